@@ -1,0 +1,1 @@
+"""Robust fits of linear models. Private: users go through `fdro`."""
