@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fast._compile import kernel
+
 Vector = NDArray[np.float64]
 
 LARGEST_K = 10.0
@@ -70,16 +72,24 @@ def real_vector(name: str, values: ArrayLike) -> Vector:
         raise ValueError(f"{name} must be one-dimensional, not of shape {array.shape}")
     if array.size == 0:
         raise ValueError(f"{name} must not be empty")
-    if np.ma.is_masked(values):
+    if array is not values and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries: remove them with .compressed()")
     return np.ascontiguousarray(array, dtype=np.float64)
 
 
+@kernel
+def _all_finite(vector: Vector) -> bool:
+    # NumPy's call overhead alone would cost more than a minibatch's whole answer.
+    finite = True
+    for i in range(vector.size):
+        finite &= abs(vector[i]) < math.inf
+    return finite
+
+
 def finite_vector(name: str, values: ArrayLike) -> Vector:
     vector = real_vector(name, values)
-    finite = np.isfinite(vector)
-    if not finite.all():
-        index = int(finite.argmin())
+    if not _all_finite(vector):
+        index = int(np.isfinite(vector).argmin())
         raise ValueError(f"{name} must be finite, but {name}[{index}] is {vector[index]}")
     return vector
 

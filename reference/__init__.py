@@ -1,0 +1,6 @@
+"""The definitions, handed to CVXPY: slow, and short enough to check by eye."""
+
+from reference._solve import SolverFailure
+from reference._twins import divergence, mirror_step, project, worst_case
+
+__all__ = ["SolverFailure", "divergence", "mirror_step", "project", "worst_case"]
