@@ -53,34 +53,39 @@ class _Search:
             support, gaps = np.full(self.size, True), self._gaps_below_top()
 
         def at(log_t: float) -> Probe:
-            log_u = self._log_g(SignedLog(gaps.sign, gaps.log + log_t))
+            log_u = self._log_g(gaps.times(log_t))
             return self._normalised(np.where(support, log_u, -math.inf), log_t)
 
         return self._bracket(at, -LOG_T_LIMIT, LOG_T_LIMIT)[0]
 
     def on_relaxed_set(self, delta: float) -> Probe:
-        z = self.z.values()
-        bases = self.z.bases() if self.capped and self.power else None
-        log_unit = np.max(z.log) if z.sign.any() else 0.0
+        inside, outside = self._bracket(self._relaxed_path(delta, 0.0), -LOG_T_LIMIT, LOG_T_LIMIT)
+        if np.abs(outside.log_q - inside.log_q).max() < 1e-12:
+            return inside
+        # At a zero or the pole of g, neighbouring floats give very different weights. Search again
+        # where logarithms are finest, then cross what is left of the jump until the ball binds.
+        finer = self._relaxed_path(delta, log_unit=-inside.log_scale)
+        inside, outside = self._bracket(finer, -LOG_T_LIMIT, LOG_T_LIMIT)
+        jump = outside.log_q - inside.log_q
+        return self._bracket(lambda x: Probe(inside.log_q + x * jump, inside.log_scale), 0, 1)[0]
+
+    def _relaxed_path(self, delta: float, log_unit: float) -> Callable[[float], Probe]:
+        """The path by its position: log_unit plus log s or, to resolve s near a cap, logit s."""
+        z = self.z.values(log_unit)
+        bases = self.z.bases(log_unit) if self.capped and self.power else None
 
         def at(position: float) -> Probe:
-            """`position` is logit s under a cap, which resolves s near 1, and otherwise log s."""
-            log_s = -np.logaddexp(0, -position) if self.capped else position - log_unit
-            log_q = self._log_g(SignedLog(z.sign, z.log + log_s))
+            log_s_unit = -np.logaddexp(-log_unit, -position) if self.capped else position
+            log_q = self._log_g(z.times(log_s_unit))
             if bases is not None:
                 # Where 1 + (k - 1) s z cancels, take it as (1 - s) + s base.
-                rest = SignedLog(np.ones(1), -np.logaddexp(0, [position]))
-                mixed = SignedLog(bases.sign, bases.log + log_s).plus(rest)
+                rest = SignedLog(np.ones(1), -np.logaddexp(0, [position - log_unit]))
+                mixed = bases.times(log_s_unit).plus(rest)
                 exact = np.where(mixed.sign > 0, mixed.log, -math.inf) / self.power
                 log_q = np.where(self.power * log_q < -1, exact, log_q)
-            return Probe(np.clip(log_q, math.log(delta), LARGEST_LOG_Q), log_s)
+            return Probe(np.clip(log_q, math.log(delta), LARGEST_LOG_Q), log_s_unit - log_unit)
 
-        inside, outside = self._bracket(at, -LOG_T_LIMIT, LOG_T_LIMIT)
-        # At a zero or the pole of g, neighbouring floats give very different weights.
-        jump = outside.log_q - inside.log_q
-        if np.abs(jump).max() < 1e-12:
-            return inside
-        return self._bracket(lambda x: Probe(inside.log_q + x * jump, inside.log_scale), 0, 1)[0]
+        return at
 
     def _gaps_below_top(self) -> SignedLog:
         """z - max z. A first look may not resolve the top, so look again from the best row."""

@@ -83,6 +83,10 @@ class _Search:
         self.held_back = 0.0  # 1 while self.u holds u - 1, which keeps small moves exact
         self.scratch = np.empty(min(BLOCK, self.z.size))
 
+    @property
+    def _to_stored(self) -> np.ufunc:
+        return np.expm1 if self.held_back else np.exp
+
     def first_guess(self) -> float:
         """log t from the quadratic approximation of D."""
         mean, mean_square = _moments(self.z, self.path.counts, self.anchor, self.path.n)
@@ -100,12 +104,12 @@ class _Search:
         widest = t * max(self.top - self.anchor, self.anchor - self.bottom)
         self.held_back = float(widest * max(1, abs(power)) < 0.5)
         if delta is None:
-            floor = -1 / power if power > 0 else -math.inf
+            log_floor = -math.inf
         else:
             centre = -t * self.anchor
             log_m = np.log1p(power * centre) / power if power else centre
-            floor = box_cox(log_m + math.log(delta), power)
-        stored, mean_xu, h0, h1, h2, mean_box_cox = self._sweep(t, floor)
+            log_floor = log_m + math.log(delta)
+        stored, mean_xu, h0, h1, h2, mean_box_cox = self._sweep(t, log_floor)
         excess = stored + (self.held_back - 1)  # mean u - 1
         if delta is None:
             log_m, centre = np.log1p(stored) if self.held_back else np.log(stored), h1 / h0
@@ -113,12 +117,14 @@ class _Search:
         # f_k(u / m) = m^-k (f_k(u) - f_k(m) - f_k'(m) (u - m)), and the mean of f_k(u) is:
         leading, divisor = (mean_box_cox, power) if _near_zero(k) else (mean_xu, k)
         mean_f = (leading - excess) / divisor
-        tangent = 0.0 if delta is None else box_cox(log_m, power) * (excess - np.expm1(log_m))
+        stored_m = self._to_stored(log_m)
+        tangent = 0.0 if delta is None else box_cox(log_m, power)
         magnify = np.exp(-k * log_m)
-        mean_divergence = magnify * (mean_f - f_of_log(log_m, k) - tangent)
+        mean_divergence = magnify * (mean_f - f_of_log(log_m, k) - tangent * (stored - stored_m))
         # Terms of both signs can hide in a sum on the relaxed set; sqrt(h2) stands for their size.
         terms = abs(leading) + abs(excess) + (1 - self.held_back) + np.sqrt(h2) * self.held_back
-        error = ROUNDING * magnify * (terms / abs(divisor) + abs(tangent))
+        tangent_terms = abs(tangent) * (abs(stored) + abs(stored_m)) * (1 + abs(log_m))
+        error = ROUNDING * magnify * (terms / abs(divisor) + tangent_terms)
 
         log_scale = math.log(t) - power * log_m
         scale_slope = 1 / (1 + power * centre)
@@ -131,9 +137,10 @@ class _Search:
         slope, noise = growth / (2 * mean_divergence), error / self.radius
         return Probe(overshoot, slope, noise, m, log_scale, ball_binds=True)
 
-    def _sweep(self, t: float, floor: float) -> Vector:
-        """Fill self.u with g(x), x = max(floor, t (z - anchor)); return the means of a probe."""
+    def _sweep(self, t: float, log_floor: float) -> Vector:
+        """Fill self.u with g(x), where x = t (z - anchor) or the floor; return a probe's means."""
         counts, power = self.path.counts, self.power
+        floor, stored_floor = box_cox(log_floor, power), self._to_stored(log_floor)
         floored = t * (self.bottom - self.anchor) <= floor
         sums = np.zeros(6)
         for start in range(0, self.z.size, BLOCK):
@@ -152,18 +159,19 @@ class _Search:
             if _near_zero(self.k):
                 transformed = box_cox(log_u, self.k)
                 sums[5] += (transformed if counts is None else transformed * counts[rows]).sum()
-            (np.expm1 if self.held_back else np.exp)(log_u, out=u)
-            _add_sums(x, u, block_counts, self.held_back, power, floor, sums)
+            self._to_stored(log_u, out=u)
+            _add_sums(x, u, block_counts, self.held_back, power, floor, stored_floor, sums)
         return sums / self.path.n
 
     def accept(self, t: float, probe: Probe) -> Point | None:
         """The weights of the last probe, unless its errors could have moved them too far."""
-        drift = (abs(probe.residual) + probe.noise) / abs(probe.slope) + ROUNDING
+        doubt = abs(probe.residual) + probe.noise
+        drift = doubt / abs(probe.slope) + ROUNDING
         widest = t * max(self.top - self.anchor, self.anchor - self.bottom)
         error_in_x = drift * min(widest, 1 + abs(np.log(probe.m)))
         if self.path.mass is not None:  # z itself was rounded
-            error_in_x += ROUNDING * t * (1 + abs(self.anchor))
-        feasible = not probe.ball_binds or probe.noise <= TOLERANCE + 1e-14 / self.radius
+            error_in_x += ROUNDING * t * (1 + abs(self.anchor)) * (1 + np.log1p(abs(self.anchor)))
+        feasible = not probe.ball_binds or doubt <= TOLERANCE + 1e-14 / self.radius
         if not (feasible and error_in_x * self._sensitivity(t, probe.m) <= TOLERANCE):
             return None
         weights, (_, _, delta) = self.u, self.path.ball
@@ -215,11 +223,14 @@ def _add_sums(
     held_back: float,
     power: float,
     floor: float,
+    stored_floor: float,
     sums: Vector,
 ) -> None:
     """Add the sums of `stored`, of x u, and of h, h x and h x^2, where h = du / dx."""
     total = xu = h0 = h1 = h2 = 0.0
     for i in range(x.size):
+        # Above k = 2, g of the rounded floor is nowhere near the floor.
+        stored[i] = stored[i] if x[i] > floor else stored_floor
         count = 1.0 if counts is None else counts[i]
         u = count * (stored[i] + held_back)
         h = u / (1 + power * x[i]) if x[i] > floor else 0.0

@@ -15,6 +15,9 @@ class SignedLog(NamedTuple):
     sign: Vector
     log: Vector
 
+    def times(self, log_factor: float) -> "SignedLog":
+        return SignedLog(self.sign, self.log + log_factor)
+
     def plus(self, other: "SignedLog") -> "SignedLog":
         larger = np.maximum(self.log, other.log)
         gap = np.fmin(-np.abs(self.log - other.log), 0.0)  # fmin mends the NaN of 0 + 0
@@ -42,30 +45,33 @@ class Coordinates:
 
     def above(self, row: int) -> SignedLog:
         """z - z[row]."""
-        return self._less(self.mass[row], self.gain[row])
+        return self._own_above(self.mass[row]).plus(self._scaled(self.gain - self.gain[row], 0.0))
 
-    def values(self) -> SignedLog:
-        """z itself."""
-        return self._less(1 / self.n, 0.0)
+    def values(self, log_unit: float) -> SignedLog:
+        """z / unit."""
+        return self._own_above(1 / self.n).times(-log_unit).plus(self._scaled(self.gain, log_unit))
 
-    def bases(self) -> SignedLog:
-        """1 + (k - 1) z = (n mass)^(k-1) + (k - 1) factor * gain, for k other than 1."""
+    def bases(self, log_unit: float) -> SignedLog:
+        """(1 + (k - 1) z) / unit, from (n mass)^(k-1) itself, for k other than 1."""
         own = SignedLog(np.sign(self.mass), self.power * (np.log(self.mass) + math.log(self.n)))
-        log_gain = np.log(np.abs(self.gain)) + self.log_factor + math.log(abs(self.power))
-        return own.plus(SignedLog(np.sign(self.power) * np.sign(self.gain), log_gain))
+        gains = self._scaled(np.sign(self.power) * self.gain, log_unit - math.log(abs(self.power)))
+        return own.times(-log_unit).plus(gains)
 
-    def _less(self, mass: float, gain: float) -> SignedLog:
+    def _scaled(self, gains: Vector, log_unit: float) -> SignedLog:
+        """factor * gains / unit. Exponents cancel as integers, so results near 1 lose no digit."""
+        mantissas, exponents = np.frexp(gains)
+        doublings, rest = divmod(self.log_factor - log_unit, math.log(2))
+        log = np.log(np.abs(mantissas)) + ((exponents + doublings) * math.log(2) + rest)
+        return SignedLog(np.sign(gains), log)
+
+    def _own_above(self, mass: float) -> SignedLog:
+        """f_k'(n self.mass) - f_k'(n mass)."""
         log_masses, log_mass = np.log(self.mass), np.log(mass)
         log_ratio = np.log(self.mass / mass)
         log_ratio = np.where(np.abs(log_ratio) < 700, log_ratio, log_masses - log_mass)
         log_ratio[self.mass == mass] = 0.0
-        distance = np.abs(log_ratio)
-        if power := self.power:
-            log_own = np.maximum(power * log_masses, power * log_mass) + power * math.log(self.n)
-            log_own += np.log(-np.expm1(-abs(power) * distance) / abs(power))
-        else:
-            log_own = np.log(distance)
-        gains = self.gain - gain
-        return SignedLog(np.sign(log_ratio), log_own).plus(
-            SignedLog(np.sign(gains), np.log(np.abs(gains)) + self.log_factor)
-        )
+        sign, distance, power = np.sign(log_ratio), np.abs(log_ratio), self.power
+        if not power:
+            return SignedLog(sign, np.log(distance))
+        larger = np.maximum(power * log_masses, power * log_mass) + power * math.log(self.n)
+        return SignedLog(sign, larger + np.log(-np.expm1(-abs(power) * distance) / abs(power)))
