@@ -1,7 +1,7 @@
 """The exact chi-square robust risk of a changing set of losses."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, MutableMapping, Sized
+from collections.abc import Hashable, Iterator, Mapping, MutableMapping
 from typing import Any, Self
 
 import numpy as np
@@ -42,8 +42,10 @@ class RiskTree(MutableMapping[Hashable, float]):
     def __init__(self, losses: Mapping[Any, float] | ArrayLike = ()) -> None:
         if isinstance(losses, Mapping):
             vector = np.array([_checked_loss(key, loss) for key, loss in losses.items()])
-        elif isinstance(losses, Sized) and len(losses) == 0:
-            vector = np.empty(0)
+        elif getattr(losses, "shape", None) == (0,) or (
+            isinstance(losses, list | tuple) and not losses
+        ):
+            vector = np.empty(0)  # finite_vector would refuse it
         else:
             vector = finite_vector("losses", losses)
         keys = losses if isinstance(losses, Mapping) else range(vector.size)
