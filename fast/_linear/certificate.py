@@ -80,7 +80,7 @@ def certify(
 
 
 def _inside_ball(problem: Problem, weights: Vector) -> Vector:
-    weights = weights / weights.sum()
+    weights = weights / float(weights.sum())
     distance = divergence(weights, k=problem.k, sample_weight=problem.sample_weight)
     if distance <= problem.rho:
         return weights

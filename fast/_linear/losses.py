@@ -71,7 +71,7 @@ class Squared(Loss):
         self.y = self.target = y
 
     def values(self, residuals: Matrix) -> Vector:
-        return np.square(residuals[0])
+        return np.asarray(residuals[0] ** 2)
 
     def smoothed(self, residuals: Matrix, centre: Matrix, mu: float) -> Expansion:
         return Expansion(self.values(residuals), 2 * residuals, np.full_like(residuals, 2.0))

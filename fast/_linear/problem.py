@@ -1,5 +1,6 @@
 """What a solver is asked, and what it answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from fast._checks import Vector
 
 Matrix: TypeAlias = NDArray[np.float64]
-Features: TypeAlias = Any  # float64: a C-ordered array, or CSR without duplicate entries
+Features: TypeAlias = Any  # float64: a C-ordered array, or CSR in canonical format
+Progress: TypeAlias = Callable[[int, int], None]  # (done, total)
 Status: TypeAlias = Literal["solved", "out of iterations", "stalled"]
 
 

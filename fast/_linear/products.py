@@ -11,6 +11,11 @@ from fast._linear.problem import Features, Matrix
 Indices = NDArray[np.integer]
 
 
+def unsigned_parts(X: Features) -> tuple[Vector, Indices, Indices]:
+    """The arrays of a CSR matrix. Unsigned columns spare a kernel the test for negative indices."""
+    return X.data, X.indices.view(f"u{X.indices.itemsize}"), X.indptr
+
+
 def compensated_product(X: Features, multipliers: Matrix) -> tuple[Matrix, Matrix]:
     """multipliers @ X by Kahan's summation, and |multipliers| @ |X|.
 
@@ -19,7 +24,7 @@ def compensated_product(X: Features, multipliers: Matrix) -> tuple[Matrix, Matri
     totals, errors, sizes = np.zeros((3, len(multipliers), X.shape[1]))
     for arrays in zip(np.ascontiguousarray(multipliers), totals, errors, sizes, strict=True):
         if sparse.issparse(X):
-            _add_sparse_rows(X.data, X.indices, X.indptr, *arrays)
+            _add_sparse_rows(*unsigned_parts(X), *arrays)
         else:
             _add_dense_rows(X, *arrays)
     return totals, sizes

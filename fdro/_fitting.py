@@ -1,0 +1,108 @@
+"""Between an estimator and its solver: checking the settings, choosing, and warning."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from fast._checks import finite_number, positive_integer
+from fast._linear.certificate import certify, lower_bound
+from fast._linear.newton import gap_scale, separates, solve_newton, starting_loss
+from fast._linear.problem import Problem, Progress, Solution
+
+SOLVERS = ("auto", "bandit", "reference")
+NEWTON_STEPS = 1000
+EPOCHS = 100
+
+
+def check_settings(estimator: Any, losses: tuple[str, ...]) -> None:
+    for name, choices in (("loss", losses), ("solver", SOLVERS), ("fit_intercept", (True, False))):
+        if (value := getattr(estimator, name)) not in choices:
+            raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+    if finite_number("alpha", estimator.alpha) < 0:
+        raise ValueError(f"alpha must be at least 0, not {estimator.alpha}")
+    if finite_number("tol", estimator.tol) <= 0:
+        raise ValueError(f"tol must be above 0, not {estimator.tol}")
+    if estimator.max_norm is not None and finite_number("max_norm", estimator.max_norm) <= 0:
+        raise ValueError(f"max_norm must be above 0, or None, not {estimator.max_norm}")
+    if estimator.max_iter is not None:
+        positive_integer("max_iter", estimator.max_iter)
+
+
+def chosen_solver(
+    estimator: Any, problem: Problem, progress: Progress | None
+) -> Callable[[Problem], Solution]:
+    """The solver that the estimator names, if it can serve the problem."""
+    if estimator.solver == "auto":
+        steps = estimator.max_iter or NEWTON_STEPS
+        return partial(solve_newton, tol=float(estimator.tol), max_iter=steps, progress=progress)
+    if estimator.solver == "reference":
+        from reference._fit import fit_linear  # loads CVXPY, which is slow
+
+        return partial(_solve_with_reference, fit_linear)
+    if problem.loss == "multinomial":
+        raise ValueError(
+            "Only binary classification is supported by the solver 'bandit': "
+            "use the solver 'auto' for more classes"
+        )
+    if problem.sample_weight is not None:
+        raise ValueError("the solver 'bandit' takes no sample_weight: use the solver 'auto'")
+    from fast._linear.bandit import solve_bandit
+
+    seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
+    return partial(solve_bandit, epochs=estimator.max_iter or EPOCHS, seed=seed, progress=progress)
+
+
+def _solve_with_reference(fit_linear: Callable[..., Any], problem: Problem) -> Solution:
+    fit = fit_linear(
+        problem.X,
+        problem.y,
+        loss=problem.loss,
+        rho=problem.rho,
+        k=problem.k,
+        alpha=problem.alpha,
+        max_norm=problem.max_norm,
+        fit_intercept=problem.fit_intercept,
+        sample_weight=problem.sample_weight,
+    )
+    bound = lower_bound(problem, fit.weights, fit.slopes)
+    return certify(problem, fit.coef, fit.intercept, n_iter=fit.iterations, bound=bound)
+
+
+def warn_about(problem: Problem, solution: Solution, tol: float, *, stacklevel: int) -> None:
+    """Warn if the certified solver's answer is not what its caller will take it for."""
+    warn = partial(warnings.warn, stacklevel=stacklevel + 1)
+    unit = starting_loss(problem)
+    allowed = tol * gap_scale(solution.objective, unit)
+    if not problem.certifiable and separates(problem, solution):
+        warn(
+            "the classes are separable and alpha is 0, so ever larger coefficients do at least "
+            "as well and no model is the best: give alpha > 0 or a max_norm",
+            ConvergenceWarning,
+        )
+    elif solution.gap > allowed if problem.certifiable else solution.status != "solved":
+        warn(_shortfall(problem, solution, allowed), ConvergenceWarning)
+    elif problem.rho > 0 and unit > 0 and not np.any(solution.coef):
+        warn(
+            "the best model is constant (every coefficient is 0): the ball is so large that "
+            "its worst case cancels whatever the features predict. Try a smaller rho or radius.",
+            UserWarning,
+        )
+
+
+def _shortfall(problem: Problem, solution: Solution, allowed: float) -> str:
+    reached = "before it had converged"
+    if problem.certifiable:
+        reached = f"with a gap of {solution.gap:.2g} where tol asks for {allowed:.2g}"
+    if solution.status == "out of iterations":
+        cause, remedy = "reached max_iter", "raise max_iter or tol"
+    else:
+        cause, remedy = "was stopped by rounding", "raise tol or alpha"
+    return (
+        f"the solver {cause} after {solution.n_iter} steps, {reached}: "
+        f"{remedy}, or centre and scale the data"
+    )
