@@ -6,9 +6,10 @@ The PyTorch loss is in `fdro.torch`, which needs the `torch` extra.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["confidence_interval", "robust_risk"]
+__all__ = ["RobustClassifier", "RobustRegressor", "confidence_interval", "robust_risk"]
 
 if TYPE_CHECKING:
+    from fdro._estimators import RobustClassifier, RobustRegressor
     from fdro._risk import confidence_interval, robust_risk
 else:
     # Loaded on first use, so that an interval or `fdro --help` does not wait for scikit-learn.

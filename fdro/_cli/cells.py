@@ -1,0 +1,125 @@
+"""From the cells of a CSV file to numbers and labels. Nothing is dropped or retyped silently."""
+
+import math
+import warnings
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fast._checks import Vector
+from fdro._cli.files import listed, quoted
+from fdro._cli.sheet import LOOKS_NUMERIC, Sheet
+
+TRUTH = {"true": 1.0, "false": 0.0}
+
+
+class Cells:
+    """The rows of a sheet that are complete in the columns in use. `rows` counts them from 1."""
+
+    def __init__(self, sheet: Sheet, numeric: Sequence[int], label: int | None = None) -> None:
+        self.sheet = sheet
+        self._refuse_numbers_as_names(numeric)
+        options, frame = sheet.options, sheet.frame
+        # Spreadsheets save a blank line as bare separators.
+        if frame.shape[1] > 1 and not options.missing:
+            frame = frame.dropna(how="all")
+        used = [*numeric] if label is None else [*numeric, label]
+        empty = frame[used].isna().to_numpy()
+        complete = ~empty.any(axis=1)
+        if not complete.all():
+            row = int(complete.argmin())
+            index, column = frame.index[row], used[empty[row].argmax()]
+            if not (options.drop_missing or options.missing):
+                raise self._fault(index, column, "is empty: give --drop-missing to drop such rows")
+            dropped = f"{np.count_nonzero(~complete):,} of {complete.size:,} rows"
+            warnings.warn(f"{sheet.path}: dropped {dropped} for missing cells", stacklevel=1)
+            frame = frame[complete]
+        if frame.empty:
+            raise sheet.error("no row is complete")
+        self.frame, self.rows = frame, np.flatnonzero(complete) + 1
+
+    def numbers(self, columns: Sequence[int], *, advice: str = "") -> NDArray[np.float64]:
+        """A row for each row, and a column for each of `columns`."""
+        matrix = np.empty((len(self.frame), len(columns)))
+        for position, column in enumerate(columns):
+            values = matrix[:, position] = self._floats(column)
+            if not np.isfinite(values).all():
+                raise self._not_a_number(int(np.isfinite(values).argmin()), column, advice)
+        if truths := [self.sheet.names[c] for c in columns if self._holds_truth(c)]:
+            message = f"{self.sheet.path}: read true as 1 and false as 0 in {listed(truths)}"
+            warnings.warn(message, stacklevel=1)
+        return matrix
+
+    def labels(self, column: int) -> NDArray[Any]:
+        """Numbers if every label is one, and otherwise text."""
+        cells = self.frame[column]
+        if cells.dtype.kind in "iuf":
+            return self.numbers([column])[:, 0]
+        labels = np.array([str(cell).strip() for cell in cells], dtype=object)
+        words = [label for label in sorted(set(labels)) if not LOOKS_NUMERIC.fullmatch(label)]
+        if 0 < len(words) < len(set(labels)):
+            warnings.warn(
+                f"{self.sheet.path}: the labels mix numbers with {listed(words)}, and each is a "
+                "class; --missing TEXT drops the rows that have no label",
+                stacklevel=1,
+            )
+        return labels
+
+    def _floats(self, column: int) -> Vector:
+        cells = self.frame[column]
+        if cells.dtype.kind not in "iufb":  # one bad cell leaves the whole column as text
+            cells = cells.map(lambda cell: number_in(str(cell), self.sheet.options))
+        return np.asarray(cells, dtype=np.float64)
+
+    def _holds_truth(self, column: int) -> bool:
+        cells = self.frame[column]
+        if cells.dtype.kind in "iuf":
+            return False
+        return any(str(cell).strip().lower() in TRUTH for cell in cells.unique())
+
+    def _refuse_numbers_as_names(self, numeric: Sequence[int]) -> None:
+        """A file without a header would otherwise lose its first row."""
+        sheet = self.sheet
+        numbers = sum(bool(LOOKS_NUMERIC.fullmatch(sheet.names[column])) for column in numeric)
+        if sheet.options.header is None and 2 * numbers >= len(numeric):
+            raise ValueError(
+                f"{sheet.path}: line {sheet.top.first_line}, "
+                f"{quoted(sheet.sep.join(sheet.top.cells))}, has numbers where names should be: "
+                "give --no-header if it is data, or --header if it is the header"
+            )
+
+    def _not_a_number(self, row: int, column: int, advice: str) -> ValueError:
+        index, options = self.frame.index[row], self.sheet.options
+        text = self.sheet.record(index).cells[column].strip()
+        remedies = [
+            f"--decimal '{decimal}'" + (f" --thousands '{thousands}'" if thousands else "")
+            for decimal, thousands in [(",", ""), (".", ""), (".", ","), (",", "."), (",", " ")]
+            if (not thousands or thousands in text)
+            and math.isfinite(number_in(text, Namespace(decimal=decimal, thousands=thousands)))
+        ]
+        if remedies and not math.isfinite(number_in(text, options)):
+            advice = "give " + " or ".join(remedies)
+        else:
+            advice = f"give --missing {quoted(text)} to drop such rows{advice}"
+        return self._fault(index, column, f"holds {quoted(text)}, not a finite number: {advice}")
+
+    def _fault(self, index: int, column: int, complaint: str) -> ValueError:
+        line, name = self.sheet.record(index).first_line, quoted(self.sheet.names[column])
+        return self.sheet.error(f"line {line}, column {name} {complaint}")
+
+
+def number_in(text: str, marks: Namespace) -> float:
+    """The number that `text` spells with these decimal and thousands marks, or NaN."""
+    text = text.strip().lower()
+    whole, mark, fraction = text.partition(marks.decimal)
+    if marks.thousands:
+        whole = whole.replace(marks.thousands, "")
+    if "." in whole or "_" in text:  # Python would accept both
+        return math.nan
+    try:
+        return float(f"{whole}.{fraction}" if mark else whole)
+    except ValueError:
+        return TRUTH.get(text, math.nan)

@@ -1,0 +1,54 @@
+"""`fdro interval`: a confidence interval for the mean of a column."""
+
+import math
+import warnings
+from argparse import Namespace
+
+import numpy as np
+
+from fast._checks import checked_k
+from fdro._cli.cells import Cells
+from fdro._cli.files import listed, quoted, read_text
+from fdro._cli.output import Report, summary
+from fdro._cli.sheet import Sheet
+from fdro._radius import rho_for_level
+from fdro._risk import confidence_interval, weighted_mean
+
+
+def run(args: Namespace) -> Report:
+    checked_k(args.k), rho_for_level(args.level)  # refused before a long read
+    sheet = Sheet(args.file, read_text(args.file, args.encoding), args)
+    column = chosen_column(sheet, args.column)
+    sample = Cells(sheet, [column]).numbers([column])[:, 0]
+    low, high = confidence_interval(sample, level=args.level, k=args.k)
+    mean = weighted_mean(sample, np.full(sample.size, 1 / sample.size))
+    if sample.min() == sample.max():
+        warnings.warn("the values are all equal, so the interval has no width", stacklevel=1)
+
+    name, digits = sheet.names[column], digits_to_separate(low, high)
+    table = summary(
+        {
+            "column": f"{quoted(name)}, {sample.size:,} values",
+            "mean": f"{mean:.{digits}g}",
+            f"{100 * args.level:.10g}% interval": f"{low:.{digits}g} to {high:.{digits}g}",
+            "method": f"k = {args.k:g}; coverage is asymptotic",
+        }
+    )
+    fields = {"low": low, "high": high, "mean": mean, "n": sample.size}
+    return Report({**fields, "column": name, "level": args.level, "k": args.k}, table)
+
+
+def chosen_column(sheet: Sheet, wanted: str | None) -> int:
+    if wanted is not None:
+        return sheet.column(wanted, "--column")
+    if len(sheet.names) > 1:
+        raise sheet.error(f"give --column to choose among {listed(sheet.names.values())}")
+    return next(iter(sheet.names))
+
+
+def digits_to_separate(low: float, high: float) -> int:
+    """Seven significant digits, or as many as show the width to three."""
+    if low >= high:
+        return 7
+    size = max(abs(low), abs(high))
+    return min(17, max(7, 4 + math.ceil(-math.log10(high / size - low / size))))

@@ -1,0 +1,76 @@
+"""Results go to standard output; progress and notices to standard error."""
+
+import io
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from numba.core import event
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+
+@dataclass(frozen=True)
+class Report:
+    """A command's result as JSON fields and as a table, and what failed its check, if anything."""
+
+    fields: dict[str, Any]
+    table: Table
+    mismatch: str | None = None
+
+
+def summary(rows: dict[str, str]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for row in rows.items():
+        table.add_row(*row)
+    return table
+
+
+def show(report: Report, warnings: list[str], *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({**report.fields, "warnings": warnings}, allow_nan=False), flush=True)
+        return
+    # Without markup or emoji, a column called [red] or :x: stays text.
+    terminal, page = sys.stdout.isatty(), io.StringIO()
+    width = None if terminal else 200
+    Console(file=page, force_terminal=terminal, width=width, markup=False, emoji=False).print(
+        report.table
+    )
+    text = "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields `progress(done, total)`. The bar shows only on a terminal, and pulses until called."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+class CompilationNotice(event.Listener):  # type: ignore[misc]
+    """numba sends this event only for code that is not in its cache."""
+
+    said = False
+
+    def on_start(self, _: object) -> None:
+        if not self.said:
+            print("fdro: compiling, which takes a few seconds the first time", file=sys.stderr)
+        self.said = True
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@contextmanager
+def compilation_notice() -> Iterator[None]:
+    with event.install_listener("numba:compile", CompilationNotice()):
+        yield
