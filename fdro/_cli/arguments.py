@@ -39,7 +39,7 @@ def add_fit(parser: Parser) -> None:
     source("--dataset", choices=DATASETS, help="data bundled with scikit-learn, standardised")
     add = parser.add_argument
     add("--target", metavar="COLUMN", help="the CSV column to predict (default: the last)")
-    add("--ignore", metavar="COLUMN", action="append", default=[], help="omit it; repeatable")
+    add("--ignore", metavar="COLUMN", action="append", default=[], help="a column to omit")
     add("--test", metavar="FILE", help="score the model on this file")
     add("--weights-out", metavar="FILE", help="write each row's worst-case weight, as CSV")
     add("--verify", action="store_true", help="also solve with CVXPY, and compare")
@@ -87,7 +87,7 @@ def add_csv(parser: Parser) -> None:
     add("--skip-rows", type=integer(0), default=0, metavar="N", help="lines above the header")
     add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
     add("--drop-missing", action="store_true", help="drop rows with an empty cell where it matters")
-    add("--missing", metavar="TEXT", action="append", default=[], help="and those with TEXT there")
+    add("--missing", metavar="TEXT", action="append", default=[], help="also drop those with TEXT")
     add("--encoding", type=encoding, default="utf-8", help="such as cp1252 (default: utf-8)")
 
 

@@ -1,6 +1,7 @@
 """From the cells of a CSV file to numbers and labels. Nothing is dropped or retyped silently."""
 
 import math
+import re
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from fdro._cli.files import listed, quoted
 from fdro._cli.sheet import LOOKS_NUMERIC, Sheet
 
 TRUTH = {"true": 1.0, "false": 0.0}
+PLAIN = str.maketrans("\u2212\u00a0\u202f", "-  ")  # the minus and spaces that some locales write
 
 
 class Cells:
@@ -32,6 +34,8 @@ class Cells:
         if not complete.all():
             row = int(complete.argmin())
             index, column = frame.index[row], used[empty[row].argmax()]
+            if frame[column].isna().all():
+                raise self._fault(index, column, "is empty, like the rest of that column")
             if not (options.drop_missing or options.missing):
                 raise self._fault(index, column, "is empty: give --drop-missing to drop such rows")
             dropped = f"{np.count_nonzero(~complete):,} of {complete.size:,} rows"
@@ -41,13 +45,13 @@ class Cells:
             raise sheet.error("no row is complete")
         self.frame, self.rows = frame, np.flatnonzero(complete) + 1
 
-    def numbers(self, columns: Sequence[int], *, advice: str = "") -> NDArray[np.float64]:
-        """A row for each row, and a column for each of `columns`."""
+    def numbers(self, columns: Sequence[int], *, otherwise: str = "") -> NDArray[np.float64]:
+        """The columns as a matrix. `otherwise` names the options that set a text column aside."""
         matrix = np.empty((len(self.frame), len(columns)))
         for position, column in enumerate(columns):
             values = matrix[:, position] = self._floats(column)
             if not np.isfinite(values).all():
-                raise self._not_a_number(int(np.isfinite(values).argmin()), column, advice)
+                raise self._not_a_number(values, column, otherwise)
         if truths := [self.sheet.names[c] for c in columns if self._holds_truth(c)]:
             message = f"{self.sheet.path}: read true as 1 and false as 0 in {listed(truths)}"
             warnings.warn(message, stacklevel=1)
@@ -91,19 +95,15 @@ class Cells:
                 "give --no-header if it is data, or --header if it is the header"
             )
 
-    def _not_a_number(self, row: int, column: int, advice: str) -> ValueError:
-        index, options = self.frame.index[row], self.sheet.options
+    def _not_a_number(self, values: Vector, column: int, otherwise: str) -> ValueError:
+        index = self.frame.index[np.isfinite(values).argmin()]
         text = self.sheet.record(index).cells[column].strip()
-        remedies = [
-            f"--decimal '{decimal}'" + (f" --thousands '{thousands}'" if thousands else "")
-            for decimal, thousands in [(",", ""), (".", ""), (".", ","), (",", "."), (",", " ")]
-            if (not thousands or thousands in text)
-            and math.isfinite(number_in(text, Namespace(decimal=decimal, thousands=thousands)))
-        ]
-        if remedies and not math.isfinite(number_in(text, options)):
-            advice = "give " + " or ".join(remedies)
+        if marks := marks_that_read(text):
+            advice = "give " + " or ".join(marks)
+        elif otherwise and not np.isfinite(values).any():
+            advice = f"code the column as numbers, or give {otherwise}"
         else:
-            advice = f"give --missing {quoted(text)} to drop such rows{advice}"
+            advice = f"write it as one, or give --missing {quoted(text)} to drop such rows"
         return self._fault(index, column, f"holds {quoted(text)}, not a finite number: {advice}")
 
     def _fault(self, index: int, column: int, complaint: str) -> ValueError:
@@ -113,7 +113,7 @@ class Cells:
 
 def number_in(text: str, marks: Namespace) -> float:
     """The number that `text` spells with these decimal and thousands marks, or NaN."""
-    text = text.strip().lower()
+    text = text.strip().lower().translate(PLAIN)
     whole, mark, fraction = text.partition(marks.decimal)
     if marks.thousands:
         whole = whole.replace(marks.thousands, "")
@@ -123,3 +123,18 @@ def number_in(text: str, marks: Namespace) -> float:
         return float(f"{whole}.{fraction}" if mark else whole)
     except ValueError:
         return TRUTH.get(text, math.nan)
+
+
+def marks_that_read(text: str) -> list[str]:
+    """The options under which `text` is a well-formed number: two for 1,234."""
+    text = text.translate(PLAIN)
+    options = []
+    for decimal in ".,":
+        point = re.escape(decimal)
+        if re.fullmatch(rf"[-+]?\d*{point}\d+([eE][-+]?\d\d?)?", text):
+            options.append(f"--decimal '{decimal}'")
+        if grouped := re.fullmatch(
+            rf"[-+]?\d+(?!{point})([.,' ])(\d+\1)*\d{{3}}({point}\d+)?", text
+        ):
+            options.append(f"--decimal '{decimal}' --thousands {grouped[1]!r}")
+    return options

@@ -113,7 +113,7 @@ def _from_sheet(sheet: Sheet, args: Namespace, training: Data | None) -> Data:
     classify = args.loss in CLASSIFICATION
     cells = Cells(sheet, features, target) if classify else Cells(sheet, [*features, target])
     _refuse_unclear_names(sheet, [*features, target])
-    X = cells.numbers(features, advice=", or --ignore COLUMN or --target COLUMN")
+    X = cells.numbers(features, otherwise="--ignore COLUMN or --target COLUMN")
     y = cells.labels(target) if classify else cells.numbers([target])[:, 0]
     names = [sheet.names[column] for column in features]
     return Data(sheet.path, X, y, cells.rows, names, sheet.names[target])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba.core import event
 from sklearn.base import clone
 
 from fast._checks import Vector
@@ -63,15 +64,23 @@ def estimator(args: Namespace) -> Model:
 
 
 def fitted(model: Model, data: Data) -> Model:
-    with progress_bar(f"Fitting ({model.solver})") as progress:
-        if model.solver != "reference":
-            return model._fit(data.X, data.y, progress=progress)
+    """The model after its fit, with the time to compile or load kernels taken off the clock."""
+    failure: tuple[type[Exception], ...] = ()
+    if model.solver == "reference":
         from reference import SolverFailure  # CVXPY takes a second to load
 
-        try:
-            return model.fit(data.X, data.y)
-        except SolverFailure as error:
-            raise ValueError(f"CVXPY could not solve the problem: {error}") from None
+        failure = (SolverFailure,)
+    compiling: list[float] = []
+    try:
+        with (
+            progress_bar(f"Fitting ({model.solver})") as progress,
+            event.install_timer("numba:compiler_lock", compiling.append),
+        ):
+            model._fit(data.X, data.y, progress=progress)
+    except failure as error:
+        raise ValueError(f"CVXPY could not solve the problem: {error}") from None
+    model.solve_time_ = max(0.0, model.solve_time_ - sum(compiling))
+    return model
 
 
 def require_room(data: Data) -> None:

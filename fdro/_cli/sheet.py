@@ -18,6 +18,7 @@ import pandas as pd
 from fdro._cli.files import listed, quoted
 
 LOOKS_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|true|false", re.IGNORECASE)
+TOP_ROWS = 30  # where the separator and the header are sought
 LINE = re.compile(r".*\n|.+")
 
 
@@ -60,7 +61,7 @@ class Sheet:
 
     def error(self, message: str) -> ValueError:
         """An error about this file. A title above the header can cause any, so look for one."""
-        for above, below in pairwise(islice(self._filled_records(self.sep), 30)):
+        for above, below in pairwise(islice(self._filled_records(self.sep), TOP_ROWS)):
             words = re.split("[;\t]", ";".join(below.cells))  # a title can hide the separator
             if any(LOOKS_NUMERIC.fullmatch(word.strip()) for word in words):
                 if above != self.top:
@@ -72,7 +73,7 @@ class Sheet:
     def _records(self, sep: str, lines_above: int) -> Iterator[Record]:
         """The rows that pandas sees, which are all but the blank lines."""
         lines = (match[0] for match in islice(LINE.finditer(self.text), lines_above, None))
-        blank = " \n" if sep == "\t" else " \t\n"
+        blank = " \t\n".replace(sep, "")
         lines = (line if line.strip(blank) else "" for line in lines)
         reader, start = csv.reader(lines, delimiter=sep, skipinitialspace=True), lines_above + 1
         try:
@@ -88,13 +89,13 @@ class Sheet:
         return (record for record in records if "".join(record.cells).strip())
 
     def _separator(self) -> str:
-        """The separator that splits the first two rows, or else the first, or else the second.
+        """The separator that splits the first row; among equals, the second row, and so on.
 
         Commas come last, because they also occur in names and numbers.
         """
 
         def splits(sep: str) -> list[bool]:
-            return [len(record.cells) > 1 for record in islice(self._filled_records(sep), 2)]
+            return [len(record.cells) > 1 for record in islice(self._filled_records(sep), TOP_ROWS)]
 
         sep = max("\t;,", key=splits)
         marks_numbers = sep in (self.options.decimal, self.options.thousands)

@@ -2,7 +2,9 @@
 
 import bz2
 import gzip
+import json
 import lzma
+import shlex
 from pathlib import Path
 
 import pytest
@@ -55,6 +57,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(cli, text):
         ("Survey\n\n" + CLEAN, "line 3, 'name,income'", "--skip-rows 2"),
         ("Survey,\nof 2020,\n" + CLEAN, "'Survey'", "--skip-rows 2"),
         ("Survey, 2020\n" + CLEAN.replace(",", ";"), "line 2, 'name;income'", "--skip-rows 1"),
+        ("# 2020\n# Survey\n" + CLEAN, "line 3, 'name,income'", "--skip-rows 2"),
         ("Survey\n" + ALONE, "'Survey'", "--skip-rows 1"),
         (EUROPEAN, "line 2, column 'income' holds '1,5'", "--decimal ,"),
         (ALONE.replace(".", ","), "line 2, '1,5'", "--decimal ,"),
@@ -89,6 +92,7 @@ def test_a_fault_is_quoted_with_the_option_that_mends_it(cli, text, place, remed
         ("income,income\n1,2\n", "names 2 columns"),
         ("wage,age\n1,2\n", "'income' is not among the columns, 'wage', 'age'"),
         ("name,income\n", "no rows follow line 1"),
+        ("name,income\na,\nb,\n", "empty, like the rest of that column"),
         ("name,income\n,\n", "no row is complete"),
         (" \n", "f is empty"),
     ],
@@ -114,6 +118,21 @@ def test_a_point_among_decimal_commas_is_not_guessed(cli):
     assert_read(cli.json(f"{COMMAND} --decimal , --thousands ."))
 
 
+@pytest.mark.parametrize(
+    ("cell", "options", "value"),
+    [
+        ("7685,43", "--decimal ','", 7685.43),
+        ("1,234", "--decimal '.' --thousands ',' or --decimal ','", 1234),
+        ("1'234.5", "--decimal '.' --thousands \"'\"", 1234.5),
+        ("\u22127\u00a0685,5", "--decimal ',' --thousands ' '", -7685.5),
+    ],
+)
+def test_only_marks_that_fit_the_number_are_suggested(cli, cell, options, value):
+    assert cli.refusal(COMMAND, f=f"name;income\na;{cell}\n").endswith(f"give {options}")
+    command = f"{COMMAND} --json {options.partition(' or ')[0]}"
+    assert json.loads(cli.text(shlex.split(command)))["mean"] == value
+
+
 def test_a_first_row_of_numbers_is_not_taken_for_a_header(cli):
     assert "--no-header" in cli.refusal("interval f", f=ALONE.removeprefix("income\n"))
     assert_read(cli.json("interval f --no-header"))
@@ -126,6 +145,12 @@ def test_the_column_is_chosen_by_position_or_by_being_alone(cli):
     assert_read(cli.json("interval f --column 2", f=CLEAN))
     assert_read(cli.json("interval f --column 2 --sep |", f=CLEAN.replace(",", "|")))
     assert "--column to choose among 'name', 'income'" in cli.refusal("interval f", f=CLEAN)
+
+
+def test_spaces_as_separators_keep_the_line_numbers(cli):
+    assert "line 4" in cli.refusal(
+        ["interval", "f", "--column=y", "--sep= "], f="x y\n1 2\n \n3 ?\n"
+    )
 
 
 def test_true_and_false_are_numbers_with_a_warning(cli):
