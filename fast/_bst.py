@@ -17,9 +17,9 @@ from fast._tree import (
     Tree,
     build,
     from_here_up,
-    insert,
+    move,
+    prefetch_children,
     refresh,
-    remove,
     root,
     summary,
 )
@@ -79,6 +79,7 @@ def algorithm_2_sample(tree: Tree, scale: float, delta: float, coin: float) -> i
     node = root(tree)
     coin *= _mass(tree, scale, delta, node)
     while tree[node].count > 1:
+        prefetch_children(tree, node)
         coin -= _q(tree, scale, delta, node)
         if coin < 0:
             break
@@ -93,9 +94,8 @@ def algorithm_2_sample(tree: Tree, scale: float, delta: float, coin: float) -> i
 
 @kernel
 def algorithm_3_update(tree: Tree, scale: float, i: int, deviation: float) -> None:
-    """Algorithm 3: set the weight of node i to q_i = 1 + `deviation`."""
-    remove(tree, i)
-    insert(tree, i, _flushed(deviation / scale))
+    """Algorithm 3: remove node i, and insert it with the weight q_i = 1 + `deviation`."""
+    move(tree, i, _flushed(deviation / scale))
 
 
 @kernel

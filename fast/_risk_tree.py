@@ -14,10 +14,10 @@ from fast._tree import (
     Summary,
     Tree,
     build,
-    empty,
     enlarged,
     from_here_up,
     insert,
+    move,
     remove,
     rightmost,
     root,
@@ -48,44 +48,44 @@ class RiskTree(MutableMapping[Hashable, float]):
             vector = np.empty(0)  # finite_vector would refuse it
         else:
             vector = finite_vector("losses", losses)
-        keys = losses if isinstance(losses, Mapping) else range(vector.size)
+        nodes = list(range(vector.size))
+        keys = losses if isinstance(losses, Mapping) else nodes
         self._tree = build(vector / UNIT)
-        # Each key's node and loss.
-        self._entries: dict[Hashable, tuple[int, float]] = dict(
-            zip(keys, enumerate(vector.tolist()), strict=True)
-        )
+        self._losses = vector.copy()  # by node; a key would lose the last bits of a subnormal loss
+        self._nodes: dict[Hashable, int] = dict(zip(keys, nodes, strict=True))
         self._freed_nodes: list[int] = []
 
     def risk(self, *, rho: float) -> float:
         """The largest p . losses over the simplex with sum (n p_i - 1)^2 / 2 <= rho."""
         rho = checked_rho(rho)
-        if not self._entries:
+        if not self._nodes:
             raise ValueError("an empty RiskTree has no risk: add a loss first")
         return UNIT * _risk(self._tree, rho)
 
     def __getitem__(self, key: Hashable) -> float:
-        return self._entries[key][1]
+        return float(self._losses[self._nodes[key]])
 
     def __setitem__(self, key: Hashable, loss: float) -> None:
         loss = _checked_loss(key, loss)
-        if key in self._entries:
-            node = self._entries[key][0]
-            _move(self._tree, node, loss / UNIT)
-        else:
+        node = self._nodes.get(key)
+        if node is None:
             node = self._unused_node()
             insert(self._tree, node, loss / UNIT)
-        self._entries[key] = node, loss
+            self._nodes[key] = node
+        else:
+            move(self._tree, node, loss / UNIT)
+        self._losses[node] = loss
 
     def __delitem__(self, key: Hashable) -> None:
-        node, _ = self._entries.pop(key)
+        node = self._nodes.pop(key)
         remove(self._tree, node)
         self._freed_nodes.append(node)
 
     def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._entries)
+        return iter(self._nodes)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._nodes)
 
     def __repr__(self) -> str:
         return f"<RiskTree of size {len(self)}>"
@@ -93,18 +93,19 @@ class RiskTree(MutableMapping[Hashable, float]):
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
-        twin._tree, twin._entries = self._tree.copy(), self._entries.copy()
-        twin._freed_nodes = self._freed_nodes.copy()
+        twin._tree, twin._losses = self._tree.copy(), self._losses.copy()
+        twin._nodes, twin._freed_nodes = self._nodes.copy(), self._freed_nodes.copy()
         return twin
 
     def clear(self) -> None:
-        self._tree, self._entries, self._freed_nodes = empty(0), {}, []
+        RiskTree.__init__(self)
 
     def _unused_node(self) -> int:
         if self._freed_nodes:
             return self._freed_nodes.pop()
-        if len(self) == self._tree.size - 1:
-            self._tree = enlarged(self._tree, 2 * self._tree.size)
+        if len(self) == self._losses.size:
+            room = 2 * len(self) + 2
+            self._tree, self._losses = enlarged(self._tree, room), np.resize(self._losses, room)
         return len(self)
 
 
@@ -112,12 +113,6 @@ def _checked_loss(key: Hashable, loss: object) -> float:
     if type(loss) is float and math.isfinite(loss):  # spares the usual case a repr of the key
         return loss
     return finite_number(f"the loss of key {key!r}", loss)
-
-
-@kernel
-def _move(tree: Tree, node: int, key: float) -> None:
-    remove(tree, node)
-    insert(tree, node, key)
 
 
 @kernel

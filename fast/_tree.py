@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from fast._checks import Vector
 from fast._compile import kernel
+from fast._prefetch import prefetch
 
 Tree = NDArray[Any]  # of NODE records
 
@@ -167,6 +168,29 @@ def remove(tree: Tree, node: int) -> None:
     _set_right(tree, heir, old.right)
     _replace(tree, node, heir)
     _repair(tree, lowest_changed)
+
+
+@kernel
+def move(tree: Tree, node: int, key: float) -> None:
+    """Give `node` a new key."""
+    # A large tree spends its time waiting for memory. Walk both paths at once first, so that the
+    # waits overlap.
+    rising, falling = node, root(tree)
+    while rising != NIL or falling != NIL:
+        if rising != NIL:
+            prefetch_children(tree, rising)
+            rising = tree[rising].parent
+        if falling != NIL:
+            prefetch_children(tree, falling)
+            falling = tree[falling].left if key < tree[falling].key else tree[falling].right
+    remove(tree, node)
+    insert(tree, node, key)
+
+
+@kernel
+def prefetch_children(tree: Tree, node: int) -> None:
+    prefetch(tree, tree[node].left)
+    prefetch(tree, tree[node].right)
 
 
 @kernel
