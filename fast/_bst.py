@@ -41,7 +41,7 @@ class BstEngine:
         self.scale = np.ones(1)
 
     def update(self, i: int, gain: float) -> None:
-        _step(self.tree, self.scale, i, self.n * gain, self.rho, self.delta)
+        step(self.tree, self.scale, i, self.n * gain, self.rho, self.delta)
 
     def weight(self, i: int) -> float:
         return _q(self.tree, self.scale[0], self.delta, i) / self.n
@@ -58,7 +58,7 @@ class BstEngine:
 
 
 @kernel
-def _step(tree: Tree, scale: Vector, i: int, rise: float, rho: float, delta: float) -> None:
+def step(tree: Tree, scale: Vector, i: int, rise: float, rho: float, delta: float) -> None:
     """Add `rise` to q_i, and project."""
     deviation = scale[0] * tree[i].key + rise
     deviation = min(max(deviation, -LARGEST_DEVIATION), LARGEST_DEVIATION)

@@ -2,18 +2,42 @@
 
 import tracemalloc
 
+import numba
 import numpy as np
 import pytest
 
-from fast import RiskTree, divergence, worst_case
-from fast._adversary import Adversary
+from fast import Adversary, RiskTree, _bst, divergence, worst_case
+from fast._lazy.engine import try_step
 
 MILLION = 10**6
 
 
-def play(adversary, indices, gains):
-    for i, gain in zip(indices.tolist(), gains.tolist(), strict=True):
-        adversary.update(i, gain)
+# Ten million calls from Python would take minutes, so these loop over the engines' own kernels.
+@numba.njit
+def bst_steps(tree, scale, rho, delta, indices, rises):
+    for done in range(indices.size):
+        _bst.step(tree, scale, indices[done], rises[done], rho, delta)
+
+
+@numba.njit
+def lazy_steps(state, cells, tree, indices, rises):
+    for done in range(indices.size):
+        if not try_step(state, cells, tree, indices[done], rises[done]):
+            return done
+    return indices.size
+
+
+def play_bst(adversary, indices, gains):
+    engine = adversary._engine
+    bst_steps(engine.tree, engine.scale, engine.rho, engine.delta, indices, engine.n * gains)
+
+
+def play_lazy(adversary, n, indices, gains):
+    done, rises = 0, n * gains
+    while done < indices.size:
+        adversary.update(indices[done], gains[done])  # rebuilds, if the kernel has asked for it
+        done += 1
+        done += lazy_steps(*adversary._engine.parts, indices[done:], rises[done:])
 
 
 def distance(first, second):
@@ -28,8 +52,8 @@ def test_drift_after_ten_million_updates(figure):
     rng = np.random.default_rng(0)
     for _ in range(100):
         indices, gains = rng.integers(n, size=n), rng.normal(0, 0.5 / n, n)
-        play(bst, indices, gains)
-        play(lazy, indices, gains)
+        play_bst(bst, indices, gains)
+        play_lazy(lazy, n, indices, gains)
     excess = [divergence(adversary.weights()) / rho - 1 for adversary in (bst, lazy)]
     figure(
         "`bst` against `lazy` after 1e7 updates at n = 1e5, largest difference in q",
@@ -49,7 +73,7 @@ def test_bst_step_beside_a_dense_one(time_ratio, figure):
         bst.update(i, gain)
         dense.update(i, gain)
     error = distance(bst, dense)
-    play(bst, rng.permutation(n), rng.normal(0, 0.002 / n, n))  # leave the tied start
+    play_bst(bst, rng.permutation(n), rng.normal(0, 0.002 / n, n))  # leave the tied start
 
     def run(adversary, count):
         for gain in rng.normal(0, 0.002 / n, count).tolist():
@@ -79,25 +103,26 @@ def test_bst_memory(figure):
 
 @pytest.mark.parametrize("rho", [1.92, 0.1 * MILLION])
 def test_risk_tree_beside_worst_case(time_ratio, figure, rho):
-    steps, rng = 20_000, np.random.default_rng(0)
+    steps, rng = 5_000, np.random.default_rng(0)
     losses = rng.exponential(size=MILLION)
     tree = RiskTree(losses)
 
     def replace_and_ask():
         keys, new = rng.integers(MILLION, size=steps), rng.exponential(size=steps)
         for key, loss in zip(keys.tolist(), new.tolist(), strict=True):
-            tree[key] = losses[key] = loss
+            tree[key] = loss
             tree.risk(rho=rho)
+        losses[keys] = new
 
     def recompute():
-        return worst_case(losses, rho=rho) @ losses
+        return [worst_case(losses, rho=rho) @ losses for _ in range(10)][-1]  # in a warm cache
 
-    ratio = time_ratio(replace_and_ask, recompute)
+    ratio = time_ratio(replace_and_ask, recompute, rounds=25)
     error = abs(tree.risk(rho=rho) / recompute() - 1)
     figure(
         f"`RiskTree` replaces a loss and answers, n = 1e6, rho = {rho:g}, "
         "times faster than `worst_case`",
-        steps / ratio,
+        steps / 10 / ratio,
         at_least=100,
         accuracy=f"{error:.0e} relative",
     )

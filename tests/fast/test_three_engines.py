@@ -16,8 +16,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from fast import divergence
-from fast._adversary import Adversary
+from fast import Adversary, divergence
 from tests.trees import check_tree
 
 ENGINES = ["dense", "bst", "lazy"]

@@ -3,7 +3,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fast._tree import MOST_NODES, NIL, build, empty, enlarged, insert, remove, root, summary
+from fast._tree import (
+    MOST_NODES,
+    NIL,
+    Summary,
+    _pooled,
+    build,
+    empty,
+    enlarged,
+    from_here_up,
+    insert,
+    move,
+    remove,
+    root,
+    summary,
+)
 from tests.trees import check_tree, is_shallow
 
 
@@ -22,6 +36,19 @@ def test_statistics_hold_at_every_scale(scale):
         assert len(check_tree(build(scale * np.array(keys, float)))) == len(keys)
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_group_whose_mean_is_the_origin_keeps_its_spread(scale, side):
+    wide, absent = Summary(3.0, 0.0, scale), Summary(0.0, 0.0, 0.0)
+    assert _pooled(*(wide, absent)[::side]).std / scale == pytest.approx(0.75**0.5)
+
+
+def test_a_descent_starts_from_any_origin():
+    tree = build(np.array([1e-200, 2e-200, 4e-200]))
+    group = from_here_up(tree, root(tree), Summary(0.0, 0.0, 0.0), 1.0)
+    assert group == pytest.approx((2, 1e-200, 1e-200), rel=1e-15, abs=0)
+
+
 def test_a_large_common_part_costs_no_accuracy():
     tree = build(2.0**52 + np.array([0.0, 1.0, 1.0, 4.0]))
     assert summary(tree, root(tree), 2.0**52) == pytest.approx((4, 1.5, 1.5), rel=1e-15)
@@ -38,6 +65,17 @@ def test_each_rotation_brings_the_middle_key_to_the_root(keys):
         insert(tree, key, float(key))
     assert check_tree(tree) == [0, 1, 2]
     assert root(tree) == 1
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_removal_beside_a_level_subtree_needs_only_one_rotation(side):
+    # A double rotation here would lift 7, and leave 10 with only the chain 11, 12 below it.
+    keys = [3, 1, 10, 0, 7, 11, 6, 12]
+    tree = empty(13)
+    for key in keys:
+        insert(tree, key, float(side * key))
+    remove(tree, 0)
+    assert check_tree(tree) == sorted(set(keys) - {0})[::side]
 
 
 def play(operations, capacity):
@@ -93,8 +131,7 @@ def test_a_change_writes_to_few_nodes():
     tree = build(rng.normal(size=2**13))
     for node in rng.integers(2**13, size=50).tolist():
         before = tree.copy()
-        remove(tree, node)
-        insert(tree, node, rng.normal())
+        move(tree, node, rng.normal())
         assert 0 < np.count_nonzero(tree != before) <= 4 * 13
 
 
