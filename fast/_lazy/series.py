@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from fast._checks import Vector
+from fast._lazy.elementary import exp, expm1_over, log1p_over
 from fast._lazy.sampler import LOOSEST_SLAB, cover
 from fast._lazy.state import TERMS, E, State, U, W, inline_kernel, lean_kernel
 
@@ -18,20 +19,9 @@ FASTEST = 16384.0  # The largest speed: it multiplies the rounding error of t in
 LARGEST_LOG = 600.0  # of a weight or its k-th power
 TRAFFIC = 256.0  # The moments may carry this many times the rounding error of a centred sum.
 SMALLEST_MEAN = 1e-3  # The mean is 1 plus a polynomial, so below this it has lost three digits.
+RECIPROCALS = 1 / np.arange(1.0, TERMS + 1)
 NEWTON_STEPS = 60
-NEWTON_ERROR = 1e-15
-
-
-@inline_kernel
-def _log1p_over(x: float, a: float) -> float:
-    """log(1 + a x) / a, and its limit at a = 0."""
-    return x if abs(a * x) < 1e-17 else math.log1p(a * x) / a
-
-
-@inline_kernel
-def _expm1_over(x: float, a: float) -> float:
-    """(exp(a x) - 1) / a, and its limit at a = 0."""
-    return x if abs(a * x) < 1e-17 else math.expm1(a * x) / a
+NEWTON_ERROR = 1e-14  # in a weight; the next step corrects it, so it does not build up
 
 
 def prepare(state: State) -> None:
@@ -43,12 +33,12 @@ def prepare(state: State) -> None:
     if state.delta > 0:
         log_delta = math.log(state.delta)
         state.limit = radius
-        state.floor_e = _expm1_over(log_delta, k - 1)
-        state.floor_cost = (state.delta * state.floor_e - _expm1_over(log_delta, k)) / n
+        state.floor_e = expm1_over(log_delta, k - 1)
+        state.floor_cost = (state.delta * state.floor_e - expm1_over(log_delta, k)) / n
     else:
         # For 0 < k < 1 the divergence is bounded, and a larger ball never binds.
         binds = k * (k - 1) * radius > -1
-        state.limit = _log1p_over(radius, k * (k - 1)) if binds else math.inf
+        state.limit = log1p_over(radius, k * (k - 1)) if binds else math.inf
 
 
 def load(state: State, q: Vector) -> tuple[Vector, Vector]:
@@ -80,7 +70,7 @@ def height(state: State, cells: Vector, i: int) -> float:
     if state.t == 1:
         return u
     a, e = state.k - 1, cells[i, E]
-    return u * math.exp(_log1p_over((state.t - 1) * e / (1 + a * e), a))
+    return u * exp(log1p_over((state.t - 1) * e / (1 + a * e), a))
 
 
 @inline_kernel
@@ -120,10 +110,10 @@ def _admit(state: State, e: float) -> tuple[float, float]:
     state.speed = max(state.speed, _speed(e, k))
     if state.speed > FASTEST:
         return 0.0, 0.0
-    log_u = _log1p_over(e, k - 1)
+    log_u = log1p_over(e, k - 1)
     if abs(log_u) * max(1.0, abs(k)) > LARGEST_LOG:
         return 0.0, 0.0
-    u, w = math.exp(log_u), _expm1_over(log_u, k)
+    u, w = exp(log_u), expm1_over(log_u, k)
     state.traffic += abs(e * u)
     _add(state, e, u, w)
     return u, w
@@ -140,7 +130,7 @@ def expand(state: State, t: float) -> tuple[float, float, float]:
         term = coefficients[j] * moments[j] * power
         bend += j * term
         slope += h * term
-        area += h * term / (j + 1)
+        area += h * term * RECIPROCALS[j]
         size *= ratio
         if size <= NEGLIGIBLE:
             break
@@ -152,11 +142,11 @@ def expand(state: State, t: float) -> tuple[float, float, float]:
 def _renyi(k: float, w: float, tilt: float, mean: float, log_mean: float) -> float:
     """log(mean q^k) / (k (k - 1)) on the simplex set, in the form that is smooth near this k."""
     if k < 0.5:
-        return (_log1p_over(w, k) - log_mean) / (k - 1)
-    return (_log1p_over(tilt / mean, k - 1) - log_mean) / k
+        return (log1p_over(w, k) - log_mean) / (k - 1)
+    return (log1p_over(tilt / mean, k - 1) - log_mean) / k
 
 
-@lean_kernel
+@inline_kernel
 def _solve(state: State, t: float, limit: float) -> tuple[float, float, float]:
     """The largest t with its scale at most `state.scale` and its divergence at most `limit`.
 
@@ -174,8 +164,8 @@ def _solve(state: State, t: float, limit: float) -> tuple[float, float, float]:
             scale, scale_slope = t, 1.0
             divergence, divergence_slope = t * slope - w, t * bend
         elif 0.5 <= mean <= 2:
-            log_mean = math.log1p(excess)
-            unit = 1.0 if k == 1 else math.exp((1 - k) * log_mean)
+            log_mean = log1p_over(excess, 1.0)
+            unit = exp((1 - k) * log_mean)
             scale, scale_slope = t * unit, unit * (1 + (1 - k) * t * mean_slope / mean)
             divergence = _renyi(k, w, t * slope, mean, log_mean)
             divergence_slope = t * (bend - slope * slope / (1 + k * w)) / mean

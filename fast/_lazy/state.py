@@ -12,8 +12,9 @@ import numpy as np
 from fast._compile import kernel_with
 
 # Counting references to the arrays would cost more than a step, and no kernel here allocates.
-lean_kernel = kernel_with(_nrt=False)
-inline_kernel = kernel_with(_nrt=False, forceinline=True)
+# "contract" allows fused multiply-adds, and nothing else of fastmath.
+lean_kernel = kernel_with(_nrt=False, fastmath={"contract"})
+inline_kernel = kernel_with(_nrt=False, fastmath={"contract"}, forceinline=True)
 
 TERMS = 18
 
