@@ -1,0 +1,10 @@
+"""Checks of every claim in the appendix of Namkoong and Duchi (2016), step by step.
+
+Run them with `python -m proofs_check`. The names below are what a claim's file is written with.
+"""
+
+from proofs_check._cases import Cases, at_most, close, identity, mean_at_most
+from proofs_check._claim import Claim
+from proofs_check._run import Run
+
+__all__ = ["Cases", "Claim", "Run", "at_most", "close", "identity", "mean_at_most"]

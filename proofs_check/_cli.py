@@ -1,0 +1,99 @@
+"""`python -m proofs_check`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from joblib import Parallel, cpu_count, delayed
+from rich.console import Console
+from rich.progress import track
+
+from proofs_check import _output
+from proofs_check._catalogue import claim_ids, load
+from proofs_check._judge import Outcome, Settings, judge
+
+# Each worker holds its own CVXPY and numba, and the slowest claim sets the pace anyway.
+MOST_WORKERS = 8
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"proofs_check: {message}\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_intermixed_args(argv)
+    names = list(dict.fromkeys(options.claims)) or claim_ids()
+    _refuse_bad_options(parser, options)
+    console = Console(highlight=False, markup=False, emoji=False)
+    if options.list:
+        for entry in map(load, names):
+            print(f"{entry.id:12}{entry.title}")
+        return 0
+
+    # The cores go to the claims, or to the Monte Carlo runs of one long claim.
+    jobs = cpu_count() if options.thorough and len(names) == 1 else 1
+    settings = Settings(options.seed, options.thorough, jobs)
+    outcomes = _judge_all(names, settings)
+    if options.json:
+        print(_output.as_json(outcomes, settings))
+    else:
+        if len(outcomes) == 1:
+            _output.print_steps(console, outcomes[0])
+        _output.print_table(console, outcomes)
+    failures = [outcome for outcome in outcomes if outcome.verdict != outcome.expected]
+    for outcome in failures:
+        lines = [*_output.problems(outcome), f"replay: {_output.replay_command(outcome, settings)}"]
+        print(f"{outcome.id}: {outcome.verdict}", *lines, sep="\n  ", file=sys.stderr)
+    if options.report:
+        from proofs_check._report import render  # matplotlib is slow to import
+
+        try:
+            options.report.write_text(render(outcomes, settings), encoding="utf-8")
+        except OSError as error:
+            parser.error(f"cannot write the report: {error}")
+        print(f"Wrote {options.report}", file=sys.stderr)
+    return 1 if failures else 0
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="python -m proofs_check",
+        description="Check the claims of Namkoong and Duchi (2016), step by step.",
+        epilog="Exits with 1 if a verdict is not the expected one, and with 2 on bad input.",
+    )
+    add = parser.add_argument
+    add("claims", nargs="*", metavar="CLAIM", help="an id or a .py file; one alone shows its steps")
+    add("--seed", type=int, default=0, metavar="N", help="seed of searches and simulations")
+    add("--thorough", action="store_true", help="more cases and longer runs: takes minutes")
+    add("--report", type=Path, metavar="FILE", help="also write a self-contained HTML page")
+    add("--json", action="store_true", help="print one JSON object in place of the table")
+    add("--list", action="store_true", help="list the claims and stop")
+    return parser
+
+
+def _refuse_bad_options(parser: Parser, options: argparse.Namespace) -> None:
+    """Before the checks run, so that no minutes are lost to a typing mistake."""
+    if options.seed < 0:
+        parser.error(f"--seed must be at least 0, not {options.seed}")
+    if options.list and (options.json or options.report):
+        parser.error("--list runs nothing, so it takes neither --json nor --report")
+    if options.report and (options.report.is_dir() or not options.report.parent.is_dir()):
+        parser.error(f"--report must name a file in an existing folder, not {options.report}")
+    for name in options.claims:
+        try:
+            load(name)
+        except Exception as error:  # a user's file can raise anything
+            parser.error(f"cannot load {name}: {error}")
+
+
+def _judge_all(names: Sequence[str], settings: Settings) -> list[Outcome]:
+    workers = Parallel(min(len(names), cpu_count(), MOST_WORKERS), return_as="generator")
+    outcomes = workers(delayed(judge)(name, settings) for name in names)
+    console = Console(stderr=True)
+    label = "Checking (the first run also compiles)"
+    quiet = not console.is_terminal
+    return list(track(outcomes, label, len(names), console=console, transient=True, disable=quiet))

@@ -1,0 +1,1 @@
+"""One file for each claim. A file whose name starts with an underscore is not a claim."""
