@@ -1,0 +1,86 @@
+"""Algorithm 5, corrected: after a step on one weight, only that weight can need the floor.
+
+If every other weight is at least delta / n, shrinking towards 1 / n keeps it so. The projection is
+then the lazy rescaling of Algorithm 4, and the floor applied to the one changed weight. The weight
+must be tested after the shrinking; the printed line 2 tests it before.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import fast
+from fast._bst import algorithm_3_update, algorithm_4_shrink, algorithm_5_floor
+from fast._tree import Tree, build
+from proofs_check import Cases, Claim, Run, close
+from proofs_check._paths import Vector
+from proofs_check.claims._against_reference import REFERENCE, agrees
+from proofs_check.claims._trees import REAL_TREE, held
+
+claim = Claim(
+    r"w_i \geq \delta / n \; \Rightarrow \; (1 - \alpha) w_i + \alpha / n \geq \delta / n"
+)
+
+# (tree, the scale before shrinking, the scale after, delta, i)
+Floor = Callable[[Tree, float, float, float, int], None]
+
+
+def corrected(tree: Tree, before: float, after: float, delta: float, i: int) -> None:
+    algorithm_5_floor(tree, after, delta, i)
+
+
+def tested_before(tree: Tree, before: float, after: float, delta: float, i: int) -> None:
+    if held(tree, before)[i] < delta:
+        algorithm_3_update(tree, after, i, delta - 1)
+
+
+def skipped(tree: Tree, before: float, after: float, delta: float, i: int) -> None:
+    """The floor is never applied."""
+
+
+def project(
+    tree: Tree, scale: float, i: int, q_i: float, rho: float, delta: float, floor: Floor
+) -> float:
+    """Algorithms 3, 4 and 5. Returns the new scale."""
+    algorithm_3_update(tree, scale, i, q_i - 1)
+    shrunk = scale * algorithm_4_shrink(tree, scale, rho, delta)
+    floor(tree, scale, shrunk, delta, i)
+    return shrunk
+
+
+@claim.step(faults={"alpha above 1": {"largest": 2.0}})
+def others_stay_above(run: Run, largest: float = 1.0) -> Cases:
+    """Shrinking moves a weight part of the way to 1 / n, so it cannot cross the floor."""
+
+    def sides(delta: Any, above: Any, alpha: Any) -> tuple[Any, Any]:
+        return delta, (1 - alpha) * (delta + above) + alpha
+
+    yield from run.search(sides, delta=(0.01, 1), above=(0, 9), alpha=(0, largest))
+
+
+@claim.step(
+    role="result",
+    by=f"{REAL_TREE}, {REFERENCE}",
+    faults={"the test before shrinking, as printed": {"floor": tested_before}},
+)
+def lifted_by_shrinking(run: Run, floor: Floor = corrected) -> Cases:
+    """w = (0.2, 0.5) starts under the floor 0.25, and yet projects to (0.4, 0.5)."""
+    tree = build(np.zeros(2))
+    p = held(tree, project(tree, 1.0, 0, 0.4, 0.02, 0.5, floor)) / 2
+    yield close(p, [0.4, 0.5], 1e-12)
+    yield from agrees(list(p), [0.2, 0.5], rho=0.02, k=2.0, delta=0.5)
+
+
+@claim.step(role="result", by=REAL_TREE, faults={"no floor": {"floor": skipped}})
+def many_steps(run: Run, floor: Floor = corrected) -> Cases:
+    """Step after step, Algorithms 3 to 5 give the O(n) projection."""
+    for n, rho, delta in ((2, 0.5, 0.5), (7, 0.3, 0.8), (30, 5.0, 0.1)):
+        tree, scale = build(np.zeros(n)), 1.0
+        for _ in range(run.effort(100, 400)):
+            q: Vector = held(tree, scale)
+            i = int(run.rng.integers(n))
+            q[i] += run.rng.normal(0, 0.7)
+            scale = project(tree, scale, i, float(q[i]), rho, delta, floor)
+            dense = n * fast.project(q / n, rho=rho, delta=delta)
+            yield close(held(tree, scale), dense, 1e-9, w=q / n, rho=rho, delta=delta)

@@ -1,0 +1,82 @@
+"""E1: Theorem 1 fails for k >= 2 without the shift.
+
+For k >= 2 the appendix bounds the regret of lhat = l_I / p_I by
+
+    n^-k rho / a + (a / 2) sum_t E sum over p_ti > 0 of p_ti^(1-k).
+
+But a weight that reaches 0 is never drawn again, so lhat is biased and regret can grow linearly.
+Take n = 2, k = 2, rho = 1, a = 1/2, losses (1, 1) once and then (0, 1), and p = (0, 1). Then
+Reg = (T - 1) / 2 against a bound of (T + 5) / 4: at T = 8, 3.5 > 3.25.
+"""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+import fast
+from proofs_check import Cases, Claim, Run, at_most, close
+from proofs_check._mirror import f
+from proofs_check._paths import ALL_PATHS, Player, regret, schedule, total_spread
+
+claim = Claim(r"\mathrm{Reg} = \frac{T - 1}{2} > \frac{T + 5}{4} \quad \mathrm{for} \; T \geq 8")
+
+PRINTED = Player(n=2, k=2.0, rho=1.0, a=0.5, shift=0.0)
+LOSSES = schedule([(1, 1), (0, 1)])
+
+
+def sides(player: Player, steps: int) -> tuple[float, float]:
+    paths = player.paths(LOSSES, steps)
+    spread = total_spread(paths, 2)
+    p = fast.worst_case([0, 1], **player.ball)
+    return regret(paths, p), player.rho / (4 * player.a) + player.a / 2 * spread
+
+
+@claim.step(role="counterexample", by=ALL_PATHS)
+def printed(run: Run) -> Cases:
+    """The printed bound, at T = 8."""
+    yield at_most(*sides(PRINTED, 8), T=8, **PRINTED.inputs)
+
+
+@claim.step(role="counterexample", by=ALL_PATHS, plot="T")
+def linear_regret(run: Run) -> Cases:
+    """Half the paths lose the second weight at the first step, and then lose 1 at every step."""
+    for steps in (1, 2, 4, 6, 8, 12, 16, 24, 32):
+        yield at_most(*sides(PRINTED, steps), T=steps)
+
+
+@claim.step(by=ALL_PATHS, faults={"a shorter step, which keeps both weights": {"a": 0.25}})
+def closed_forms(run: Run, a: float = 0.5) -> Cases:
+    """The two sides are (T - 1) / 2 and (T + 5) / 4."""
+    for steps in range(1, 10):
+        closed = (steps - 1) / 2, (steps + 5) / 4
+        yield close(sides(replace(PRINTED, a=a), steps), closed, 1e-12, T=steps)
+
+
+@claim.step(by=ALL_PATHS, faults={"no shift": {"shift": 0.0}})
+def repair_by_shifting(run: Run, shift: float = 1.0) -> Cases:
+    """First repair: lhat = (l_I - 1) / p_I, as in theorem1."""
+    for steps in (2, 8, 9):
+        yield at_most(*sides(replace(PRINTED, shift=shift), steps), T=steps, shift=shift)
+
+
+def safe_rho(n: int, k: float) -> float:
+    """The least divergence of weights that hold a zero."""
+    return float(1 / k + (n - 1) * f(n / (n - 1), k))
+
+
+@claim.step(r"\rho < 1/k + (n - 1) f_k(n / (n - 1))", faults={"a ball 1% larger": {"factor": 1.01}})
+def small_balls_have_no_zeros(run: Run, factor: float = 0.999) -> Cases:
+    """Second repair: below this rho, the least weight of the set is positive."""
+    for n, k in product((2, 3, 10, 100), (2.0, 2.5, 3.0)):
+        rho = factor * safe_rho(n, k)
+        least = fast.worst_case(np.arange(n) > 0, rho=rho, k=k)[0]
+        yield at_most(1e-6 / n, least, n=n, k=k, rho=rho)
+
+
+@claim.step(by=ALL_PATHS, faults={"a ball that reaches 0": {"factor": 1.0}})
+def repair_by_a_small_ball(run: Run, factor: float = 0.5) -> Cases:
+    """Then lhat is unbiased, and the printed bound holds."""
+    player = replace(PRINTED, rho=factor * safe_rho(2, 2.0))
+    for steps in (2, 8):
+        yield at_most(*sides(player, steps), T=steps, **player.inputs)

@@ -1,0 +1,53 @@
+"""The regret bounds do not bound the duality gap.
+
+The theorems bound max over p of E sum_t l_t . (p - p_t): p is fixed before the draws. A duality
+gap needs E max over p, where p is chosen afterwards. With adaptive losses that exceeds
+sqrt(2 rho T): by a factor of 1.16 at T = 100, for n = 2, rho = 0.02 and k = 0, 1/2 or 1.
+
+This is a limit of the theorems, not an error in their proofs. It is why a solver certifies its
+answer by computing a gap, and never by quoting a theorem.
+"""
+
+from functools import cache
+from math import sqrt
+
+from proofs_check import Cases, Claim, Run, at_most, close
+from proofs_check._induction import INDUCTION, adaptive_regret, hindsight_regret
+from proofs_check.claims._regret_steps import SMALL_RHO, tuned
+
+claim = Claim(
+    r"\max_p \mathbb{E} \sum_t \ell_t \cdot (p - p_t) \leq \sqrt{2 \rho T} "
+    r"< \mathbb{E} \max_p \sum_t \ell_t \cdot (p - p_t)"
+)
+
+KS, STEPS = (0.0, 0.5, 1.0), 100
+BOUND = sqrt(2 * SMALL_RHO * STEPS)
+
+
+@cache
+def in_hindsight(k: float, points: int) -> float:
+    return hindsight_regret(tuned(2, k, SMALL_RHO, STEPS), STEPS, points)
+
+
+@claim.step(role="counterexample", by=INDUCTION)
+def chosen_afterwards(run: Run) -> Cases:
+    """E max over p is at most sqrt(2 rho T)."""
+    for k in KS:
+        yield at_most(in_hindsight(k, run.effort(201, 1601)), BOUND, k=k, T=STEPS, rho=SMALL_RHO)
+
+
+@claim.step(by=INDUCTION, faults={"a grid of 5 points": {"points": 5}})
+def grid_is_fine_enough(run: Run, points: int = 101) -> Cases:
+    """A coarser grid moves the value by under 1% of the bound. The excess is 16%."""
+    for k in KS:
+        finer = in_hindsight(k, run.effort(201, 1601))
+        yield close(in_hindsight(k, points) / BOUND, finer / BOUND, 0.01, k=k, points=points)
+
+
+@claim.step(by=INDUCTION, faults={"p chosen afterwards": {"afterwards": True}})
+def fixed_beforehand(run: Run, afterwards: bool = False) -> Cases:
+    """The same player meets the bound against every fixed p."""
+    for k in KS:
+        player = tuned(2, k, SMALL_RHO, STEPS)
+        left = in_hindsight(k, 101) if afterwards else adaptive_regret(player, STEPS)[0]
+        yield at_most(left, BOUND, T=STEPS, **player.inputs)

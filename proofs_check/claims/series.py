@@ -1,0 +1,142 @@
+"""The power series behind the lazy engine's O(log n) step for every k.
+
+This is not in the paper. Let g(z) = (1 + (k - 1) z)^(1 / (k - 1)), u = g(e),
+v = e / (1 + (k - 1) e) and h = t - 1. Then
+
+    g(t e) = u g(h v),   g(y) = sum_j c_j y^j,   c_0 = 1,   c_(j+1) = c_j (1 - j (k - 1)) / (j + 1).
+
+With r = max(1, |k - 1|) |y| < 1, the error after J terms is at most r^J / (1 - r). So a few moments
+of v give the mean weight and the divergence at every t near 1, and the step is exact to rounding.
+"""
+
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from mpmath import mp, mpf
+from sympy import Symbol, diff, factorial, symbols
+
+import fast
+from fast._checks import Ball
+from fast._lazy.engine import LazyEngine
+from fast._lazy.series import REACH, expand
+from fast._lazy.state import TERMS, E
+from proofs_check import Cases, Claim, Run, at_most, close, identity
+from proofs_check._mirror import f
+
+claim = Claim(
+    r"g(t e) = g(e) \sum_j c_j (h v)^j, \quad c_{j+1} = c_j \frac{1 - j (k - 1)}{j + 1}",
+    r"| g(y) - \sum_{j < J} c_j y^j | \leq \frac{r^J}{1 - r}, \quad r = \max(1, |k - 1|) \, |y|",
+)
+
+BALLS = [Ball(2.0, k, 0.1 if k > 1 else None) for k in (-3.0, -1.0, 0.0, 0.5, 1.0, 1.5, 3.0, 5.0)]
+
+
+def g(z: Any, k: Any) -> Any:
+    return mp.exp(z) if k == 1 else (1 + (k - 1) * z) ** (1 / (k - 1))
+
+
+def coefficients(k: Any, terms: int, sign: int = -1) -> list[Any]:
+    c = [k**0]
+    for j in range(terms - 1):
+        c.append(c[j] * (1 + sign * j * (k - 1)) / (j + 1))
+    return c
+
+
+@claim.step(r"g(t e) = g(e) \, g(h v)", faults={"e for v": {"power": 0}})
+def factorisation(run: Run, power: int = 1) -> Cases:
+    """The bases of the powers multiply."""
+    k, t, e = symbols("k t e", real=True)
+    v = e / (1 + (k - 1) * e) ** power
+    yield identity(1 + (k - 1) * t * e, (1 + (k - 1) * e) * (1 + (k - 1) * (t - 1) * v))
+
+
+@claim.step(r"c_j = g^{(j)}(0) / j!", faults={"1 + j (k - 1)": {"sign": 1}})
+def taylor_coefficients(run: Run, sign: int = -1) -> Cases:
+    """The recurrence gives g's Taylor coefficients."""
+    k, y = Symbol("k", real=True), Symbol("y", real=True)
+    derivative = g(y, k)
+    for j, c in enumerate(coefficients(k, run.effort(5, 8), sign)):
+        yield identity(derivative.subs(y, 0) / factorial(j), c, j=j)
+        derivative = diff(derivative, y)
+
+
+@claim.step(
+    r"|c_j| \leq \max(1, |k - 1|)^j",
+    faults={"|k - 1|, without the max": {"least": 0}},
+)
+def coefficients_grow_slowly(run: Run, least: int = 1) -> Cases:
+    """The ratio of successive coefficients is at most a weighted mean of 1 and |k - 1|."""
+    for k in map(mpf, np.linspace(-10, 10, run.effort(41, 2001))):
+        for j, c in enumerate(coefficients(k, TERMS + 1)):
+            yield at_most(abs(c), max(least, abs(k - 1)) ** j, k=k, j=j)
+
+
+@claim.step(role="result", faults={"no 1 - r": {"share": 0}, "one term fewer": {"fewer": 1}})
+def truncation(run: Run, share: int = 1, fewer: int = 0) -> Cases:
+    """The tail is at most a geometric series, and is one at k = 0."""
+
+    def sides(sign: int, terms: int, k: Any, r: Any) -> tuple[Any, Any]:
+        y = sign * r / max(1, abs(k - 1))
+        kept = mp.fsum(c * y**j for j, c in enumerate(coefficients(k, terms - fewer)))
+        return abs(g(y, k) - kept), r**terms / (1 - share * r)
+
+    for sign, terms in product((1, -1), (2, TERMS)):
+        yield at_most(*sides(sign, terms, mpf(0), mpf(REACH)), k=0, r=REACH, sign=sign, J=terms)
+        yield from run.search(partial(sides, sign, terms), k=(-10, 10), r=(0.1, 0.9))
+
+
+@claim.step(faults={"two terms fewer": {"terms": TERMS - 2}})
+def below_rounding(run: Run, terms: int = TERMS) -> Cases:
+    """At the engine's number of terms and largest r, the bound is below 2^-53."""
+    r = mpf(REACH)
+    yield at_most(r**terms / (1 - r), mpf(2) ** -53, r=r, J=terms)
+
+
+@claim.step(
+    r"W' = \mathrm{mean}(e u), \quad \mathrm{mean}(u) = 1 + k W - (k - 1) t W', \quad "
+    r"\mathrm{mean} \, f_k(u) = t W' - W",
+    faults={"k for k - 1": {"less": 0}},
+)
+def one_function_gives_all(run: Run, less: int = 1) -> Cases:
+    """With u = g(t e), W(t) = mean (u^k - 1) / k gives the mean and the divergence."""
+    k, (u, t, e) = Symbol("k", real=True), symbols("u t e", positive=True)
+    W, tilt = (u**k - 1) / k, u * (u ** (k - 1) - 1) / (k - 1)  # tilt = t e u
+    yield identity(diff(W, u) * e * u ** (2 - k), e * u)
+    yield identity(diff(g(t * e, k), t), e * g(t * e, k) / (1 + (k - 1) * t * e))
+    yield identity(1 + k * W - (k - less) * tilt, u)
+    yield identity(tilt - W, f(u, k))
+
+
+def pushes(run: Run, n: int, k: float, count: int) -> list[tuple[int, float]]:
+    """(i, gain), each moving one weight by about a tenth of 1 / max(1, |k - 1|)."""
+    gains = run.rng.normal(0, 0.1, count) * n ** (1 - k) / max(1, abs(k - 1))
+    return list(zip(run.rng.integers(n, size=count).tolist(), gains.tolist(), strict=True))
+
+
+@claim.step(by="the lazy engine", faults={"r = 0.9, beyond the reach": {"reach": 0.9}})
+def engine_polynomial(run: Run, reach: float = REACH) -> Cases:
+    """The engine's polynomial is W'(t), out to the edge of its reach."""
+    for ball in BALLS:
+        engine = LazyEngine(20, ball)
+        for i, gain in pushes(run, 20, ball.k, 40):
+            engine.update(i, gain)
+        state, cells, _ = engine.parts
+        for t in 1 + np.array([-reach, reach]) / state["speed"]:
+            exact = mp.fsum(e * g(mpf(t) * e, mpf(ball.k)) for e in map(mpf, cells[:, E])) / 20
+            yield close(expand(state, t)[1], exact, 1e-14, k=ball.k, t=t)
+
+
+@claim.step(by="the lazy engine", faults={"a ball 0.1% larger": {"factor": 1.001}})
+def engine_step(run: Run, factor: float = 1.0) -> Cases:
+    """Step after step it is `fast.mirror_step`, and the series takes nine steps in ten or more."""
+    n, steps = run.effort((50, 200), (500, 5000))
+    for _, k, delta in BALLS:
+        rho = n / 1000 / max(1, abs(k - 1)) ** 2
+        engine, p = LazyEngine(n, Ball(factor * rho, k, delta)), np.full(n, 1 / n)
+        for i, gain in pushes(run, n, k, steps):
+            engine.update(i, gain)
+            p = fast.mirror_step(p, gain * (np.arange(n) == i), rho=rho, k=k, delta=delta)
+        yield close(n * engine.weights(), n * p, 1e-9, n=n, k=k, rho=rho, steps=steps)
+        yield at_most(engine.dense_steps, steps / 10, n=n, k=k, rho=rho)

@@ -1,0 +1,174 @@
+"""`python -m proofs_check`, on the project's claims and on files that a user writes."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from proofs_check import Claim
+from proofs_check._catalogue import claim_ids
+from proofs_check._cli import main
+
+HEAD = '"""A title."""\nfrom proofs_check import *\nclaim = Claim()\n'
+SOUND = """
+@claim.step(role="result", faults={"too small": {"bound": 0.0}})
+def sound(run, bound=2.0):
+    yield at_most(1.0, bound)
+"""
+
+
+def step(body, options=""):
+    return f"\n@claim.step({options})\ndef other(run, x=0):\n    {body}\n"
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(text):
+        path = tmp_path / "my claim.py"
+        path.write_text(text, encoding="utf-8")
+        return str(path)
+
+    return write
+
+
+def run_json(capsys, *arguments):
+    status = main([*arguments, "--json"])
+    out, err = capsys.readouterr()
+    return status, json.loads(out, parse_constant=pytest.fail)["claims"], err
+
+
+ERRATUM = step("yield at_most(3, 2)", "role='counterexample'")
+
+
+@pytest.mark.parametrize(
+    ("steps", "verdict", "reason"),
+    [
+        (SOUND, "holds", None),
+        (SOUND + ERRATUM, "refuted", None),
+        (SOUND + step("yield at_most(3, 2, w=[0.1])"), "refuted", "right 2.0, at w = [0.1]"),
+        (SOUND + step("yield at_most(1, 2)", "role='counterexample'"), "holds", "other: holds"),
+        (SOUND + ERRATUM + step("yield at_most(3, 2)"), "inconclusive", "other: refuted"),
+        (step("yield at_most(1, 2)"), "inconclusive", "no fault is planted"),
+        ("", "inconclusive", "no fault is planted"),
+        (step("yield at_most(x, 2)", "faults={'f': {'x': 1}}"), "inconclusive", "missed"),
+        (step("yield at_most(1 / (1 - x), 2)", "faults={'f': {'x': 1}}"), "inconclusive", "Zero"),
+        (SOUND + step("yield from ()"), "inconclusive", "compared nothing"),
+        (SOUND + step("yield True"), "inconclusive", "must yield comparisons"),
+        (SOUND + step("yield at_most(float('nan'), 1)"), "inconclusive", "left nan"),
+        (SOUND + step("yield mean_at_most([0.0, 1.0], 0.6)"), "inconclusive", "margin"),
+    ],
+)
+def test_verdicts(written, capsys, steps, verdict, reason):
+    status, (claim,), err = run_json(capsys, written(HEAD + steps))
+    assert claim["verdict"] == verdict
+    assert status == (reason is not None) == (claim["verdict"] != claim["expected"])
+    assert reason in err if reason else err == ""
+
+
+def test_a_failure_prints_the_command_that_replays_it(written, capsys):
+    path = written(HEAD + SOUND + step("yield at_most(1 + run.rng.random(), run.effort(2, 1))"))
+    status, first, err = run_json(capsys, path, "--seed", "7", "--thorough")
+    arguments = shlex.split(err.split("replay: python -m proofs_check")[1])
+    assert status == 1
+    assert run_json(capsys, *arguments)[1] == first
+    assert run_json(capsys, path, "--seed", "8", "--thorough")[1] != first
+
+
+def test_one_claim_prints_its_steps_and_the_table(capsys):
+    assert main(["e6"]) == 0
+    out = capsys.readouterr().out
+    assert "2. Expression (19) is non-increasing" in out
+    assert "counterexample: left 0.075, right 0.0333333" in out
+    assert "exact fractions" in out
+    assert re.search(r"e6 +refuted, as expected +2\.2500 +[\d,]+ +2/2", out)
+
+
+@pytest.mark.heavy
+def test_several_claims_run_in_workers_and_give_one_json_object(written, tmp_path):
+    command = [sys.executable, "-m", "proofs_check", "e6", "--json", written(HEAD + SOUND)]
+    done = subprocess.run(command, capture_output=True, check=True, cwd=Path(__file__).parents[2])
+    summary = [
+        tuple(claim[key] for key in ("id", "verdict", "expected", "tightness"))
+        for claim in json.loads(done.stdout)["claims"]
+    ]
+    assert summary == [("e6", "refuted", "refuted", 2.25), ("my claim", "holds", "holds", 0.5)]
+
+
+def test_list(capsys):
+    assert main(["--list"]) == 0
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == claim_ids()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["lemma9"], "unknown claim 'lemma9'"),
+        (["_trees"], "unknown claim"),
+        (["absent.py"], "No such file"),
+        (["--seed", "-1"], "--seed must be at least 0"),
+        (["--seed", "x"], "--seed"),
+        (["--report", "absent/report.html"], "existing folder"),
+        (["--report", "."], "existing folder"),
+        (["--list", "--json"], "--list runs nothing"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_line(capsys, arguments, message):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x = 1", "does not define `claim"),
+        ("def (", "invalid syntax"),
+        (HEAD + step("yield at_most(x, 1)", "faults={'f': {'y': 2}}"), "argument 'y'"),
+    ],
+)
+def test_a_broken_file_is_refused(written, capsys, text, message):
+    with pytest.raises(SystemExit, match="2"):
+        main([written(text)])
+    assert message in capsys.readouterr().err
+
+
+def test_a_misused_decorator_says_so():
+    with pytest.raises(TypeError, match="with brackets"):
+        Claim().step(lambda run: ())
+    with pytest.raises(ValueError, match="role must be"):
+        Claim().step(role="lemma")
+    with pytest.raises(ValueError, match="plant faults in the repair"):
+        Claim().step(role="counterexample", faults={"f": {}})
+
+
+@pytest.mark.heavy
+def test_the_report_is_self_contained_and_keeps_text_as_text(written, tmp_path, capsys):
+    head = HEAD.replace("A title", "<b>[/red] \u03c1").replace("()", r'("x^2", r"\nonsense <i>")')
+    plotted = step("yield from (at_most(T, 5, T=T) for T in (1, 9))", "plot='T'")
+    report = tmp_path / "report.html"
+    assert main([written(head + SOUND + plotted), "--report", str(report)]) == 1
+    assert "<b>[/red]" in capsys.readouterr().out
+
+    page = report.read_text(encoding="utf-8")
+    assert "&lt;b&gt;[/red] \u03c1" in page
+    assert r"<code>\nonsense &lt;i&gt;</code>" in page
+    assert 'alt="x^2"' in page
+    assert "tightness against T" in page
+    assert "refuted (expected: holds)" in page
+    addresses = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert addresses
+    assert all(address.startswith(("#", "data:image/svg+xml")) for address in addresses)
+
+
+def test_the_claim_in_the_docs_holds(written, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "proofs.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    status, (claim,), _ = run_json(capsys, written(example))
+    assert (status, claim["verdict"], claim["faults_caught"]) == (0, "holds", 2)
+    assert claim["tightness"] > 0.999
