@@ -4,8 +4,9 @@ import warnings
 
 import cvxpy as cp
 
-# The default, 1e-8, can leave weights 1e-2 off; the tightest often ends "inaccurate".
-TOLERANCES = (1e-12, 1e-11, 1e-10, 1e-9)
+# Tolerances and step fractions, tried in turn. The default tolerance, 1e-8, can leave weights 1e-2
+# off, but tight ones often stall, and then steps of another length may get through.
+ATTEMPTS = ((1e-12, 0.9), (1e-12, 0.6), (1e-11, 0.99), (1e-10, 0.8), (1e-9, 0.99), (1e-9, 0.6))
 
 
 class SolverFailure(RuntimeError):
@@ -15,7 +16,7 @@ class SolverFailure(RuntimeError):
 def solve(problem: cp.Problem) -> None:
     """Solve in place, at the tightest tolerance that Clarabel can meet."""
     status = ""
-    for tolerance in TOLERANCES:
+    for tolerance, step_fraction in ATTEMPTS:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
             warnings.filterwarnings(
@@ -25,6 +26,7 @@ def solve(problem: cp.Problem) -> None:
                 problem.solve(
                     solver=cp.CLARABEL,
                     warm_start=False,
+                    max_step_fraction=step_fraction,
                     tol_gap_abs=tolerance,
                     tol_gap_rel=tolerance,
                     tol_feas=tolerance,
@@ -35,6 +37,6 @@ def solve(problem: cp.Problem) -> None:
         if status == cp.OPTIMAL:
             return
     raise SolverFailure(
-        f"Clarabel ended with '{status}' at every tolerance up to {TOLERANCES[-1]:g}; "
+        f"Clarabel ended with '{status}' at every tolerance up to {tolerance:g}; "
         "the problem may be badly scaled"
     )

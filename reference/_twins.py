@@ -152,7 +152,11 @@ class _Set:
             violation = max(violation, abs(self.shares @ q.value - 1))
         if not violation <= FEASIBILITY:
             raise SolverFailure(f"the solver's answer lies {violation:.1e} outside the set")
-        return self._weights(q.value)
+        # Equal rewards deserve equal q, which the solver cannot see where f_k is flat.
+        ties = np.unique(reward, return_inverse=True)[1]
+        return self._weights(
+            (np.bincount(ties, counts * q.value) / np.bincount(ties, counts))[ties]
+        )
 
     def _weights(self, q: Vector) -> Vector:
         weights = np.zeros(self.present.size)

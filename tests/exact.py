@@ -7,7 +7,8 @@ import numpy as np
 def exact(function, arguments, *, rho, k, delta, sample_weight=None):
     counts = np.ones(len(arguments[0])) if sample_weight is None else sample_weight
     # The literal path resolves q^(k-1) only as finely as it resolves t.
-    with mp.workdps(_digits_needed(function, arguments[0], rho, k)):
+    digits = _digits_needed(function, arguments[0], rho, k)
+    with mp.workdps(digits - int(np.log10(abs(k * (k - 1)) or 1))):  # f_k cancels near 0 and 1
         k, counts = mp.mpf(k), [mp.mpf(float(c)) for c in counts]
         columns = [[mp.mpf(float(x)) for x in column] for column in arguments]
         n = mp.fsum(counts)
@@ -26,17 +27,25 @@ def exact(function, arguments, *, rho, k, delta, sample_weight=None):
 
         def feasible(log_t):
             q, scale = point(mp.exp(log_t))
-            return scale <= cap and mp.inf not in q and mp.fdot(counts, [_f(x, k) for x in q]) <= rho
+            return (
+                scale <= cap and mp.inf not in q and mp.fdot(counts, [_f(x, k) for x in q]) <= rho
+            )
 
         low, high = mp.mpf(-5000), mp.mpf(5000)
-        for _ in range(3 * mp.mp.dps - 80):
+        for _ in range(3 * digits - 80):
             middle = (low + high) / 2
             low, high = (middle, high) if feasible(middle) else (low, middle)
-        return np.array([float(c * q / n) for c, q in zip(counts, point(mp.exp(low))[0], strict=True)])
+        return np.array(
+            [float(c * q / n) for c, q in zip(counts, point(mp.exp(low))[0], strict=True)]
+        )
 
 
 def _digits_needed(function, first, rho, k):
-    spread = 0 if function == "worst_case" else np.abs(np.log10(np.abs([x for x in first if x] or [1]))).max()
+    spread = (
+        0
+        if function == "worst_case"
+        else np.abs(np.log10(np.abs([x for x in first if x] or [1]))).max()
+    )
     return int(60 + abs(k - 1) * (10 + spread + np.log10(1 + rho)))
 
 

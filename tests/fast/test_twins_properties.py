@@ -1,0 +1,104 @@
+"""What the answers of `fast` must satisfy, checked without a cone solver."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fast
+from tests.exact import exact
+from tests.strategies import Call, hostile_calls, powers_of_ten, well_scaled_calls
+
+
+def assert_feasible(call, p):
+    rho, k, delta = (call.options[name] for name in ("rho", "k", "delta"))
+    n = call.counts.sum()
+    assert np.isfinite(p).all()
+    assert fast.divergence(p, k=k, sample_weight=call.counts) <= rho * (1 + 1e-9) + 1e-13 * n
+    assert call.q(p).min() >= (delta or 0) * (1 - 1e-15)
+    if delta is None:
+        assert abs(p.sum() - 1) <= 1e-12
+
+
+@pytest.mark.heavy
+@settings(max_examples=5 * settings().max_examples)
+@given(hostile_calls())
+def test_every_answer_is_feasible(call):
+    before = [argument.copy() for argument in call.arguments]
+    assert_feasible(call, call.on(fast))
+    assert np.array_equal(before, call.arguments)
+
+
+@pytest.mark.heavy
+@given(hostile_calls(largest_size=5, mass_decades=6))
+def test_every_answer_is_exact(call):
+    expected = exact(call.function, call.arguments, **call.options)
+    error = call.error(call.on(fast), expected)
+    if error > 1e-9:  # allowed only if a few ulps in the input move the true answer as far
+        size = len(expected)
+        nudged = [
+            [
+                argument * (1 + ulps * 2.0**-52 * (np.arange(size) == row))
+                for argument in call.arguments
+            ]
+            for row in range(size)
+            for ulps in (-4, 4)
+        ]
+        answers = [exact(call.function, arguments, **call.options) for arguments in nudged]
+        assert error <= max(call.error(answer, expected) for answer in answers)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("k", [-3, 0, 1e-9, 0.5, 1, 1 + 1e-9, 1.5, 2, 3])
+@pytest.mark.parametrize(("rho", "delta"), [(1.92, None), (1e5, None), (1e5, 0.7)])
+def test_optimality_conditions_at_a_million(k, rho, delta):
+    """The ball binds, f_k'(q) is affine in the loss, and only lower losses are at the floor."""
+    losses = np.random.default_rng(0).exponential(size=10**6) - 1
+    call = Call("worst_case", (losses,), {"rho": rho, "k": k, "delta": delta})
+    p = call.on(fast)
+    assert_feasible(call, p)
+    assert fast.divergence(p, k=k) == pytest.approx(rho, rel=1e-9)
+
+    free = call.q(p) > (delta or 0) * (1 + 1e-15)
+    log_q = np.log(call.q(p)[free])
+    z = log_q if k == 1 else np.expm1((k - 1) * log_q) / (k - 1)
+    slope, offset = np.polyfit(losses[free], z, 1)
+    assert slope > 0
+    assert np.abs(z - slope * losses[free] - offset).max() <= 1e-10
+    assert delta is None or abs(offset) <= 1e-10
+    assert np.all(slope * losses[~free] + offset <= z.min())
+
+
+@pytest.mark.heavy
+class TestSymmetries:
+    @given(well_scaled_calls())
+    def test_projecting_an_answer_changes_nothing(self, call):
+        p = call.on(fast)
+        assert call.error(fast.project(p, **call.options), p) <= 1e-9
+
+    @given(well_scaled_calls(), st.data())
+    def test_permuting_the_rows_permutes_the_weights(self, call, data):
+        order = np.array(data.draw(st.permutations(range(call.counts.size))))
+        arguments = tuple(argument[order] for argument in call.arguments)
+        permuted = Call(
+            call.function, arguments, {**call.options, "sample_weight": call.counts[order]}
+        )
+        assert permuted.error(permuted.on(fast), call.on(fast)[order]) <= 1e-9
+
+    @given(well_scaled_calls(), powers_of_ten(-150, 150), st.integers(-1000, 1000))
+    def test_worst_case_ignores_scale_and_shift(self, call, scale, shift):
+        losses = np.round(10 * call.arguments[-1]) % 7 - 3
+        moved = scale * (losses + (shift if call.options["delta"] is None else 0))
+        p = fast.worst_case(losses, **call.options)
+        assert call.error(fast.worst_case(moved, **call.options), p) <= 1e-9
+
+    @given(well_scaled_calls())
+    def test_a_count_is_a_repeated_row(self, call):
+        counts = np.ceil(call.counts).astype(int)
+        weighted = call._replace(options={**call.options, "sample_weight": counts})
+        copies = [np.repeat(argument, counts) for argument in call.arguments]
+        if call.function != "worst_case":
+            copies[0] /= np.repeat(counts, counts)
+        repeated = Call(call.function, tuple(copies), {**call.options, "sample_weight": None})
+        totals = np.add.reduceat(repeated.on(fast), np.cumsum(counts) - counts)
+        assert weighted.error(weighted.on(fast), totals) <= 1e-9

@@ -1,0 +1,68 @@
+"""`fast` against `reference`, and both against answers computed with 60 digits."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import fast
+import reference
+from tests.strategies import well_scaled_calls
+
+VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text())
+
+
+def objective(call, p):
+    """What the call maximises, per row and in units of its largest coefficient."""
+    k, n = call.options["k"], call.counts.sum()
+    z, penalty = call.arguments[0], 0.0
+    if call.function != "worst_case":
+        q = call.q(call.arguments[0])
+        z = np.log(q) if k == 1 else (q ** (k - 1) - 1) / (k - 1)
+        penalty = reference.divergence(p, k=k, sample_weight=call.counts) / n
+    if call.function == "mirror_step":
+        z = z + n ** (k - 1) * call.arguments[1]
+    return (z @ p - penalty) / max(np.abs(z).max(), float(call.function != "worst_case"), 1e-300)
+
+
+def regime(call, p):
+    rho, k, delta = (call.options[name] for name in ("rho", "k", "delta"))
+    binds = fast.divergence(p, k=k, sample_weight=call.counts) > rho * (1 - 1e-9)
+    floored = call.q(p).min() <= (delta or 0) * (1 + 1e-12)
+    return "simplex" if delta is None else "relaxed", bool(binds), bool(floored)
+
+
+def test_fast_matches_reference_in_every_regime():
+    seen, moved, refused = Counter(), [], []
+
+    @settings(max_examples=6 * settings().max_examples)
+    @given(well_scaled_calls())
+    def compare(call):
+        p = call.on(fast)
+        try:
+            expected = call.on(reference)
+        except reference.SolverFailure:
+            refused.append(call)
+            return
+        assert objective(call, p) == pytest.approx(objective(call, expected), rel=1e-7, abs=1e-7)
+        binds = regime(call, p)[1]
+        if call.function != "worst_case" or binds:  # otherwise the maximiser need not be unique
+            assert call.error(p, expected) <= 1e-4
+        seen[regime(call, p)] += 1
+        moved.append(np.ptp(call.q(p)) > 0.01)
+
+    compare()
+    assert len(seen) == 8, f"of set, ball binding, floor hit, reached only {seen}"
+    assert np.mean(moved) > 0.5, "uniform weights always agree"
+    assert len(refused) <= 0.02 * len(moved)
+
+
+@pytest.mark.parametrize(("package", "tolerance"), [(fast, 1e-13), (reference, 1e-4)])
+def test_known_answers(package, tolerance):
+    for vector in VECTORS:
+        answer = getattr(package, vector["function"])(*vector["args"], **vector["options"])
+        n, expected = np.size(answer), np.array(vector["expected"])
+        assert n * answer == pytest.approx(n * expected, rel=tolerance, abs=tolerance), vector
