@@ -16,6 +16,7 @@ Verdict = Literal["holds", "refuted", "inconclusive"]
 
 DIGITS = 60
 ERROR_PROBABILITY = 1e-6
+MONTE_CARLO = f"Monte Carlo, error probability {ERROR_PROBABILITY:g}"
 
 EXACT, PRECISE, FLOAT = "exact fractions", f"mpmath, {DIGITS} digits", "float64"
 # What rounding may add to a left side, as a share of the larger side.
@@ -97,7 +98,7 @@ def mean_at_most(samples: ArrayLike, bound: float, /, **inputs: Any) -> Case:
     mean = float(values.mean())
     return Case(
         verdict,
-        f"Monte Carlo, error probability {ERROR_PROBABILITY:g}",
+        MONTE_CARLO,
         mean,
         float(bound),
         _record(inputs | {"runs": values.size}),

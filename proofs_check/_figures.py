@@ -1,6 +1,7 @@
 """The report's pictures: formulas, a step's curves, and the sets on the three-point simplex."""
 
 import base64
+import re
 from io import BytesIO
 from typing import Any
 
@@ -22,6 +23,8 @@ def formula_image(tex: str) -> str | None:
     """An image address, or None if mathtext cannot set the formula."""
     buffer = BytesIO()
     font = FontProperties(size=13, math_fontfamily="cm")
+    # mathtext has no display style: it sets fractions small, and crowds what follows a sum.
+    tex = re.sub(r"\\sum(_\w|_\{[^{}]*\})", r"\\,\g<0>\\,", tex.replace(r"\frac", r"\dfrac"))
     try:
         with rc_context({"savefig.bbox": "tight", "savefig.pad_inches": 0.02}):
             math_to_image(f"${tex}$", buffer, prop=font, format="svg")

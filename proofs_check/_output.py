@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from rich import box
@@ -12,7 +12,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from proofs_check._cases import Case, Verdict
+from proofs_check._cases import MONTE_CARLO, Case, Verdict
 from proofs_check._judge import Outcome, Settings, StepOutcome
 
 
@@ -24,16 +24,15 @@ def show_case(case: Case, digits: int | None = 6) -> str:
     """Both sides and the inputs. `digits=None` prints enough to reproduce them."""
     sides = f"left {_show(case.left, digits)}, right {_show(case.right, digits)}"
     if case.error is not None:
-        sides += f", {'margin' if 'runs' in case.inputs else 'error'} {case.error:.2g}"
-    inputs = ", ".join(f"{name} = {_show(value, digits)}" for name, value in case.inputs.items())
-    return f"{sides}, at {inputs}" if inputs else sides
+        sides += f", {'margin' if case.evidence == MONTE_CARLO else 'error'} {case.error:.2g}"
+    return f"{sides}, at {_show_inputs(case.inputs, digits)}" if case.inputs else sides
 
 
 def show_findings(step: StepOutcome) -> list[str]:
     """The plotted cases, or the most telling one. A proved identity has none to show."""
     case = step.witness
     if step.curve and step.verdict == step.expected:
-        return [show_case(case) for case in step.curve.values()]
+        return _show_curve(list(step.curve.values()))
     if case is None or isinstance(case.left, str):
         return []
     return [f"{'counterexample' if case.verdict == 'refuted' else 'closest'}: {show_case(case)}"]
@@ -85,7 +84,9 @@ def summary(outcomes: Sequence[Outcome]) -> str:
 
 
 def print_steps(console: Console, outcome: Outcome) -> None:
-    console.print(Text(outcome.title, "bold"), Text(outcome.text), sep="\n\n")
+    # Prose is wrapped afresh. An indented paragraph is a display, and keeps its lines.
+    paragraphs = [p if p[:1] == " " else " ".join(p.split()) for p in outcome.text.split("\n\n")]
+    console.print(Text(outcome.title, "bold"), *map(Text, paragraphs), sep="\n\n")
     for number, step in enumerate(outcome.steps, 1):
         console.print(Text(f"\n{number}. {step.title}", "bold"))
         facts = f"; cases: {len(step.cases):,}; by {step.evidence}"
@@ -121,6 +122,22 @@ def _verdict(verdict: Verdict, expected: Verdict) -> Text:
     if verdict != expected:
         return Text(f"{verdict} (expected: {expected})", "bold red")
     return Text("holds", "green") if verdict == "holds" else Text("refuted, as expected", "yellow")
+
+
+def _show_curve(cases: list[Case]) -> list[str]:
+    """A line for each case, after one for the inputs that they all share."""
+    shared = {
+        name: value
+        for name, value in cases[0].inputs.items()
+        if all((name, value) in case.inputs.items() for case in cases)
+    }
+    own = [{k: v for k, v in case.inputs.items() if k not in shared} for case in cases]
+    lines = [show_case(replace(c, inputs=inputs)) for c, inputs in zip(cases, own, strict=True)]
+    return [f"with {_show_inputs(shared, 6)}:", *lines] if shared else lines
+
+
+def _show_inputs(inputs: dict[str, Any], digits: int | None) -> str:
+    return ", ".join(f"{name} = {_show(value, digits)}" for name, value in inputs.items())
 
 
 def _show(value: Any, digits: int | None) -> str:

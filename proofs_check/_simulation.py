@@ -40,7 +40,7 @@ def half_ones(n: int) -> Vector:
 
 
 def square_root_rate(run: Run, tuned: Callable[[int, float, int], Player]) -> Cases:
-    """Reg <= sqrt(2 rho T) at three horizons, and log Reg rises with log T at a slope near 1/2.
+    """Reg <= sqrt(2 rho T) at three horizons, and Reg grows as T to a power in [1/4, 3/4].
 
     `tuned(n, rho, T)` is the player. Its bound says nothing until T is about 4 n.
     """

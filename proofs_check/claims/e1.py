@@ -40,7 +40,10 @@ def printed(run: Run) -> Cases:
 
 @claim.step(role="counterexample", by=ALL_PATHS, plot="T")
 def linear_regret(run: Run) -> Cases:
-    """Half the paths lose the second weight at the first step, and then lose 1 at every step."""
+    """The printed bound, as T grows.
+
+    Half the paths lose the second weight at the first step, and then lose 1 at every step.
+    """
     for steps in (1, 2, 4, 6, 8, 12, 16, 24, 32):
         yield at_most(*sides(PRINTED, steps), T=steps)
 

@@ -1,6 +1,6 @@
 """The power series behind the lazy engine's O(log n) step for every k.
 
-This is not in the paper. Let g(z) = (1 + (k - 1) z)^(1 / (k - 1)), u = g(e),
+This is not in the appendix. Let g(z) = (1 + (k - 1) z)^(1 / (k - 1)), u = g(e),
 v = e / (1 + (k - 1) e) and h = t - 1. Then
 
     g(t e) = u g(h v),   g(y) = sum_j c_j y^j,   c_0 = 1,   c_(j+1) = c_j (1 - j (k - 1)) / (j + 1).
@@ -130,7 +130,7 @@ def engine_polynomial(run: Run, reach: float = REACH) -> Cases:
 
 @claim.step(by="the lazy engine", faults={"a ball 0.1% larger": {"factor": 1.001}})
 def engine_step(run: Run, factor: float = 1.0) -> Cases:
-    """Step after step it is `fast.mirror_step`, and the series takes nine steps in ten or more."""
+    """Step after step it is fast.mirror_step, and the series takes nine steps in ten or more."""
     n, steps = run.effort((50, 200), (500, 5000))
     for _, k, delta in BALLS:
         rho = n / 1000 / max(1, abs(k - 1)) ** 2
