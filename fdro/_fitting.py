@@ -11,7 +11,8 @@ from sklearn.utils import check_random_state
 
 from fast._checks import finite_number, positive_integer
 from fast._linear.certificate import certify, lower_bound
-from fast._linear.newton import gap_scale, separates, solve_newton, starting_loss
+from fast._linear.newton import separates, solve_newton
+from fast._linear.search import gap_scale, starting_loss
 from fast._linear.problem import Problem, Progress, Solution
 
 SOLVERS = ("auto", "bandit", "reference")

@@ -54,7 +54,7 @@ class Hessian:
         return self._cholesky(ridge) if small else self._conjugate_gradients(ridge)
 
     def _added_diagonal(self, ridge: float) -> Vector:
-        return self.damping + ridge * self.penalised
+        return self.damping + np.where(self.penalised, ridge, 0.0)
 
     def _row_weights(self, a: int, b: int) -> Vector:
         """Each row's second derivative in outputs a and b, leaving out the ties."""

@@ -5,25 +5,31 @@ for their distance from a centre makes their maximum a smooth function of the mo
 centre to that maximiser, round after round, removes the bias.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from fast._checks import Vector
+from fast._divergence import box_cox
 from fast._linear.losses import Expansion, Loss
+from fast._linear.nearest import nearest_in_ball
 from fast._linear.problem import Matrix, Problem
 from fast._twins import scaled_mirror_step
 
 
+STIFFEST = 100.0
+
+
 class Point(NamedTuple):
-    """A model with the maximising weights and slopes. `scale` is below 1 if the ball binds."""
+    """A model with the maximising weights and slopes, and the ball's multiplier over nu."""
 
     model: Matrix
     residuals: Matrix
     rows: Expansion
     weights: Vector
-    scale: float
+    lam: float
 
 
 class Sensitivity(NamedTuple):
@@ -35,7 +41,11 @@ class Sensitivity(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Smoothing:
-    """The centre, and the price of leaving it: `mu` for the slopes and `nu` for the weights."""
+    """The centre, and the price of leaving it: `mu` for the slopes and `nu` for the weights.
+
+    The weights' distance is the Bregman divergence of f_k, which makes their maximiser one mirror
+    step. Where f_k is too flat to smooth anything, the slower `euclidean` distance takes over.
+    """
 
     problem: Problem
     loss: Loss
@@ -43,20 +53,31 @@ class Smoothing:
     slopes: Matrix
     mu: float
     nu: float
+    euclidean: bool = False
 
     def at(self, model: Matrix, residuals: Matrix) -> Point:
-        problem = self.problem
         rows = self.loss.smoothed(residuals, self.slopes, self.mu)
-        if problem.rho == 0:
-            return Point(model, residuals, rows, problem.uniform, 0.0)
+        return Point(model, residuals, rows, *self._maximiser(rows.values / self.nu))
+
+    def _maximiser(self, gains: Vector) -> tuple[Vector, float]:
+        rho, k, uniform = self.problem.rho, self.problem.k, self.problem.uniform
+        if self.euclidean:
+            ratios, lam = nearest_in_ball(self.weights / uniform + gains, uniform, rho / gains.size, k)
+            return uniform * ratios, lam
+        gains *= float(gains.size) ** (1 - k)
         weights, scale = scaled_mirror_step(
-            self.weights,
-            rows.values * (float(self.weights.size) ** (1 - problem.k) / self.nu),
-            rho=problem.rho,
-            k=problem.k,
-            sample_weight=problem.sample_weight,
+            self.weights, gains, rho=rho, k=k, sample_weight=self.problem.sample_weight
         )
-        return Point(model, residuals, rows, weights, scale)
+        return weights, 1 / scale - 1 if scale > 0 else math.inf
+
+    def too_flat(self, point: Point) -> bool:
+        """Whether some weight follows its loss so abruptly that Newton's method sees a kink."""
+        k = self.problem.k
+        if self.euclidean or 0 < k <= 2:
+            return False
+        ratios = point.weights / self.problem.uniform
+        extreme = ratios.max() if k <= 0 else ratios[ratios > 0].min()
+        return (2 - k) * math.log(extreme) > math.log(STIFFEST * (1 + point.lam))
 
     def sensitivity(self, point: Point) -> Sensitivity:
         """Each weight follows its own loss, less what keeps the sum and the divergence fixed."""
@@ -64,18 +85,13 @@ class Smoothing:
         ratios = point.weights / uniform
         support = ratios > 1e-25
         ratios = np.where(support, ratios, 1.0)
-        stiffness = (point.scale / self.nu) * uniform * support * ratios ** (2 - k)
+        bend = ratios ** (k - 2)  # f_k''
+        resistance = (1.0 if self.euclidean else bend) + point.lam * bend
+        stiffness = uniform * support / (self.nu * resistance)
         constraints = [np.ones(ratios.size)]
-        if point.scale < 1:
-            constraints.append(divergence_slope(ratios, k))
+        if point.lam > 0:
+            constraints.append(ratios if k == 2 else box_cox(np.log(ratios), k - 1))
         return Sensitivity(stiffness, _ties(stiffness, constraints))
-
-
-def divergence_slope(ratios: Vector, k: float) -> Vector:
-    """f_k'(q)."""
-    if k == 2:
-        return ratios - 1
-    return np.log(ratios) if k == 1 else np.expm1((k - 1) * np.log(ratios)) / (k - 1)
 
 
 def _ties(stiffness: Vector, constraints: list[Vector]) -> Matrix:

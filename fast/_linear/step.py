@@ -11,7 +11,7 @@ from fast._linear.smoothing import Point, Smoothing
 
 MULTIPLIER_PROBES = 60
 LINE_PROBES = 60
-FLAT_ENOUGH = 0.3  # of the first slope
+FLAT_ENOUGH = 0.1  # of the first slope
 
 
 class Direction(NamedTuple):
