@@ -14,10 +14,12 @@ from fast._compile import kernel
 from fast._twins import divergence, project
 
 PROBES = 100
-LOG_LIMIT = 400.0  # on lam
+LOG_LIMIT = 200.0  # on lam
 
 
-def nearest_in_ball(y: Vector, uniform: Vector, radius: float, k: float) -> tuple[Vector, float]:
+def nearest_in_ball(
+    y: Vector, uniform: Vector, radius: float, k: float, guess: float = 0.0
+) -> tuple[Vector, float]:
     """q, and the multiplier lam of the constraint uniform . f_k(q) <= radius."""
     y = y - uniform @ y
     # No point of the simplex has a chi-square divergence above this rho.
@@ -25,7 +27,7 @@ def nearest_in_ball(y: Vector, uniform: Vector, radius: float, k: float) -> tupl
     if divergence(on_simplex, k=k, sample_weight=uniform) <= radius:
         return on_simplex / uniform, 0.0
     search = _Multipliers(y, uniform, radius, k)
-    guess = math.sqrt((uniform @ y**2) / (2 * radius))
+    guess = guess or math.sqrt((uniform @ y**2) / (2 * radius))
     _root(search.slack, math.log(guess or 1.0), -LOG_LIMIT, LOG_LIMIT)
     return search.q / float(uniform @ search.q), search.lam
 
@@ -36,7 +38,7 @@ class _Multipliers:
     def __init__(self, y: Vector, uniform: Vector, radius: float, k: float) -> None:
         self.y, self.uniform, self.radius, self.k = y, uniform, radius, k
         self.q, self.rates = np.ones(y.size), np.ones(y.size)
-        self.lam = 0.0
+        self.lam = self.eta = self.drift = 0.0  # drift: how fast eta falls with log lam
         self.least, self.greatest = float(y.min()), float(y.max())
 
     def slack(self, log_lam: float) -> tuple[float, float]:

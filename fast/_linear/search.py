@@ -12,10 +12,11 @@ from fast._linear.hessian import Hessian
 from fast._linear.losses import Absolute, loss_of
 from fast._linear.problem import Matrix, Problem
 from fast._linear.smoothing import Smoothing
-from fast._linear.step import Direction, line_search, newton_direction
+from fast._linear.step import Direction, first_multiplier, line_search, newton_direction
 
 DAMPING = 1e-13  # of the usual curvature
 EASY_ROUND = 2  # steps; only after such a round is the smoothing sharpened
+HARD_ROUND = 8  # steps; if they are still short by then, it is softened
 SHARPEN = 0.2
 SHARPEST = 1e-6  # of the objective
 NOISE = 1e-15  # of the objective
@@ -47,7 +48,7 @@ class Search:
             self.model[:, -1] = self.loss.best_constant(problem.uniform)
         self.objective = self.estimate = math.inf
         self.bound = 0.0 if problem.certifiable else -math.inf
-        self.multiplier = 0.0
+        self.multiplier: float | None = None
         self.round_steps = 0
 
         residuals = self.design.scores(self.model) - self.loss.target
@@ -85,12 +86,15 @@ class Search:
         weights_bias, slopes_bias = self._measure()
         bias = weights_bias + slopes_bias
         self.estimate = abs(bias) + decrement
-        # After a short step the decrement is no guide: it has not seen the kinks ahead.
-        round_over = length == 0 or (length == 1 and decrement <= bias)
+        # After a short step the decrement is a poor guide: it has not seen the kinks ahead.
+        round_over = length == 0 or decrement <= (bias if length == 1 else 1e-4 * bias)
         if round_over or bias <= tol * self.scale:
             self._raise_bound(hessian, direction)
         if round_over:
-            self._recentre(weights_bias, slopes_bias)
+            self._recentre(weights_bias, slopes_bias, max(self.objective, tol * self.scale))
+        elif self.round_steps % HARD_ROUND == 0 and length < 0.1:
+            mu, nu = self.smoothing.mu / SHARPEN, self.smoothing.nu / SHARPEN
+            self._smooth_with(replace(self.smoothing, mu=mu, nu=nu))
         return length * decrement > NOISE * self.scale
 
     def _newton(self) -> tuple[Hessian, Direction, float]:
@@ -100,6 +104,8 @@ class Search:
         hessian = Hessian(self.design, point, self.smoothing.sensitivity(point), damping)
         coef = hessian.penalised * point.model
         gradient = self.design.pull_back(point.weights * point.rows.slopes) + problem.alpha * coef
+        if self.multiplier is None:
+            self.multiplier = first_multiplier(problem, gradient)
         direction = newton_direction(problem, hessian, point.model, gradient, self.multiplier)
         self.multiplier = direction.multiplier
         decrement = np.vdot(gradient + self.multiplier * coef, direction.model) / 2
@@ -128,16 +134,20 @@ class Search:
         bound = lower_bound(self.problem, weights, hessian.rows.slopes + slopes)
         self.bound = max(self.bound, bound)
 
-    def _recentre(self, weights_bias: float, slopes_bias: float) -> None:
+    def _recentre(self, weights_bias: float, slopes_bias: float, size: float) -> None:
         """Move the centre here, and lower each price that causes a real part of the bias."""
-        mu, nu, sharpest = self.smoothing.mu, self.smoothing.nu, SHARPEST * self.scale
+        mu, nu, sharpest = self.smoothing.mu, self.smoothing.nu, SHARPEST * size
         if self.round_steps <= EASY_ROUND:
             mu = max(SHARPEN * mu, sharpest) if slopes_bias > 0.01 * weights_bias else mu
             nu = max(SHARPEN * nu, sharpest) if weights_bias > 0.01 * slopes_bias else nu
         self.round_steps = 0
         weights, slopes = self.point.weights, self.point.rows.slopes
+        if self.problem.k < 2 and weights_bias > 0:
+            # Otherwise a weight can fall so far that its row is forgotten, however its loss grows.
+            share = 0.1 * min(1.0, weights_bias / size)
+            weights = weights + share * (self.problem.uniform - weights)
         self._smooth_with(replace(self.smoothing, weights=weights, slopes=slopes, mu=mu, nu=nu))
 
     def _smooth_with(self, smoothing: Smoothing) -> None:
         self.smoothing = smoothing
-        self.point = smoothing.at(self.point.model, self.point.residuals)
+        self.point = smoothing.at(self.point.model, self.point.residuals, self.point.lam)

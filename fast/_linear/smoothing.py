@@ -18,8 +18,7 @@ from fast._linear.nearest import nearest_in_ball
 from fast._linear.problem import Matrix, Problem
 from fast._twins import scaled_mirror_step
 
-
-STIFFEST = 100.0
+STIFFEST = 100.0  # how much more abruptly than at k = 2 a weight may follow its loss
 
 
 class Point(NamedTuple):
@@ -55,14 +54,17 @@ class Smoothing:
     nu: float
     euclidean: bool = False
 
-    def at(self, model: Matrix, residuals: Matrix) -> Point:
+    def at(self, model: Matrix, residuals: Matrix, guess: float = 0.0) -> Point:
+        """The point at this model. A `guess` at its `lam` only saves time."""
         rows = self.loss.smoothed(residuals, self.slopes, self.mu)
-        return Point(model, residuals, rows, *self._maximiser(rows.values / self.nu))
+        return Point(model, residuals, rows, *self._maximiser(rows.values / self.nu, guess))
 
-    def _maximiser(self, gains: Vector) -> tuple[Vector, float]:
+    def _maximiser(self, gains: Vector, guess: float) -> tuple[Vector, float]:
         rho, k, uniform = self.problem.rho, self.problem.k, self.problem.uniform
         if self.euclidean:
-            ratios, lam = nearest_in_ball(self.weights / uniform + gains, uniform, rho / gains.size, k)
+            ratios, lam = nearest_in_ball(
+                self.weights / uniform + gains, uniform, rho / gains.size, k, guess
+            )
             return uniform * ratios, lam
         gains *= float(gains.size) ** (1 - k)
         weights, scale = scaled_mirror_step(
@@ -89,7 +91,8 @@ class Smoothing:
         resistance = (1.0 if self.euclidean else bend) + point.lam * bend
         stiffness = uniform * support / (self.nu * resistance)
         constraints = [np.ones(ratios.size)]
-        if point.lam > 0:
+        # For k <= 0, a vanishing weight takes up any change of divergence by itself.
+        if point.lam > 0 and (k > 0 or support.all()):
             constraints.append(ratios if k == 2 else box_cox(np.log(ratios), k - 1))
         return Sensitivity(stiffness, _ties(stiffness, constraints))
 

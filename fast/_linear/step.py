@@ -22,6 +22,13 @@ class Direction(NamedTuple):
     multiplier: float
 
 
+def first_multiplier(problem: Problem, gradient: Matrix) -> float:
+    """The multiplier of max_norm if the risk were linear, which is never too small."""
+    if problem.max_norm is None:
+        return 0.0
+    return max(0.0, float(np.linalg.norm(gradient)) / problem.max_norm - problem.alpha)
+
+
 def newton_direction(
     problem: Problem, hessian: Hessian, model: Matrix, gradient: Matrix, multiplier: float
 ) -> Direction:
@@ -40,7 +47,7 @@ def _step_in_ball(
 ) -> tuple[Matrix, float]:
     """Newton's method on 1 / |coef| = 1 / max_norm in the multiplier, which adds to the ridge."""
     radius, penalised = problem.max_norm or 0.0, hessian.penalised
-    for _ in range(MULTIPLIER_PROBES):
+    for probe in range(MULTIPLIER_PROBES):
         solve = hessian.solver(problem.alpha + multiplier)
         step = solve(-gradient - multiplier * penalised * model)
         coef = penalised * (model + step)
@@ -55,7 +62,8 @@ def _step_in_ball(
             if rate**2 >= excess * bend:
                 change = excess / (rate + math.sqrt(rate**2 - excess * bend))
                 return step - change * retreat, multiplier + change
-        multiplier = max(0.0, multiplier + change)
+        # Without a ridge the system may be singular, so 0 is tried only after some small values.
+        multiplier = max(multiplier / 30 if probe < 3 else 0.0, multiplier + change)
     return step - coef * max(0.0, 1 - radius / norm), multiplier
 
 
@@ -85,7 +93,9 @@ def line_search(smoothing: Smoothing, start: Point, direction: Direction) -> tup
     length, high, high_slope = 1.0, 1.0, 0.0
     for probe in range(LINE_PROBES):
         point = smoothing.at(
-            start.model + length * direction.model, start.residuals + length * direction.scores
+            start.model + length * direction.model,
+            start.residuals + length * direction.scores,
+            start.lam,
         )
         slope = slope_at(point, length)
         if slope <= 0:
