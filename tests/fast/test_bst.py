@@ -73,6 +73,11 @@ def test_the_last_coin_never_leaves_the_tree(order):
         assert drawn == [0, 1][::order]
 
 
+def test_a_coin_that_rounding_carries_past_the_last_leaf_stays_there():
+    for q in np.sort(np.random.default_rng(0).uniform(0.1, 3, (60, 3))):
+        assert algorithm_2_sample(build(q - 1), 1.0, 0.1, LAST_COIN) == 2
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("n", [1, 2, 7, 1025])
 @pytest.mark.parametrize("last", [1.0, 30.0], ids=["spread out", "the last has nearly all"])
