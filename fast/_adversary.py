@@ -1,5 +1,6 @@
 """The p-player of Algorithm 1: weights that are sampled and updated one coordinate at a time."""
 
+import copy
 import operator
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -63,7 +64,7 @@ class Adversary:
     engine  a step costs         serves
     ======= ==================== ==============================================
     "lazy"  O(log n), amortised  k > 1 with a `delta`; k <= 1 without one
-    "bst"   O(log n)             k = 2 with a `delta`; the paper's search tree
+    "bst"   O(log n), amortised  k = 2 with a `delta`; the paper's search tree
     "dense" O(n)                 everything
     ======= ==================== ==============================================
 
@@ -122,6 +123,10 @@ class Adversary:
     def weights(self) -> Vector:
         """A copy of all the weights, in O(n)."""
         return self._engine.weights()
+
+    def __copy__(self) -> "Adversary":
+        """A shallow copy would share the weights, so a copy is always deep."""
+        return copy.deepcopy(self)
 
     def __repr__(self) -> str:
         rho, k, delta = self._ball

@@ -16,9 +16,9 @@ TAILS = (0.6, 0.3, 0.1, 0.0)  # The shares of the run to average over; 0 gives t
 # How far the first step moves a typical row's score, and any step any row's, per unit of slope.
 # Past 1/2 the squared error overshoots, and the logistic loss is much the flattest.
 STRIDES = {
-    "log_loss": (12.0, 16.0),
-    "hinge": (1.5, 4.0),
-    "absolute_error": (1.5, 4.0),
+    "log_loss": (8.0, 16.0),
+    "hinge": (1.0, 4.0),
+    "absolute_error": (1.0, 4.0),
     "squared_error": (1.5, 0.5),
 }
 RENEWAL = 0.3  # the share of the adversary's tilt that the first of 100 epochs renews

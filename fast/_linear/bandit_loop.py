@@ -10,7 +10,7 @@ from fast._lazy.engine import height, try_step
 from fast._lazy.sampler import throw
 from fast._lazy.state import State, inline_kernel, lean_kernel
 from fast._linear.bandit_rows import Rows
-from fast._linear.prefetch import prefetch
+from fast._prefetch import prefetch
 
 LOGISTIC, HINGE, SQUARED, ABSOLUTE = range(4)
 LOSS_CODES = {
