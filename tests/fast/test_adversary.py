@@ -69,7 +69,9 @@ def test_the_weights_are_a_copy(options):
 
 
 @every_engine
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))]
+)
 def test_a_clone_goes_on_alike_and_apart(options, clone):
     def play(adversary):
         for _ in range(4):
@@ -157,4 +159,6 @@ def test_bad_arguments(options, error, message):
 
 
 def test_repr():
-    assert repr(Adversary(3, rho=1, k=0)) == "Adversary(3, rho=1.0, k=0.0, delta=None, engine='lazy')"
+    assert (
+        repr(Adversary(3, rho=1, k=0)) == "Adversary(3, rho=1.0, k=0.0, delta=None, engine='lazy')"
+    )

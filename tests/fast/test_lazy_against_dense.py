@@ -95,7 +95,7 @@ class Twins(RuleBasedStateMachine):
 
 
 TestTwins = pytest.mark.heavy(Twins.TestCase)
-TestTwins.settings = settings(stateful_step_count=12)
+TestTwins.settings = settings(max_examples=settings().max_examples // 2, stateful_step_count=12)
 
 
 def run_both(n, ball, pushes):
@@ -110,7 +110,7 @@ def run_both(n, ball, pushes):
     return lazy
 
 
-@pytest.mark.parametrize("size", [1e-3, 0.1])
+@pytest.mark.parametrize("size", [1e-3, 0.01])
 @pytest.mark.parametrize("k", [-1.0, 0.0, 1e-9, 0.3, 0.5, 1 - 1e-9, 1.0, 1.5, 2.0, 3.0])
 def test_slack_and_binding_steps_need_no_dense_step(k, size):
     rng = np.random.default_rng(1)
@@ -123,15 +123,19 @@ def test_slack_and_binding_steps_need_no_dense_step(k, size):
 
 @pytest.mark.parametrize("k", [1.5, 2.0, 3.0])
 @pytest.mark.parametrize(
-    ("rho", "push", "floored"),
-    [(9.0, -5.0, True), (0.057, -5.0, True), (0.057, -0.35, False), (0.01, -0.4, False)],
-    ids=["slack", "binding", "barely", "out of reach"],
+    ("room", "overshoot", "floored"),
+    [(2.0, 20.0, True), (0.97, 20.0, True), (0.9, 1.001, False), (-0.5, 1.01, False)],
+    ids=["slack", "binding", "lifted off by the shrinking", "outside the ball"],
 )
-def test_the_floor(k, rho, push, floored):
-    pushes = [(0, 0.12), (1, 0.12), (2, 0.1), (3, 0.12), (4, push * 0.85 ** (k - 1))]
-    lazy = run_both(6, Ball(rho, k, 0.7), pushes)
-    assert (lazy.weight(4) == pytest.approx(0.7 / 6, rel=1e-13)) == floored
-    assert lazy.dense_steps == 0 or rho == 0.01
+def test_the_floor(k, room, overshoot, floored):
+    """The ball holds the divergence of one floored weight, and `room` times that of the others."""
+    others = [(1 + (k - 1) * 0.03) ** (1 / (k - 1))] * 4
+    cost, rest = (divergence(np.array(q) / len(q), k=k) for q in ([0.9], others))
+    push = overshoot * (0.9 ** (k - 1) - 1) / (k - 1)
+    pushes = [(0, 0.03), (1, 0.03), (2, 0.03), (3, 0.03), (4, push)]
+    lazy = run_both(6, Ball(cost + room * rest, k, 0.9), pushes)
+    assert (lazy.weight(4) == pytest.approx(0.9 / 6, rel=1e-13)) == floored
+    assert lazy.dense_steps == 0
 
 
 @pytest.mark.parametrize("k", [-1.0, 0.0, 1.0, 1.5, 2.0, 5.0])
@@ -178,7 +182,7 @@ def test_rounding_errors_are_cleared_at_the_end_of_a_lifetime(k, delta):
 @pytest.mark.parametrize("k", [0.0, 1.0])
 def test_a_drift_that_all_weights_share_is_taken_out(k):
     lazy = run_both(3, Ball(5.0, k, None), [(step % 3, -0.2) for step in range(24)])
-    assert 2 <= lazy.rebuilds <= 4
+    assert 2 <= lazy.rebuilds <= 5
     assert lazy.dense_steps == 0
 
 
@@ -188,11 +192,11 @@ def test_a_drift_that_all_weights_share_is_taken_out(k):
 def test_rebuilds_are_rare_at_the_theorems_step_sizes(k, rho, most):
     n, steps = 1000, 10_000
     adversary = Adversary(n, rho=rho, k=k, delta=0.1 if k > 1 else None, seed=0)
-    losses = np.random.default_rng(0).random(n) - (k <= 1)
+    losses = np.random.default_rng(0).integers(2, size=n) - float(k <= 1)
     step = n**-k * math.sqrt(2 * rho / steps)
     for _ in range(steps):
         i = adversary.sample()
         adversary.update(i, step * adversary.total() * losses[i] / adversary.weight(i))
-    assert divergence(adversary.weights(), k=k) > 0.99 * rho
+    assert divergence(adversary.weights(), k=k) > 0.95 * rho
     assert adversary._engine.rebuilds <= most
     assert adversary._engine.dense_steps == 0

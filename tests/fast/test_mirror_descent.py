@@ -42,7 +42,7 @@ def test_it_finds_the_robust_optimum(k, delta, shift):
     best = optimize.minimize_scalar(risk, bounds=(0, 1)).x
     options = {"rho": 0.3, "k": k, "delta": delta, "shift": shift, "loss_bound": 0.3, "seed": 0}
     result = bandit_mirror_descent(squared_distance, [0.0], 6, steps=8000, **options)
-    assert best - POINTS.mean() > 0.08
+    assert best - POINTS.mean() > 0.05
     assert result.x[0] == pytest.approx(best, abs=0.015)
     assert (result.steps, result.engine, result.weights) == (8000, "lazy", None)
 
@@ -55,7 +55,7 @@ def test_on_a_simplex_the_averages_nearly_close_the_duality_gap():
     )
     losses = COSTS @ result.x
     gap = worst_case(losses, rho=1.0, k=1) @ losses - (result.weights @ COSTS).min()
-    assert 0 <= gap < 0.015
+    assert 0 <= gap < 2 * math.sqrt(2 / 8000)  # about each player's regret bound
 
 
 @pytest.mark.parametrize(

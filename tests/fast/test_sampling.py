@@ -99,5 +99,5 @@ def test_goodness_of_fit(engine, k, delta, n, heavy_last):
     assert counts.size == n
     # Groups of like weights, so that the test has power at n = 1025 and no count is tiny.
     for group in np.array_split(np.argsort(shares), min(n, 8)):
-        share = min(shares[group].sum(), 1.0)
+        share = np.clip(shares[group].sum(), 1e-12, 1.0)
         assert stats.binomtest(int(counts[group].sum()), draws, share).pvalue > 1e-4

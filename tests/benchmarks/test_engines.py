@@ -1,0 +1,166 @@
+"""The lazy engine: a step against the dense engine's and against k = 2, with the error beside it."""
+
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from fast import Adversary, mirror_step
+from fast._lazy.engine import height, try_draw, try_step
+from fast._prefetch import prefetch
+
+KS = [-1, 0, 0.5, 1, 1.5, 3]
+DELTA = 0.1
+
+
+class Player:
+    """An adversary that faces fixed losses, at the step size of the theorems for `horizon` steps."""
+
+    def __init__(self, n, k, rho, horizon, engine="lazy"):
+        self.n, self.ball = n, {"rho": rho, "k": k, "delta": DELTA if k > 1 else None}
+        self.adversary = Adversary(n, engine=engine, seed=0, **self.ball)
+        # Shift 1 on the simplex set; losses in [-1, 0] for 1 < k < 2, and in [0, 1] from there on.
+        self.losses = np.random.default_rng(0).random(n) - (k < 2)
+        self.step = n**-k * math.sqrt(2 * rho / (variance_bound(n, k, rho) * horizon))
+
+    def move(self):
+        i = self.adversary.sample()
+        return i, self.step * self.adversary.total() * self.losses[i] / self.adversary.weight(i)
+
+    def play(self, steps):
+        for _ in range(steps):
+            self.adversary.update(*self.move())
+
+    def fill_the_ball(self):
+        """Jump to the boundary, where steps are dearest and where a long run spends its time."""
+        self.adversary._engine.dense_step(1e3 * self.n ** (1 - self.ball["k"]) * self.losses)
+        return self
+
+    def error_of_a_step(self):
+        before, (i, gain), gains = self.adversary.weights(), self.move(), np.zeros(self.n)
+        gains[i] = gain
+        self.adversary.update(i, gain)
+        return distance(self.adversary.weights(), mirror_step(before, gains, **self.ball))
+
+
+def variance_bound(n, k, rho):
+    """The V of a = n^-k sqrt(2 rho / (V T)), from Corollary 1 and Theorems 2 to 4."""
+    if k < 0:
+        return ((1 - k) * (1 - k * rho) / -k) ** -k
+    if k < 2:
+        return DELTA ** (1 - k) if k > 1 else 1.0
+    roots = np.roots([1, *[0] * (int(k) - 2), -k, k - 1 - k * (k - 1) * rho / n])
+    return roots.real.max()
+
+
+def distance(p, exact):
+    return np.max(np.abs(p - exact) / np.maximum(1 / p.size, exact))
+
+
+def radius_name(rho):
+    return "1.92" if rho == 1.92 else "0.1 n"
+
+
+@pytest.mark.parametrize("rho", [1.92, 1e5])
+@pytest.mark.parametrize("k", KS)
+def test_a_step_beside_a_dense_step(k, rho, time_ratio, figure):
+    n, steps = 10**6, 20_000
+    lazy = Player(n, k, rho, 10 * n).fill_the_ball()
+    dense = Player(n, k, rho, 10 * n, "dense")
+    dense.adversary._engine._p = lazy.adversary.weights()
+    ratio = time_ratio(lambda: lazy.play(steps), lambda: dense.play(1), rounds=2)
+    figure(
+        f"`Adversary`, k = {k}, rho = {radius_name(rho)}, n = 1e6: dense step / lazy step",
+        steps / ratio,
+        at_least=1000 if rho == 1.92 else None,
+        accuracy=f"{lazy.error_of_a_step():.0e} in q",
+    )
+
+
+@pytest.mark.parametrize("k", KS)
+def test_a_step_beside_chi_square(k, time_ratio, figure):
+    general, square = (Player(10**6, each, 1.92, 10**7).fill_the_ball() for each in (k, 2))
+    ratio = time_ratio(lambda: general.play(10_000), lambda: square.play(10_000), rounds=3)
+    figure(f"`Adversary`, rho = 1.92, n = 1e6: step at k = {k} / at k = 2", ratio, at_most=4)
+
+
+@pytest.fixture(scope="module")
+def play_compiled():
+    """play_compiled(player) takes a million steps, rebuilds included, without Python between."""
+    import numba
+
+    darts = np.random.default_rng(0).random((10**6 + 8, 2))
+
+    @numba.njit(error_model="numpy", _nrt=False)
+    def loop(state, cells, tree, darts, pushes, start):
+        for at in range(start, len(darts) - 8):
+            ahead = int(darts[at + 8, 0] * state.n)
+            prefetch(cells, ahead * cells.shape[1])
+            prefetch(pushes, ahead)
+            i = try_draw(state, cells, tree, darts[at, 0], darts[at, 1])
+            if i >= 0:
+                push = pushes[i] * state.average / height(state, cells, i)
+                if not try_step(state, cells, tree, i, push):
+                    return at + 1, i, push
+        return len(darts), -1, 0.0
+
+    def play(player):
+        engine, at = player.adversary._engine, 0
+        pushes = player.step * player.n ** player.ball["k"] * player.losses
+        while at < len(darts):
+            at, i, push = loop(*engine.parts, darts, pushes, at)
+            if i >= 0:
+                engine.update(i, push / engine.push_per_gain)
+
+    return play
+
+
+@pytest.mark.parametrize("k", KS)
+def test_a_compiled_step_beside_chi_square(k, play_compiled, time_ratio, figure):
+    general, square = (Player(10**6, each, 1.92, 10**7).fill_the_ball() for each in (k, 2))
+    ratio = time_ratio(lambda: play_compiled(general), lambda: play_compiled(square), rounds=3)
+    engine = general.adversary._engine
+    figure(
+        f"the same from compiled code, k = {k}",
+        ratio,
+        at_most=4,
+        accuracy=f"{engine.rebuilds} rebuilds in 4e6 draws; {general.error_of_a_step():.0e} in q",
+    )
+
+
+@pytest.mark.parametrize("k", KS)
+def test_agreement_after_a_long_run(k, figure):
+    n, steps = 1000, 100_000
+    lazy, dense = (Player(n, k, 1.92, steps, engine) for engine in ("lazy", "dense"))
+    for _ in range(steps):
+        move = lazy.move()
+        lazy.adversary.update(*move)
+        dense.adversary.update(*move)
+    engine = lazy.adversary._engine
+    figure(
+        f"lazy against dense after 1e5 steps, n = 1000, k = {k}: error in q",
+        distance(lazy.adversary.weights(), dense.adversary.weights()),
+        at_most=1e-9,
+        accuracy=f"{engine.rebuilds} rebuilds, {engine.dense_steps} dense steps",
+    )
+
+
+FIRST_CALLS = {
+    "`Adversary`": "a = fast.Adversary(9, rho=1, k=1); a.update(a.sample(), 0.1); a.weight(0)",
+    "Algorithm 1": "solve_bandit(Problem(np.eye(2), np.ones(2), 'hinge', 1., 1., 1.), epochs=9, seed=0)",
+}
+
+
+@pytest.mark.parametrize("name", FIRST_CALLS)
+def test_the_first_call_compiles_quickly(name, tmp_path, figure):
+    script = (
+        "import time, numpy as np, fast\n"
+        "from fast._linear.bandit import Problem, solve_bandit\n"
+        f"start = time.process_time(); {FIRST_CALLS[name]}; print(time.process_time() - start)"
+    )
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    seconds = subprocess.check_output([sys.executable, "-c", script], env=environment)
+    figure(f"first call of {name}, with nothing cached: seconds", float(seconds), at_most=10)
