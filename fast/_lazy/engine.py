@@ -7,7 +7,7 @@ import numpy as np
 from fast._checks import Ball, Vector
 from fast._lazy import chi_square, series
 from fast._lazy.sampler import build_tree, throw
-from fast._lazy.state import STATE, State, inline_kernel
+from fast._lazy.state import STATE, State, States, inline_kernel, lean_kernel
 from fast._twins import mirror_step
 
 LARGEST_PUSH = 1e90
@@ -48,16 +48,37 @@ def try_step(state: State, cells: Vector, tree: Vector, i: int, push: float) -> 
     return taken
 
 
+# For calls from Python, where numba takes ten times longer to accept a record than an array of one.
+
+
+@lean_kernel
+def _weight(states: States, cells: Vector, tree: Vector, i: int) -> float:
+    state = states[0]
+    q = height(state, cells, i) / (state.average if state.delta == 0 else 1.0)
+    weight: float = max(q, state.least) / state.n
+    return weight
+
+
+@lean_kernel
+def _try_draw(states: States, cells: Vector, tree: Vector, across: float, up: float) -> int:
+    return try_draw(states[0], cells, tree, across, up)
+
+
+@lean_kernel
+def _try_step(states: States, cells: Vector, tree: Vector, i: int, push: float) -> bool:
+    return try_step(states[0], cells, tree, i, push)
+
+
 class LazyEngine:
     """For k > 1 on the relaxed set and k <= 1 on the simplex set."""
 
     def __init__(self, n: int, ball: Ball) -> None:
         self._n, self._ball = n, ball
         self.push_per_gain = float(n) ** (ball.k - 1)
-        self._least = ball.delta or n * sys.float_info.min
         self._blank = np.zeros(1, STATE)
         state = self._blank[0]
         state.n, state.k, state.rho, state.delta = n, ball.k, ball.rho, ball.delta or 0.0
+        state.least = ball.delta or n * sys.float_info.min
         state.t, state.lifetime = 1.0, 8 * n + 1024
         if ball.k != 2:
             series.prepare(state)
@@ -78,14 +99,13 @@ class LazyEngine:
 
     def try_push(self, i: int, push: float) -> bool:
         """`try_step`, and if that refuses, once more after a rebuild."""
-        state, cells, tree = self.parts
-        if try_step(state, cells, tree, i, push):
+        if _try_step(*self._arrays, i, push):
             return True
-        if state.age == 0:
+        if self.parts[0].age == 0:
             return False
         self._load(self._scaled_weights())
         self.rebuilds += 1
-        return try_step(*self.parts, i, push)
+        return _try_step(*self._arrays, i, push)
 
     def dense_step(self, gains: Vector) -> None:
         """The mirror step with a gain at every coordinate, in O(n)."""
@@ -94,8 +114,7 @@ class LazyEngine:
         self.dense_steps += 1
 
     def weight(self, i: int) -> float:
-        state, cells, _ = self.parts
-        return max(float(height(state, cells, i)) / self._divisor(), self._least) / self._n
+        return float(_weight(*self._arrays, i))
 
     def total(self) -> float:
         return 1.0 if self._ball.delta is None else float(self.parts[0]["average"])
@@ -104,20 +123,18 @@ class LazyEngine:
         return self._scaled_weights() / self._n
 
     def sample(self, rng: np.random.Generator) -> int:
-        state, cells, tree = self.parts
         for _ in range(DARTS):
-            if (i := try_draw(state, cells, tree, rng.random(), rng.random())) >= 0:
+            if (i := _try_draw(*self._arrays, rng.random(), rng.random())) >= 0:
                 return int(i)
         raise RuntimeError(f"the sampler rejected {DARTS} draws in a row: is the generator random?")
-
-    def _divisor(self) -> float:
-        return float(self.parts[0]["average"]) if self._ball.delta is None else 1.0
 
     def _scaled_weights(self) -> Vector:
         state, cells, _ = self.parts
         q: Vector = (chi_square if state.k == 2 else series).heights(state, cells)
-        q /= self._divisor()
-        return np.maximum(q, self._least, out=q)
+        if self._ball.delta is None:
+            q /= state.average
+        np.maximum(q, state.least, out=q)
+        return q
 
     def _load(self, q: Vector) -> None:
         """Start afresh from the weights q = n p. One assignment, so Ctrl-C cannot half do it."""

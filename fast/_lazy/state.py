@@ -13,15 +13,17 @@ from fast._compile import kernel_with
 
 # Counting references to the arrays would cost more than a step, and no kernel here allocates.
 # "contract" allows fused multiply-adds, and nothing else of fastmath.
-lean_kernel = kernel_with(_nrt=False, fastmath={"contract"})
-inline_kernel = kernel_with(_nrt=False, fastmath={"contract"}, forceinline=True)
+OPTIONS = {"_nrt": False, "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+lean_kernel = kernel_with(**OPTIONS)
+inline_kernel = kernel_with(**OPTIONS, forceinline=True)
 
 TERMS = 18
 
 # The columns of `cells`. Chi-square has only the first.
 E, U, W = 0, 1, 2  # e, u = g(e) and w = (u^k - 1) / k
 
-State = Any  # a record of this type
+State = Any  # a record of the type below
+States = Any  # an array of one
 STATE = np.dtype(
     (
         np.record,
@@ -30,6 +32,7 @@ STATE = np.dtype(
             ("k", "f8"),
             ("rho", "f8"),
             ("delta", "f8"),  # 0 on the simplex set
+            ("least", "f8"),  # n p is never reported below this
             ("age", "i8"),  # steps since the rebuild
             ("lifetime", "i8"),  # the age at which rounding errors call for the next
             ("spent", "?"),  # the sums are unusable, though the weights are right

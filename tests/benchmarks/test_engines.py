@@ -1,4 +1,4 @@
-"""The lazy engine: a step against the dense engine's and against k = 2, with the error beside it."""
+"""The lazy engine: a step beside the dense engine's and beside k = 2, with its error."""
 
 import math
 import os
@@ -17,7 +17,7 @@ DELTA = 0.1
 
 
 class Player:
-    """An adversary that faces fixed losses, at the step size of the theorems for `horizon` steps."""
+    """An adversary that faces fixed losses, at the theorems' step size for `horizon` steps."""
 
     def __init__(self, n, k, rho, horizon, engine="lazy"):
         self.n, self.ball = n, {"rho": rho, "k": k, "delta": DELTA if k > 1 else None}
@@ -150,7 +150,8 @@ def test_agreement_after_a_long_run(k, figure):
 
 FIRST_CALLS = {
     "`Adversary`": "a = fast.Adversary(9, rho=1, k=1); a.update(a.sample(), 0.1); a.weight(0)",
-    "Algorithm 1": "solve_bandit(Problem(np.eye(2), np.ones(2), 'hinge', 1., 1., 1.), epochs=9, seed=0)",
+    "Algorithm 1": "p = Problem(np.eye(2), np.ones(2), 'hinge', 1., 1., 1.); "
+    "solve_bandit(p, epochs=999, seed=0)",
 }
 
 

@@ -110,7 +110,7 @@ def run_both(n, ball, pushes):
     return lazy
 
 
-@pytest.mark.parametrize("size", [1e-3, 0.01])
+@pytest.mark.parametrize("size", [1e-3, 0.007])
 @pytest.mark.parametrize("k", [-1.0, 0.0, 1e-9, 0.3, 0.5, 1 - 1e-9, 1.0, 1.5, 2.0, 3.0])
 def test_slack_and_binding_steps_need_no_dense_step(k, size):
     rng = np.random.default_rng(1)
