@@ -139,7 +139,7 @@ def test_the_floor(k, room, overshoot, floored):
 
 
 @pytest.mark.parametrize("k", [-1.0, 0.0, 1.0, 1.5, 2.0, 5.0])
-@pytest.mark.parametrize("push", [1e3, 1e60, 1e120, 1e300])
+@pytest.mark.parametrize("push", [1e3, 1e60, 1e120, pytest.param(1e300, marks=pytest.mark.heavy)])
 def test_huge_gains_cost_time_and_not_accuracy(k, push):
     pushes = [(0, 0.1), (1, push), (2, 0.1), (0, -push), (2, 0.1), (1, 0.05)]
     run_both(5, Ball(0.3, k, 0.2 if k > 1 else None), pushes)
