@@ -62,7 +62,7 @@ def standardise(problem: Problem) -> tuple[Rows, Units]:
     # too small to outweigh its penalty stays small.
     counts = np.maximum(np.bincount(X.indices, minlength=used.size), 1)
     scales = np.sqrt(np.bincount(X.indices, np.square(X.data), used.size) / counts + alpha)
-    scales[scales == 0] = 1.0
+    scales[scales < 1e-100] = 1.0  # The penalty divides by their squares.
     rows = Rows(
         X.indptr.astype(np.uint64), X.indices.astype(np.uint32), X.data / scales[X.indices], y
     )

@@ -96,7 +96,7 @@ def test_a_very_wide_matrix_costs_only_its_non_zeros():
 
 @pytest.mark.parametrize("loss", LOSS_CODES)
 def test_the_compiled_losses_are_the_certificates(loss):
-    scores = np.array([-800, -2.0, -0.5, 0.0, 0.5, 3.0, 800, 0.25])
+    scores = np.array([-800, -2.0, -0.5, 0.0, 0.5, 3.0, 800, -1.5])
     problem = Problem(scores[:, None], np.array([1.0, -1] * 4), loss, 2.0, 1.0, 1.0)
     residuals = residuals_of(problem, np.ones((1, 1)), np.zeros(1))
     found = [loss_and_slope(LOSS_CODES[loss], *row) for row in zip(scores, problem.y, strict=True)]
@@ -131,7 +131,8 @@ def test_the_penalty_is_a_proximal_step(max_norm):
     run, (w, sum_w, stiffness, _) = game.run, game.model
     w[:] = start = np.array([1.0, -2, 0.5, 0, 3])
     stiffness[:] = 1, 10, 0.1, 1, 100
-    run.step_x, run.block, run.b = 0.1, 3, 2.0
+    run.step_x, run.block, run.b, run.sum_b, run.summed = 0.1, 3, 2.0, 5.0, 4
+    sum_w.fill(1)
     apply_penalty(run, game.model)
 
     def excess(pull):
@@ -139,7 +140,7 @@ def test_the_penalty_is_a_proximal_step(max_norm):
 
     pull = 0.15 if max_norm is None else optimize.brentq(excess, 0.15, 100)
     assert w == pytest.approx(start / (1 + pull * stiffness), rel=1e-8)
-    assert (sum_w.tolist(), run.sum_b, run.summed) == (w.tolist(), 2.0, 1)
+    assert (sum_w.tolist(), run.sum_b, run.summed) == ((w + 1).tolist(), 7.0, 5)
 
 
 @pytest.mark.parametrize("k", [0.5, 2.0])
@@ -152,7 +153,7 @@ def test_each_step_is_algorithm_1(k, longest):
     run.step_x, run.step_p, run.longest, run.headroom = 0.05, 0.02, longest, 0.25
     for done in range(1, 7):
         x, p, shift = np.append(game.model.w, run.b), game.engine.weights(), run.shift
-        run.sum_squares, run.peak = 0.0, -9.0
+        run.sum_squares, run.peak = 1.0, -9.0
         height = p * 50 * game.engine.parts[0].average / p.sum()
         game.advance(done)
         residuals = X @ x - rows.y
@@ -160,7 +161,7 @@ def test_each_step_is_algorithm_1(k, longest):
         moves = x - (2 * steps * residuals)[:, None] * X
         [i] = np.flatnonzero(np.abs(moves - np.append(game.model.w, run.b)).max(axis=1) < 1e-12)
         excess = residuals[i] ** 2 - shift
-        assert run.sum_squares == pytest.approx(excess**2 / max(height[i], 1))
+        assert run.sum_squares == pytest.approx(1 + excess**2 / max(height[i], 1))
         if k > 1:
             surplus = 2 * (p.sum() - 1)
             assert run.shift - shift == pytest.approx(surplus * 2 / 50 / 0.02, abs=1e-12)
@@ -192,6 +193,33 @@ def test_a_rebuild_that_is_paid_for_spares_a_dense_step():
     assert not game.model.held.any()
 
 
+@pytest.mark.parametrize("k", [1.0, 2.0])
+def test_only_k_below_1_has_a_pole(k):
+    problem = problem_with(n=10, k=k)
+    game = Game(problem, 0)
+    Schedule(problem, game, 1).begin_stage(1.0)
+    assert (game.run.headroom, game.run.step_p) == pytest.approx((0, 0.3 * 0.1**0.5))
+
+
+def test_held_pushes_add_up_and_misses_take_no_step():
+    game = Game(problem_with("absolute_error", n=2, k=1.0, fit_intercept=False), 0)
+    game.engine.update(1, -np.log(3))  # binds, so the first row is likelier but not threefold
+    game.run.step_p, game.run.shift, game.run.shift_rate, game.run.holding = 1.0, 0.0, 0.0, True
+    game._darts[:4] = [0.1, 0.9], [0.9, 0.9], [0.9, 0.1], [0.4, 0.6]
+    game.advance(3)
+    assert game.run.thrown == 4
+    expected = [2, 1] * np.abs(game.rows.y) / (2 * game.engine.weights())
+    assert game.model.held == pytest.approx(expected)
+
+
+def test_a_refused_push_on_the_first_row_is_not_lost():
+    game = Game(problem_with("absolute_error", n=1, rho=9.0, fit_intercept=False), 0)
+    game.run.step_p, game.run.shift = 0.5, 0.0
+    game.engine.parts[0].spent = True
+    game.advance(1)
+    assert game.engine.weights() == pytest.approx([1.5])
+
+
 def test_darts_are_renewed(monkeypatch):
     monkeypatch.setattr(bandit_game, "DARTS", 20)
     game = Game(problem_with(n=10), 0)
@@ -213,9 +241,12 @@ def test_the_schedule_follows_the_spread_of_the_losses_and_the_pole():
     schedule.begin_stage(0.5)
     assert (run.step_x, run.step_p) == pytest.approx((first_x / 4, 0.15 * 0.5 / 60))
     assert (run.headroom, run.peak, run.sum_squares) == pytest.approx((15, 24, 0))
-    run.done, run.peak = 20, 0.0
+    run.done, run.sum_squares, run.peak = 20, 640.0, 0.0
     schedule.begin_stage(1.0)
-    assert run.step_p == pytest.approx(0.15 * 0.1)  # The spread at most halves.
+    assert run.step_p == pytest.approx(0.15 * 0.1 / 8)
+    run.done = 30
+    schedule.begin_stage(1.0)
+    assert run.step_p == pytest.approx(0.15 * 0.1 / 4)  # The spread at most halves.
 
 
 def test_a_short_run_is_seeded_and_reports_progress_in_bounded_stages(monkeypatch):
@@ -268,3 +299,9 @@ def test_data_with_nothing_to_learn(loss, X, alpha):
 def test_what_it_does_not_serve(options, epochs, message):
     with pytest.raises(ValueError, match=message):
         solve_bandit(dataclasses.replace(problem_with(n=10), **options), epochs=epochs, seed=0)
+
+
+def test_a_column_whose_squares_underflow_does_no_harm():
+    problem = problem_with(n=10, alpha=0.0)
+    found = solve_bandit(dataclasses.replace(problem, X=problem.X * 1e-160), epochs=1, seed=0)
+    assert found.objective <= np.log(2) * (1 + 1e-15)

@@ -200,3 +200,14 @@ def test_rebuilds_are_rare_at_the_theorems_step_sizes(k, rho, most):
     assert divergence(adversary.weights(), k=k) > 0.95 * rho
     assert adversary._engine.rebuilds <= most
     assert adversary._engine.dense_steps == 0
+
+
+def test_a_ball_wider_than_the_simplex_never_binds():
+    lazy = run_both(3, Ball(100.0, 0.5, None), [(0, 0.2), (1, -0.1)])
+    assert (lazy.parts[0].scale, lazy.dense_steps) == (1, 0)
+
+
+@pytest.mark.parametrize("k", [1.5, 2.0])
+def test_the_floor_moves_with_the_scale(k):
+    pushes = [(0, 0.2), (1, 0.1), (2, 0.05), (3, -0.0105), (4, -0.0097), (5, -0.011)]
+    assert run_both(6, Ball(0.02, k, 0.99), pushes).parts[0].t < 0.95

@@ -101,3 +101,13 @@ def test_goodness_of_fit(engine, k, delta, n, heavy_last):
     for group in np.array_split(np.argsort(shares), min(n, 8)):
         share = np.clip(shares[group].sum(), 1e-12, 1.0)
         assert stats.binomtest(int(counts[group].sum()), draws, share).pvalue > 1e-4
+
+
+def test_the_tree_holds_exactly_the_parts_above_the_cap():
+    engine = LazyEngine(5, Ball(1e3, 2.0, 0.1))
+    for i, push in (0, 2.0), (1, 3.0), (2, 7.0), (3, 4.0), (4, 6.0), (2, -7.0):
+        assert engine.try_push(i, push)
+    parts = state, _, tree = engine.parts
+    assert (state.top, tree[1], tree[5:].tolist()) == (2, 11, [1, 2, 0, 3, 5])
+    spikes = [try_draw(*parts, (unit + 0.5) / 11, 0.99) for unit in range(11)]
+    assert np.bincount(spikes).tolist() == [1, 2, 0, 3, 5]
