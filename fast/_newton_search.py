@@ -59,10 +59,12 @@ def _mirror_coordinates(path: Path) -> Vector:
     if path.mass is None:
         assert path.gain is not None
         return path.gain
-    z = path.n * path.mass
-    z = box_cox(np.log(z, out=z), path.ball.k - 1)
+    z, power = path.n * path.mass, path.ball.k - 1
+    for start in range(0, z.size, BLOCK):
+        block = z[start : start + BLOCK]
+        block[:] = box_cox(np.log(block), power)
     if path.gain is not None:
-        z += np.power(path.n, path.ball.k - 1) * path.gain
+        z += np.power(path.n, power) * path.gain
     return z
 
 
@@ -169,8 +171,8 @@ class _Search:
         drift = doubt / abs(probe.slope) + ROUNDING
         widest = t * max(self.top - self.anchor, self.anchor - self.bottom)
         error_in_x = drift * min(widest, 1 + abs(np.log(probe.m)))
-        if self.path.mass is not None:  # z itself was rounded
-            error_in_x += ROUNDING * t * (1 + abs(self.anchor)) * (1 + np.log1p(abs(self.anchor)))
+        if self.path.mass is not None:
+            error_in_x += self._rounding_of_z(t)
         feasible = not probe.ball_binds or doubt <= TOLERANCE + 1e-14 / self.radius
         if not (feasible and error_in_x * self._sensitivity(t, probe.m) <= TOLERANCE):
             return None
@@ -181,6 +183,15 @@ class _Search:
         if delta is not None:
             np.maximum(weights, delta / self.path.n, out=weights)
         return Point(weights, math.exp(min(probe.log_scale, 0.0)) if probe.ball_binds else 1.0)
+
+    def _rounding_of_z(self, t: float) -> float:
+        """How far the rounding of f_k'(n mass) can move log u."""
+        rounding = ROUNDING * t * (1 + abs(self.anchor)) * (1 + np.log1p(abs(self.anchor)))
+        if rounding > TOLERANCE / 10 and self.power < 0 and self.anchor == self.top:
+            # The top has u = 1 exactly, and g is flatter from the runner-up downwards.
+            runner_up = np.partition(self.z, -min(2, self.z.size))[-2:][0]
+            rounding /= 1 + self.power * t * (runner_up - self.top)
+        return float(rounding)
 
     def _sensitivity(self, t: float, m: float) -> float:
         """The largest dq / dx, relative to max(1, q). Above k = 2, g is steep near its zero."""

@@ -1,0 +1,48 @@
+# Each target sets up .venv first if it has to.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
+
+# numba's cache misses edits to a callee in another file, so give each state of `fast` its own.
+export NUMBA_CACHE_DIR := $(CURDIR)/build/numba/$(firstword $(shell cat fast/*.py fast/*/*.py | cksum))
+
+.PHONY: run test lint proofs bench stress mutants wheel
+
+run: $(VENV)/.has-test
+	$(BIN)/fdro verify
+	$(BIN)/fdro fit --dataset breast-cancer --solver bandit --alpha 0.01 --verify
+	$(BIN)/python -m proofs_check
+
+test: $(VENV)/.has-test
+	$(PYTEST) -q -n auto --maxprocesses 4 --dist worksteal -p no:benchmark
+
+lint: $(VENV)/.has-test $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+proofs: $(VENV)/.has-test
+	mkdir -p build
+	$(BIN)/python -m proofs_check --report build/proofs.html
+
+# make bench ADULT=path/to/a9a
+bench: $(VENV)/.has-test
+	$(PYTEST) -q tests/benchmarks --benchmark-quiet $(if $(ADULT),--adult=$(ADULT))
+
+stress: $(VENV)/.has-test
+	HYPOTHESIS_PROFILE=long $(PYTEST) -q -n auto -p no:benchmark -m hypothesis
+
+# make mutants MUTANTS="fast/_tree.py --sample 200"
+mutants: $(VENV)/.has-test $(VENV)/.has-mutants
+	$(BIN)/python -m tests.mutants $(MUTANTS)
+
+wheel: $(VENV)/.has-test
+	PYTHON=$(PYTHON) bash .ci/try-wheel
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,83 @@
+"""Each search alone. They back each other up, so a fault in one could hide behind the next."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import fast
+from fast import _newton_search, _twins
+from tests.exact import exact
+from tests.strategies import Call
+
+LOSSES = np.array([0.3, -1.2, 2.0, 0.3, -0.1, 1.1])
+MASS = np.array([0.2, 0.1, 0.3, 0.2, 0.05, 0.25])
+COUNTS = np.array([1.0, 2.0, 0.5, 1.0, 0.7, 1.5])
+
+
+def ordinary_calls(k):
+    for rho, delta, counts in itertools.product([1e-8, 0.3, 3], [None, 0.6], [None, COUNTS]):
+        options = {"rho": rho, "k": k, "delta": delta, "sample_weight": counts}
+        yield Call("worst_case", (LOSSES,), options)
+        yield Call("project", (MASS,), options)
+        yield Call("mirror_step", (MASS, LOSSES * 6.0 ** (1 - k)), options)
+
+
+def disable(monkeypatch, *searches):
+    for search in searches:
+        monkeypatch.setattr(_twins, search, lambda path: None)
+
+
+@pytest.mark.parametrize("k", [2, 1, 0, 0.1, -1, 1.5, 3])
+def test_the_quick_searches_serve_ordinary_input_and_agree_with_the_careful_one(monkeypatch, k):
+    with monkeypatch.context() as patch:
+        disable(patch, "log_search")
+        quick = [call.on(fast) for call in ordinary_calls(k)]
+    disable(monkeypatch, "chi_square_search", "newton_search")
+    for call, p in zip(ordinary_calls(k), quick, strict=True):
+        assert call.error(call.on(fast), p) <= 1e-12
+
+
+@pytest.mark.parametrize("k", [-3, -1, 0, 0.5, 1, 1.5, 3])
+@pytest.mark.parametrize(("rho", "most_probes"), [(1.92, 5), (4000, 9)])
+@pytest.mark.parametrize("delta", [None, 0.9])
+def test_newton_steps_need_few_probes(monkeypatch, k, rho, most_probes, delta):
+    disable(monkeypatch, "log_search")
+    monkeypatch.setattr(_newton_search, "MAX_PROBES", most_probes)
+    monkeypatch.setattr(_newton_search, "BLOCK", 150)
+    losses = np.random.default_rng(0).exponential(size=400) - 1
+    counts = np.full(400, 100.0)
+    p = fast.worst_case(losses, rho=rho, k=k, delta=delta, sample_weight=counts)
+    assert fast.divergence(p, k=k, sample_weight=counts) == pytest.approx(rho, rel=1e-10)
+
+
+def test_chi_square_sums_span_blocks_and_a_far_first_row(monkeypatch):
+    disable(monkeypatch, "log_search")
+    losses = np.r_[-1e9, np.random.default_rng(0).normal(size=2500)]
+    counts = np.linspace(1, 2, losses.size)
+    p = fast.worst_case(losses, rho=3000, sample_weight=counts)
+    assert p[0] == 0
+    assert p.sum() == pytest.approx(1, abs=1e-14)
+    assert fast.divergence(p, sample_weight=counts) == pytest.approx(3000, rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "rho", "k", "delta"),
+    [
+        ("worst_case", [[1, 2, 1.9, -3]], 6, 8, None),  # a weight just above zero
+        ("worst_case", [[1, -2, -1.9, -3]], 0.4, 9, 0.01),  # one just above the floor
+        ("worst_case", [[1e150, 0.999999e150, 1]], 4e4, -1, 0.01),  # a near tie at the pole
+        ("worst_case", [[0, 1e-170, 3e-170]], 0.3, 2, 0.5),  # squares underflow
+        ("worst_case", [[-1e170, 1e170, 3e170]], 0.3, 2, None),  # squares overflow
+        ("worst_case", [[0, 1, 1]], 0.4054651, 0.9999999, None),  # D hardly moves
+        ("project", [[30, 31, 1e-3]], 1e3, -10, 0.1),  # z loses q^(k-1)
+        ("project", [[30, 31, 1e-3]], 1e3, -10, None),
+        ("project", [[1e-4, 2e-4, 0, 1]], 1e9, 6, 1e-6),
+        ("mirror_step", [[0.01, 0.02, 0.97], [1e-13, -1e-13, 0]], 1e9, 8, None),
+        ("mirror_step", [[0.2, 0.3, 0.5], [900, 0, 0]], 1e5, -3, 0.5),  # past the pole
+        ("mirror_step", [[0.2, 0.3, 0.5], [1e300, -1e300, 0]], 0.5, 1, 0.5),
+    ],
+)
+def test_hard_input_is_exact_whichever_search_takes_it(function, arguments, rho, k, delta):
+    call = Call(function, arguments, {"rho": rho, "k": k, "delta": delta})
+    assert call.error(call.on(fast), exact(function, arguments, **call.options)) <= 1e-9
