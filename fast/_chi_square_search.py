@@ -20,18 +20,16 @@ SMALLEST_SPREAD, LARGEST_SPREAD = 1e-280, 1e280  # squares outside these may hav
 
 def chi_square_search(path: Path) -> Point | None:
     """The answer, or None if the input is so badly scaled that its squares are not safe."""
-    mass, gain, counts, n, (rho, _, delta) = path
-    if mass is None:
-        z, origin, cap = gain, 0.0, math.inf
-    else:
-        with np.errstate(over="ignore"):
-            z, origin, cap = mass if gain is None else mass + gain, 1 / n, n
-    assert z is not None
-    weights = np.empty(z.size)
-    if delta is None:
-        slope = _on_simplex_set(z, counts, n, rho, cap, weights)
-    else:
-        slope = _on_relaxed_set(z, counts, n, rho, cap, weights, origin, delta)
+    mass, gain, counts, size, n, (rho, _, delta) = path
+    origin, cap = (0.0, math.inf) if mass is None else (1 / n, n)
+    weights = np.empty(size)
+    with np.errstate(all="ignore"):  # whatever overflows is declined
+        z = mass if gain is None else gain if mass is None else mass + gain
+        assert z is not None
+        if delta is None:
+            slope = _on_simplex_set(z, counts, n, rho, cap, weights)
+        else:
+            slope = _on_relaxed_set(z, counts, n, rho, cap, weights, origin, delta)
     return None if math.isnan(slope) else Point(weights, slope / n)
 
 

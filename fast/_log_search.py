@@ -41,7 +41,7 @@ class _Search:
     def __init__(self, path: Path) -> None:
         self.z = Coordinates(path)
         self.k, self.power = path.ball.k, path.ball.k - 1
-        self.size = self.z.mass.size
+        self.size = path.size
         self.shares = (np.ones(self.size) if path.counts is None else path.counts) / path.n
         self.log_radius = math.log(path.ball.rho) - math.log(path.n)
         self.capped = path.mass is not None

@@ -23,7 +23,8 @@ class Path(NamedTuple):
     mass: Vector | None  # w or p for one copy of each row; None in `worst_case`
     gain: Vector | None  # the gain or the losses; None in `project`
     counts: Vector | None  # positive sample weights; None if all are 1
-    n: float
+    size: int  # the number of rows
+    n: float  # the sum of the counts
     ball: Ball
 
 

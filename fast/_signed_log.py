@@ -31,8 +31,7 @@ class Coordinates:
     """z = f_k'(n mass) + factor * gain, whose differences are taken term by term."""
 
     def __init__(self, path: Path) -> None:
-        mass, gain, _, n, ball = path
-        size = next(vector.size for vector in (mass, gain) if vector is not None)
+        mass, gain, _, size, n, ball = path
         self.n, self.power = n, ball.k - 1
         self.mass = np.full(size, 1 / n) if mass is None else mass
         self.gain = np.zeros(size) if gain is None else gain

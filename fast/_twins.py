@@ -51,7 +51,8 @@ def project(
     any sum. `w` may hold any reals at k = 2; it must be >= 0 for other k > 1, and > 0 for k <= 1.
     """
     ball = checked_ball(rho, k, delta)
-    return _solve("w", finite_vector("w", w), None, ball, sample_weight).weights
+    mass = finite_vector("w", w)
+    return _solve("w", mass, None, mass.size, ball, sample_weight).weights
 
 
 def mirror_step(
@@ -86,7 +87,7 @@ def scaled_mirror_step(
     mass, gains = finite_vector("p", p), finite_vector("gain", gain)
     if gains.size != mass.size:
         raise ValueError(f"gain must have {mass.size} entries, as p has, not {gains.size}")
-    return _solve("p", mass, gains, ball, sample_weight)
+    return _solve("p", mass, gains, mass.size, ball, sample_weight)
 
 
 def worst_case(
@@ -102,38 +103,42 @@ def worst_case(
     Equal losses get equal weights. On the relaxed set a loss of 0 keeps the weight 1 / n.
     """
     ball = checked_ball(rho, k, delta)
-    return _solve("losses", None, finite_vector("losses", losses), ball, sample_weight).weights
+    gains = finite_vector("losses", losses)
+    return _solve("losses", None, gains, gains.size, ball, sample_weight).weights
 
 
 def _solve(
-    name: str, mass: Vector | None, gain: Vector | None, ball: Ball, sample_weight: ArrayLike | None
+    name: str,
+    mass: Vector | None,
+    gain: Vector | None,
+    size: int,
+    ball: Ball,
+    sample_weight: ArrayLike | None,
 ) -> Point:
     """Follow the path for one copy of each row that is present, then add the copies up."""
-    size = gain.size if mass is None else mass.size  # type: ignore[union-attr]
     if sample_weight is None:
-        return _follow(name, Path(mass, gain, None, float(size), ball), size)
+        return _follow(name, Path(mass, gain, None, size, float(size), ball))
     counts = checked_counts(sample_weight, size)
     present = counts > 0
     counts = counts[present]
     mass = None if mass is None else mass[present] / counts
     gain = None if gain is None else gain[present]
-    each, scale = _follow(name, Path(mass, gain, counts, float(counts.sum()), ball), counts.size)
+    each, scale = _follow(name, Path(mass, gain, counts, counts.size, float(counts.sum()), ball))
     weights = np.zeros(size)
     weights[present] = np.maximum(counts * each, sys.float_info.min if ball.k <= 1 else 0.0)
     return Point(weights, scale)
 
 
-def _follow(name: str, path: Path, size: int) -> Point:
+def _follow(name: str, path: Path) -> Point:
     rho, k, _ = path.ball
     if path.mass is not None and k != 2:
         least = path.mass.min()
         if least < 0 or (least == 0 and k <= 1):
             demand = "be positive for k <= 1" if k <= 1 else "not be negative unless k = 2"
-            raise ValueError(
-                f"{name} must {demand}, but holds {'0' if least == 0 else 'a negative value'}"
-            )
+            found = "0" if least == 0 else "a negative value"
+            raise ValueError(f"{name} must {demand}, but holds {found}")
     if rho == 0:
-        return Point(np.full(size, 1 / path.n), 0.0)
+        return Point(np.full(path.size, 1 / path.n), 0.0)
     point = (chi_square_search(path) if k == 2 else newton_search(path)) or log_search(path)
     if k <= 1:  # a weight of 0 would end a run of mirror steps, and make D infinite at k <= 0
         np.maximum(point.weights, sys.float_info.min, out=point.weights)
