@@ -82,6 +82,8 @@ def output_file(path: str, inputs: Iterable[str]) -> Iterator[Path]:
         if not target.is_file():  # a pipe or a device must not be replaced
             yield target
             return
+        if os.path.samestat(target.stat(), os.fstat(1)):
+            raise ValueError(f"cannot write {path}: standard output already goes to that file")
     target = Path(os.path.realpath(target))
     try:
         folder = tempfile.TemporaryDirectory(prefix=".fdro-", dir=target.parent)

@@ -83,6 +83,11 @@ def test_an_output_keeps_its_link_and_its_permissions(cli):
     assert (Path("w").stat().st_mode & 0o777, Path("w").read_text().count("\n")) == (0o600, 8)
 
 
+def test_the_file_behind_standard_output_is_not_replaced(cli, monkeypatch):
+    monkeypatch.setattr(os, "fstat", lambda _: os.stat("log"))
+    assert "standard output" in cli.refusal("fit f --weights-out log", f=DATA, log="kept")
+
+
 def test_an_output_may_be_a_pipe(cli):
     os.mkfifo("pipe")
     with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
