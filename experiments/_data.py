@@ -1,0 +1,72 @@
+"""The data of an experiment, and the objective of a linear classifier on them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+from sklearn.datasets import load_svmlight_file
+
+import fast
+
+Vector = NDArray[np.float64]
+
+
+class Data(NamedTuple):
+    name: str
+    X: Any  # CSR
+    y: Vector  # +-1
+
+    def take(self, rows: NDArray[np.int64]) -> "Data":
+        return Data(self.name, self.X[rows], self.y[rows])
+
+    def margins(self, coef: Vector, intercept: float = 0.0) -> Vector:
+        return np.asarray(self.y * (self.X @ coef + intercept))
+
+
+def load(path: str) -> Data:
+    X, labels = load_svmlight_file(path)
+    classes = np.unique(labels)
+    if classes.size != 2:
+        raise ValueError(f"the experiments need two classes, not {classes.size}")
+    X = sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)  # 32-bit indices, for SGD
+    return Data(Path(path).name.removesuffix(".gz"), X, np.where(labels == classes[1], 1.0, -1.0))
+
+
+def generate(rows: int) -> Data:
+    """Rows shaped like Adult's: 14 of 123 binary features set in each, and 24% positive."""
+    rng = np.random.default_rng(0)
+    groups = np.array_split(np.arange(123), 14)
+    columns = np.column_stack([rng.choice(group, rows) for group in groups])
+    X = sparse.csr_matrix((np.ones(columns.size), columns.ravel(), 14 * np.arange(rows + 1)))
+    scores = X @ rng.normal(scale=0.6, size=123) + rng.logistic(size=rows)
+    return Data("generated data", X, np.where(scores > np.quantile(scores, 0.76), 1.0, -1.0))
+
+
+def logistic(margins: Vector) -> Vector:
+    return np.asarray(np.logaddexp(0.0, -margins))
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The chi-square robust risk + (alpha / 2) |coef|^2; on the relaxed set if given a delta."""
+
+    data: Data
+    loss: str
+    rho: float
+    alpha: float
+    delta: float | None = None
+
+    def __call__(self, coef: Vector, intercept: float = 0.0) -> tuple[float, Vector, float]:
+        """The value, and a subgradient in the coefficients and in the intercept."""
+        margins = self.data.margins(coef, intercept)
+        if self.loss == "hinge":
+            losses, slopes = np.maximum(0.0, 1 - margins), -1.0 * (margins < 1)
+        else:
+            losses, slopes = logistic(margins), -special.expit(-margins)
+        weights = fast.worst_case(losses, rho=self.rho, delta=self.delta)
+        pull = weights * slopes * self.data.y
+        value = float(weights @ losses + self.alpha / 2 * coef @ coef)
+        return value, self.data.X.T @ pull + self.alpha * coef, float(pull.sum())
