@@ -8,10 +8,11 @@ from typing import Any
 from sympy import Symbol, diff, symbols
 from sympy import sqrt as root
 
-from proofs_check import Cases, Run, at_most, identity
-from proofs_check._induction import adaptive_regret
+from proofs_check import Cases, Claim, Run, at_most, identity
+from proofs_check._induction import INDUCTION, adaptive_regret
 from proofs_check._mirror import bregman, f
-from proofs_check._paths import Player, Vector, schedule, worst_regret
+from proofs_check._paths import ALL_PATHS, Player, Vector, schedule, worst_regret
+from proofs_check._simulation import LAZY_ENGINE, square_root_rate
 
 # Two weights and a small ball leave the final bounds the least slack.
 SMALL_RHO = 0.02
@@ -53,9 +54,29 @@ def exact_bound(run: Run, k: float, games: int = 6) -> Cases:
         yield at_most(left, sqrt(2 * rho * steps), T=steps, losses=rows, **player.inputs)
 
 
-def adaptive_bound(run: Run, k: float, factor: float, **changes: Any) -> Cases:
-    """Reg <= factor sqrt(2 rho T) against the worst adaptive losses."""
-    for steps in (1, 3, 10, 30, 100, 300, 1000, *run.effort((), (3000, 10_000))):
-        player = replace(tuned(2, k, SMALL_RHO, steps), **changes)
-        left, _ = adaptive_regret(player, steps)
-        yield at_most(left, factor * sqrt(2 * SMALL_RHO * steps), T=steps, **player.inputs)
+def add_final_bound(claim: Claim, k: float) -> None:
+    """Add three checks of Reg <= sqrt(2 rho T), the result of Theorems 2 and 3 alike."""
+    unweighted = {"no importance weight": {"importance_weight": False}}
+
+    @claim.step(role="result", by=ALL_PATHS)
+    def theorem_exactly(run: Run) -> Cases:
+        """The theorem for small n and T."""
+        yield from exact_bound(run, k)
+
+    @claim.step(
+        role="result",
+        by=INDUCTION,
+        plot="T",
+        faults={"0.7 of the bound": {"factor": 0.7}, **unweighted},
+    )
+    def theorem_adaptively(run: Run, factor: float = 1.0, **fault: Any) -> Cases:
+        """The theorem against the worst adaptive losses at n = 2."""
+        for steps in (1, 3, 10, 30, 100, 300, 1000, *run.effort((), (3000, 10_000))):
+            player = replace(tuned(2, k, SMALL_RHO, steps), **fault)
+            left, _ = adaptive_regret(player, steps)
+            yield at_most(left, factor * sqrt(2 * SMALL_RHO * steps), T=steps, **player.inputs)
+
+    @claim.step(role="result", by=LAZY_ENGINE, plot="T", faults=unweighted)
+    def theorem_at_scale(run: Run, **fault: Any) -> Cases:
+        """The theorem, and its square-root rate, for larger n and T."""
+        yield from square_root_rate(run, lambda n, rho, T: replace(tuned(n, k, rho, T), **fault))

@@ -64,7 +64,7 @@ def unbiased_gradient(run: Run, power: int = 1) -> Cases:
 
 @claim.step(
     r"a_x g \cdot (x_t - x) + B_x(x, x_{t+1}) \leq B_x(x, x_t) + a_x^2 \| g \|_*^2 / 2",
-    faults={"0.4 for 1/2": {"half": 0.4}, "an ascent": {"sign": -1}},
+    faults={"0.499 for 1/2": {"half": 0.499}, "an ascent": {"sign": -1}},
 )
 def mirror_descent(run: Run, half: float = 0.5, sign: int = 1) -> Cases:
     """One step of x telescopes: Euclidean on [-1, 1], and entropic on the simplex."""

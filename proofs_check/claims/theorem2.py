@@ -5,24 +5,12 @@ Let k = 1 on the simplex set, let losses lie in [0, 1] and lhat = (l_I - 1) / p_
     Reg <= rho / (n a) + a n T / 2,  which is sqrt(2 rho T) at a = sqrt(2 rho / T) / n.
 """
 
-from dataclasses import replace
-from typing import Any
-
 from mpmath import mp
 from sympy import exp, sqrt, symbols
 
 from proofs_check import Cases, Claim, Run, identity
-from proofs_check._induction import INDUCTION
 from proofs_check._mirror import step_cost
-from proofs_check._paths import ALL_PATHS
-from proofs_check._simulation import LAZY_ENGINE, square_root_rate
-from proofs_check.claims._regret_steps import (
-    adaptive_bound,
-    best_step,
-    distance_from_start,
-    exact_bound,
-    tuned,
-)
+from proofs_check.claims._regret_steps import add_final_bound, best_step, distance_from_start
 
 claim = Claim(
     r"\mathrm{Reg} \leq \frac{\rho}{n a} + \frac{a n T}{2} = \sqrt{2 \rho T}"
@@ -71,29 +59,4 @@ def tuning(run: Run, power: int = -1) -> Cases:
     yield from best_step(rho / n, n * T / 2, n**power * sqrt(2 * rho / T), sqrt(2 * rho * T))
 
 
-@claim.step(role="result", by=ALL_PATHS)
-def theorem_exactly(run: Run) -> Cases:
-    """The theorem for small n and T."""
-    yield from exact_bound(run, 1.0)
-
-
-@claim.step(
-    role="result",
-    by=INDUCTION,
-    plot="T",
-    faults={"0.7 of the bound": {"factor": 0.7}, "no importance weight": {"importance_weight": 0}},
-)
-def theorem_adaptively(run: Run, factor: float = 1.0, **fault: Any) -> Cases:
-    """The theorem against the worst adaptive losses at n = 2."""
-    yield from adaptive_bound(run, 1.0, factor, **fault)
-
-
-@claim.step(
-    role="result",
-    by=LAZY_ENGINE,
-    plot="T",
-    faults={"no importance weight": {"importance_weight": False}},
-)
-def theorem_at_scale(run: Run, **fault: Any) -> Cases:
-    """The theorem, and its square-root rate, for larger n and T."""
-    yield from square_root_rate(run, lambda n, rho, T: replace(tuned(n, 1.0, rho, T), **fault))
+add_final_bound(claim, k=1.0)
