@@ -12,8 +12,8 @@ from sklearn.utils import check_random_state
 from fast._checks import finite_number, positive_integer
 from fast._linear.certificate import certify, lower_bound
 from fast._linear.newton import separates, solve_newton
-from fast._linear.search import gap_scale, starting_loss
 from fast._linear.problem import Problem, Progress, Solution
+from fast._linear.search import gap_scale, starting_loss
 
 SOLVERS = ("auto", "bandit", "reference")
 NEWTON_STEPS = 1000
@@ -28,8 +28,10 @@ def check_settings(estimator: Any, losses: tuple[str, ...]) -> None:
         raise ValueError(f"alpha must be at least 0, not {estimator.alpha}")
     if finite_number("tol", estimator.tol) <= 0:
         raise ValueError(f"tol must be above 0, not {estimator.tol}")
-    if estimator.max_norm is not None and finite_number("max_norm", estimator.max_norm) <= 0:
-        raise ValueError(f"max_norm must be above 0, or None, not {estimator.max_norm}")
+    if estimator.max_norm is not None and finite_number("max_norm", estimator.max_norm) < 1e-50:
+        raise ValueError(
+            f"max_norm must be positive (1e-50 or more) or None, not {estimator.max_norm}"
+        )
     if estimator.max_iter is not None:
         positive_integer("max_iter", estimator.max_iter)
 
@@ -71,26 +73,32 @@ def _solve_with_reference(fit_linear: Callable[..., Any], problem: Problem) -> S
         sample_weight=problem.sample_weight,
     )
     bound = lower_bound(problem, fit.weights, fit.slopes)
-    return certify(problem, fit.coef, fit.intercept, n_iter=fit.iterations, bound=bound)
+    coef, norm = fit.coef, float(np.linalg.norm(fit.coef))
+    if problem.max_norm is not None and norm > problem.max_norm:  # by CVXPY's tolerance
+        coef = coef * (problem.max_norm / norm)
+    return certify(problem, coef, fit.intercept, n_iter=fit.iterations, bound=bound)
 
 
-def warn_about(problem: Problem, solution: Solution, tol: float, *, stacklevel: int) -> None:
-    """Warn if the certified solver's answer is not what its caller will take it for."""
+def warn_about(estimator: Any, problem: Problem, solution: Solution, *, stacklevel: int) -> None:
+    """Warn if the answer is not what its caller will take it for."""
+    if estimator.solver == "bandit":  # it runs its epochs, and promises only its gap
+        return
     warn = partial(warnings.warn, stacklevel=stacklevel + 1)
-    unit = starting_loss(problem)
-    allowed = tol * gap_scale(solution.objective, unit)
+    allowed = estimator.tol * gap_scale(solution.objective, starting_loss(problem))
+    unfinished = solution.gap > allowed if problem.certifiable else solution.status != "solved"
     if not problem.certifiable and separates(problem, solution):
         warn(
             "the classes are separable and alpha is 0, so ever larger coefficients do at least "
             "as well and no model is the best: give alpha > 0 or a max_norm",
             ConvergenceWarning,
         )
-    elif solution.gap > allowed if problem.certifiable else solution.status != "solved":
+    elif unfinished and estimator.solver == "auto":
         warn(_shortfall(problem, solution, allowed), ConvergenceWarning)
-    elif problem.rho > 0 and unit > 0 and not np.any(solution.coef):
+    elif problem.rho > 0 and solution.objective > 0 and not np.any(solution.coef):
         warn(
-            "the best model is constant (every coefficient is 0): the ball is so large that "
-            "its worst case cancels whatever the features predict. Try a smaller rho or radius.",
+            "the best model is constant (every coefficient is 0): the worst case in a ball "
+            "this large cancels whatever the features predict. Try a smaller rho or radius or, "
+            "if the features are tiny for this alpha, scale them.",
             UserWarning,
         )
 

@@ -111,8 +111,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         self.weights_[present] = solution.weights
         self.objective_, self.gap_ = solution.objective, solution.gap
         self.n_iter_, self.solve_time_ = solution.n_iter, seconds
-        if self.solver == "auto":
-            warn_about(problem, solution, self.tol, stacklevel=3)
+        warn_about(self, problem, solution, stacklevel=3)
         return self
 
     def _problem(

@@ -14,7 +14,7 @@ from fast._compile import kernel
 from fast._twins import divergence, project
 
 PROBES = 100
-LOG_LIMIT = 200.0  # on lam
+LEAST_LOG_LAM = -200.0  # weights that a smaller lam would change are negligible
 
 
 def nearest_in_ball(
@@ -28,7 +28,9 @@ def nearest_in_ball(
         return on_simplex / uniform, 0.0
     search = _Multipliers(y, uniform, radius, k)
     guess = guess or math.sqrt((uniform @ y**2) / (2 * radius))
-    _root(search.slack, math.log(guess or 1.0), -LOG_LIMIT, LOG_LIMIT)
+    # lam radius <= lam mean f'(q) (q - 1) <= mean y (q - 1), which the range of y bounds.
+    greatest = (search.greatest - search.least) / radius
+    _root(search.slack, math.log(guess), LEAST_LOG_LAM, math.log(greatest))
     return search.q / float(uniform @ search.q), search.lam
 
 

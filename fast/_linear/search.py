@@ -112,7 +112,7 @@ class Search:
         return hessian, direction, abs(float(decrement))
 
     def _measure(self) -> tuple[float, float]:
-        """Keep the model if it is the best. Returns what smoothing p, and theta, adds to the gap."""
+        """Keep the model if it is the best. Returns the gap due to smoothing p and theta."""
         point = self.point
         kinked = isinstance(self.loss, Absolute)
         losses = self.loss.values(point.residuals) if kinked else point.rows.values

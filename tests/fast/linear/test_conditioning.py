@@ -1,0 +1,79 @@
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from fast._linear.certificate import evaluate
+from fast._linear.conditioning import solve_conditioned
+from fast._linear.newton import solve_newton
+from fast._linear.problem import Problem
+from tests.linear_problems import small_problem
+
+X = np.array([[4.0, -8, 4, 0, 7], [8, -4, 9, 1, 7], [5, -5, 5, 1, 7]])
+solve = partial(solve_newton, tol=1e-9, max_iter=100)
+
+
+def handed_over(problem):
+    seen = []
+
+    def spy(conditioned):
+        seen.append(conditioned)
+        return replace(evaluate(conditioned, np.ones(5), 2.0), gap=0.5, n_iter=3, status="stalled")
+
+    return solve_conditioned(problem, spy), seen[0]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_only_columns_within_a_factor_of_two_are_shifted(form):
+    problem = Problem(form(X), np.array([10.0, 12, 11]), "squared_error", 2.0, 1.0, 1.0)
+    solution, seen = handed_over(problem)
+    assert sparse.issparse(seen.X) == sparse.issparse(problem.X)
+    assert_array_equal(seen.X @ np.eye(5), X - [4, -8, 0, 0, 7])
+    assert_array_equal(seen.y, [0, 2, 1])
+    assert_array_equal(problem.X @ np.eye(5), X)
+    assert solution.intercept == [2 + 10 - 3]
+    assert (solution.gap, solution.n_iter, solution.status) == (0.5, 3, "stalled")
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_features_are_not_copied_without_need(form):
+    problem = Problem(
+        form(X), np.array([10.0, 12, 11]), "squared_error", 2.0, 1.0, 1.0, None, False
+    )
+    assert handed_over(problem)[1] is problem
+    problem = replace(problem, X=form(X * [[1], [-1], [0]]), fit_intercept=True)
+    assert handed_over(problem)[1].X is problem.X
+
+
+def test_counts_are_scaled_with_rho():
+    counts = np.array([2.0, 4, 6])
+    _, seen = handed_over(
+        Problem(X, np.array([1.0, -1, 1]), "hinge", 2.0, 8.0, 1.0, None, True, counts)
+    )
+    assert (seen.rho, seen.sample_weight.tolist(), seen.y.tolist()) == (
+        2,
+        [0.5, 1, 1.5],
+        [1, -1, 1],
+    )
+
+
+def test_offsets_of_a_billion_change_only_the_intercept():
+    near = small_problem("absolute_error")
+    near = replace(near, X=np.round(64 * near.X) / 64, y=np.round(64 * near.y) / 64)
+    far = solve_conditioned(replace(near, X=near.X + 2.0**30, y=near.y - 2.0**30), solve)
+    expected = solve(near)
+    assert_allclose(far.coef, expected.coef, atol=1e-4)
+    assert far.objective - far.gap <= expected.objective
+    assert far.gap < 1e-6
+
+
+@pytest.mark.parametrize("size", [1e200, -1e51, 1e-51])
+@pytest.mark.parametrize("name", ["X", "y"])
+def test_values_that_would_overflow_or_underflow_are_refused(name, size):
+    problem = small_problem("squared_error")
+    extreme = replace(problem, **{name: np.full_like(getattr(problem, name), size)})
+    with pytest.raises(ValueError, match=f"largest value in {name} has size .* scale {name}"):
+        solve_conditioned(extreme, solve)

@@ -1,0 +1,54 @@
+"""Small linear fits for the tests of every solver."""
+
+import numpy as np
+from hypothesis import strategies as st
+from scipy import sparse
+
+from fast._linear.problem import Problem
+
+BINARY = ("log_loss", "hinge")
+REGRESSION = ("squared_error", "absolute_error")
+LOSSES = (*BINARY, *REGRESSION, "multinomial")
+
+
+def sample(loss, *, rows=24, features=2, noise=0.7, seed=0):
+    """Standard normal features, and targets that depend on them. Every class is present."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, features))
+    signal = X @ rng.choice([-1.0, 1.0], features) + noise * rng.normal(size=rows)
+    if loss in REGRESSION:
+        return X, signal + 1
+    if loss in BINARY:
+        return X, np.where(signal > np.quantile(signal, 0.6), 1.0, -1.0)
+    return X, np.digitize(signal, np.quantile(signal, [0.3, 0.7]))
+
+
+def small_problem(loss, *, k=2.0, rho=1.0, alpha=0.05, **settings):
+    return Problem(*sample(loss), loss, k, rho, alpha, **settings)
+
+
+@st.composite
+def problems(draw, loss, ks, *, unscaled=False):
+    """Dense or sparse, with or without an intercept, a max_norm and sample weights."""
+    seed = draw(st.integers(0, 2**16))
+    rng = np.random.default_rng(seed)
+    rows, features = draw(st.sampled_from([(8, 1), (8, 10), (20, 3), (40, 2)]))
+    X, y = sample(loss, rows=rows, features=features, seed=seed)
+    if draw(st.booleans()):
+        X = np.round(X)  # ties, zeros and repeated rows
+    if unscaled:
+        X = X * 10 ** rng.uniform(-2, 4, features) + draw(st.sampled_from([0, 100]))
+        y = y * 10 ** rng.uniform(-3, 3) if loss in REGRESSION else y
+    counts = rng.integers(1, 5, rows)
+    alpha, max_norm = draw(st.sampled_from([(1e-1, None), (1e-3, None), (1e-2, 0.5), (0.0, 2.0)]))
+    return Problem(
+        sparse.csr_array(X) if draw(st.booleans()) else X,
+        y,
+        loss,
+        k=draw(st.sampled_from(ks)),
+        rho=draw(st.sampled_from([1.92, 0.0, 0.05 * rows, 0.5 * rows])),
+        alpha=alpha,
+        max_norm=max_norm,
+        fit_intercept=draw(st.booleans()),
+        sample_weight=counts / counts.mean() if draw(st.booleans()) else None,
+    )
