@@ -11,7 +11,7 @@ export NUMBA_CACHE_DIR := $(CURDIR)/build/numba/$(firstword $(shell cat fast/*.p
 
 run: $(VENV)/.has-test
 	$(BIN)/fdro verify
-	$(BIN)/fdro fit --dataset breast-cancer --solver bandit --alpha 0.01 --verify
+	$(BIN)/fdro fit --dataset breast-cancer --solver bandit --epochs 10000 --alpha 0.01 --verify
 	$(BIN)/python -m proofs_check
 
 test: $(VENV)/.has-test

@@ -89,10 +89,10 @@ def test_a_step_beside_chi_square(k, time_ratio, figure):
 
 @pytest.fixture(scope="module")
 def play_compiled():
-    """play_compiled(player) takes a million steps, rebuilds included, without Python between."""
+    """play_compiled(player) makes a whole run's 1e7 draws, with its rebuilds, without Python."""
     import numba
 
-    darts = np.random.default_rng(0).random((10**6 + 8, 2))
+    darts = np.random.default_rng(0).random((10**7 + 8, 2))
 
     @numba.njit(error_model="numpy", _nrt=False)
     def loop(state, cells, tree, darts, pushes, start):
@@ -115,19 +115,22 @@ def play_compiled():
             if i >= 0:
                 engine.update(i, push / engine.push_per_gain)
 
+    play(Player(1000, 2, 1.92, 10**7))  # compiles
     return play
 
 
 @pytest.mark.parametrize("k", KS)
 def test_a_compiled_step_beside_chi_square(k, play_compiled, time_ratio, figure):
     general, square = (Player(10**6, each, 1.92, 10**7).fill_the_ball() for each in (k, 2))
-    ratio = time_ratio(lambda: play_compiled(general), lambda: play_compiled(square), rounds=3)
+    ratio = time_ratio(
+        lambda: play_compiled(general), lambda: play_compiled(square), rounds=2, warm_up=False
+    )
     engine = general.adversary._engine
     figure(
-        f"the same from compiled code, k = {k}",
+        f"the same over whole runs from compiled code, k = {k}",
         ratio,
         at_most=4,
-        accuracy=f"{engine.rebuilds} rebuilds in 4e6 draws; {general.error_of_a_step():.0e} in q",
+        accuracy=f"{engine.rebuilds} rebuilds in 2e7 draws; {general.error_of_a_step():.0e} in q",
     )
 
 
