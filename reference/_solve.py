@@ -7,6 +7,8 @@ import cvxpy as cp
 # Tolerances and step fractions, tried in turn. The default tolerance, 1e-8, can leave weights 1e-2
 # off, but tight ones often stall, and then steps of another length may get through.
 ATTEMPTS = ((1e-12, 0.9), (1e-12, 0.6), (1e-11, 0.99), (1e-10, 0.8), (1e-9, 0.99), (1e-9, 0.6))
+# With more variables than this the tight tolerances are rarely met, so they are tried last.
+LARGE = 5000
 
 
 class SolverFailure(RuntimeError):
@@ -14,9 +16,10 @@ class SolverFailure(RuntimeError):
 
 
 def solve(problem: cp.Problem) -> None:
-    """Solve in place, at the tightest tolerance that Clarabel can meet."""
+    """Solve in place, to a tolerance of 1e-9 or tighter."""
     status = ""
-    for tolerance, step_fraction in ATTEMPTS:
+    large = sum(variable.size for variable in problem.variables()) > LARGE
+    for tolerance, step_fraction in sorted(ATTEMPTS, reverse=True) if large else ATTEMPTS:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
             warnings.filterwarnings(
@@ -37,6 +40,6 @@ def solve(problem: cp.Problem) -> None:
         if status == cp.OPTIMAL:
             return
     raise SolverFailure(
-        f"Clarabel ended with '{status}' at every tolerance up to {tolerance:g}; "
+        f"Clarabel ended with '{status}' at every tolerance up to {max(ATTEMPTS)[0]:g}; "
         "the problem may be badly scaled"
     )
