@@ -82,7 +82,8 @@ class RobustClassifier(ClassifierMixin, RobustLinearModel):  # type: ignore[misc
 
     def _encode(self, y: NDArray[Any]) -> tuple[NDArray[Any], str, dict[str, Any]]:
         check_classification_targets(y)
-        classes, indices = np.unique(y, return_inverse=True)
+        classes = np.unique(y)
+        indices = np.searchsorted(classes, y)
         if classes.size == 1:
             raise ValueError(f"y needs two classes or more, but has one class only: {classes[0]}")
         if classes.size == 2:

@@ -44,7 +44,7 @@ def chosen_solver(
         steps = estimator.max_iter or NEWTON_STEPS
         return partial(solve_newton, tol=float(estimator.tol), max_iter=steps, progress=progress)
     if estimator.solver == "reference":
-        from reference._fit import fit_linear  # loads CVXPY, which is slow
+        from reference import fit_linear  # loads CVXPY, which is slow
 
         return partial(_solve_with_reference, fit_linear)
     if problem.loss == "multinomial":

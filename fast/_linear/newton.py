@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fast._linear.certificate import evaluate, residuals_of
+from fast._linear.certificate import certify, evaluate, residuals_of
 from fast._linear.losses import loss_of
 from fast._linear.problem import Problem, Progress, Solution, Status
 from fast._linear.search import Search
@@ -36,7 +36,9 @@ def solve_newton(
         if progress is not None:
             progress(_percentage(share, tol), 100)
     best = _polished(problem, evaluate(problem, *search.split(search.model)), search.unit)
-    gap = max(0.0, best.objective - search.bound)
+    if status != "solved":  # the search may not have tried for a bound lately
+        best = certify(problem, best.coef, best.intercept, n_iter=n_iter)
+    gap = min(best.gap, max(0.0, best.objective - search.bound))
     return replace(best, gap=gap, n_iter=n_iter, status=status)
 
 

@@ -88,7 +88,9 @@ class Search:
         self.estimate = abs(bias) + decrement
         # After a short step the decrement is a poor guide: it has not seen the kinks ahead.
         round_over = length == 0 or decrement <= (bias if length == 1 else 1e-4 * bias)
-        if round_over or bias <= tol * self.scale:
+        # A bound is dear, so it waits until one step could square the error down to tol.
+        near = decrement <= math.sqrt(tol) * self.scale or self.problem.loss == "squared_error"
+        if round_over or (near and bias <= tol * self.scale):
             self._raise_bound(hessian, direction)
         if round_over:
             self._recentre(weights_bias, slopes_bias, max(self.objective, tol * self.scale))

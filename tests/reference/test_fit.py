@@ -3,8 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from reference import SolverFailure, _fit, worst_case
-from reference._fit import fit_linear
+from reference import SolverFailure, _fit, fit_linear, worst_case
 from tests.linear_problems import LOSSES, sample
 
 pytestmark = pytest.mark.heavy
@@ -42,8 +41,8 @@ def test_a_weight_is_a_repeated_row_dense_or_sparse(loss):
 
 
 def test_a_wrong_answer_called_optimal_is_refused(monkeypatch):
-    def spoil(problem, solve=_fit.solve):
-        solve(problem)
+    def spoil(problem, solve=_fit.solve, **options):
+        solve(problem, **options)
         for variable in problem.variables():
             variable.value = 1.1 * variable.value
 

@@ -48,6 +48,11 @@ def test_features_are_not_copied_without_need(form):
     assert handed_over(problem)[1].X is problem.X
 
 
+def test_an_empty_last_column_survives_the_shift():
+    features = sparse.csr_array(X * [1, 1, 1, 1, 0])
+    assert handed_over(Problem(features, np.ones(3), "hinge", 2.0, 1.0, 1.0))[1].X.shape == (3, 5)
+
+
 def test_counts_are_scaled_with_rho():
     counts = np.array([2.0, 4, 6])
     _, seen = handed_over(

@@ -131,6 +131,13 @@ def test_targets_of_zero_are_fitted_at_once(loss):
     assert (solution.objective, solution.n_iter) == (0, 1)
 
 
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+def test_a_regression_with_every_sign_right_is_not_separated(loss):
+    problem = Problem(np.array([[1.0], [-1]]), np.array([1.0, -1]), loss, 2.0, 1.0, 0.0)
+    assert not separates(problem, evaluate(problem, [1], 0))
+    assert separates(replace(problem, loss="hinge"), evaluate(problem, [0.5], 0))
+
+
 def test_the_scale_of_the_gap():
     problem = Problem(np.ones((2, 1)), np.array([1.0, 5]), "squared_error", 2.0, 1.0, 1.0)
     assert starting_loss(problem) == 4
@@ -145,5 +152,6 @@ def test_progress_counts_digits_up_to_a_hundred_per_cent():
     )
     assert len(calls) == solution.n_iter
     assert calls == sorted(calls)
+    assert calls[0][0] >= 0
     assert calls[-1] == (100, 100)
     assert 30 < calls[-2][0] < 100

@@ -1,0 +1,99 @@
+"""When a round ends, and what that does to the smoothing."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from fast._linear.search import Search
+from tests.linear_problems import small_problem
+
+
+def scripted_step(monkeypatch, *, length, decrement, biases=(0.1, 0.1), steps=0, k=2.0):
+    """One real step, of which the search hears what the test dictates."""
+    search = Search(small_problem("hinge", k=k))
+    search.smoothing = replace(search.smoothing, mu=1.0, nu=2.0)
+    search.round_steps, search.objective = steps, 0.5
+    hessian, direction, _ = search._newton()
+    moved = search.smoothing.at(direction.model, search.point.residuals + direction.scores)
+    monkeypatch.setattr(search, "_newton", lambda: (hessian, direction, decrement))
+    monkeypatch.setattr(search, "_measure", lambda: biases)
+    monkeypatch.setattr("fast._linear.search.line_search", lambda *_: (moved, length))
+    return search, moved, search.step(1e-6)
+
+
+@pytest.mark.parametrize(
+    ("length", "decrement", "over"),
+    [(1, 0.2, True), (1, 0.21, False), (0.9, 1e-3, False), (0.9, 1e-5, True), (0, 5, True)],
+)
+def test_a_round_ends_when_the_decrement_is_below_the_bias(length, decrement, over, monkeypatch):
+    search, moved, useful = scripted_step(monkeypatch, length=length, decrement=decrement)
+    assert np.array_equal(search.smoothing.slopes, moved.rows.slopes) == over
+    assert np.array_equal(search.smoothing.weights, moved.weights) == over
+    assert search.round_steps == (0 if over else 1)
+    assert search.estimate == pytest.approx(0.2 + decrement)
+    assert useful == (length > 0)
+
+
+@pytest.mark.parametrize(
+    ("steps", "biases", "length", "decrement", "prices"),
+    [
+        (1, (0.1, 0.1), 1, 0, (0.2, 0.4)),
+        (2, (0.1, 0.1), 1, 0, (1, 2)),
+        (0, (0.1, 0.002), 1, 0, (0.2, 0.4)),
+        (0, (0.1, 0.0005), 1, 0, (1, 0.4)),
+        (0, (0.002, 0.1), 1, 0, (0.2, 0.4)),
+        (0, (0.0005, 0.1), 1, 0, (0.2, 2)),
+        (7, (0.1, 0.1), 0.05, 1, (5, 10)),
+        (7, (0.1, 0.1), 0.1, 1, (1, 2)),
+        (8, (0.1, 0.1), 0.05, 1, (1, 2)),
+    ],
+)
+def test_easy_rounds_sharpen_and_hard_ones_soften(
+    steps, biases, length, decrement, prices, monkeypatch
+):
+    search, *_ = scripted_step(
+        monkeypatch, length=length, decrement=decrement, biases=biases, steps=steps
+    )
+    assert (search.smoothing.mu, search.smoothing.nu) == pytest.approx(prices)
+
+
+@pytest.mark.parametrize(("bias", "share"), [(0.1, 0.02), (3.0, 0.1), (-1e-17, 0)])
+def test_below_k_2_the_centre_keeps_a_share_for_every_row(bias, share, monkeypatch):
+    search, moved, _ = scripted_step(monkeypatch, length=1, decrement=0, biases=(bias, 0.1), k=1.0)
+    assert_allclose(search.smoothing.weights, (1 - share) * moved.weights + share / 24)
+
+
+def test_a_step_below_rounding_is_called_noise(monkeypatch):
+    assert not scripted_step(monkeypatch, length=0.5, decrement=9e-16)[-1]
+    assert scripted_step(monkeypatch, length=0.5, decrement=1.1e-15)[-1]
+
+
+@pytest.mark.parametrize(("loss", "degree"), [("squared_error", 2), ("absolute_error", 1)])
+def test_every_step_is_the_same_in_other_units(loss, degree):
+    problem = small_problem(loss, alpha=0.0)
+    plain = Search(problem)
+    scaled = Search(replace(problem, X=problem.X * 2.0**-30, y=problem.y * 2.0**60))
+    for _ in range(8):
+        assert plain.step(1e-6) == scaled.step(1e-6)
+        assert_array_equal(scaled.model, plain.model * [2.0**90, 2.0**90, 2.0**60])
+        assert scaled.error == plain.error * 2.0 ** (60 * degree)
+
+
+@pytest.mark.parametrize(
+    ("k", "euclidean"), [(-4.0, False), (1.0, False), (-4.0, True), (5.0, True)]
+)
+def test_equal_losses_leave_the_weights_at_the_centre(k, euclidean):
+    search = Search(small_problem("log_loss", k=k, fit_intercept=False))
+    centre = np.linspace(0.9, 1.1, 24) / 24
+    smoothing = replace(search.smoothing, weights=centre, euclidean=euclidean)
+    assert_allclose(smoothing.at(search.model, search.point.residuals).weights, centre)
+
+
+def test_a_flat_mirror_map_gives_way_to_the_euclidean_distance():
+    search = Search(small_problem("absolute_error", k=10.0, rho=50.0))
+    assert not search.smoothing.euclidean
+    for _ in range(4):
+        search.step(1e-6)
+    assert search.smoothing.euclidean

@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from fast._linear import step
+from fast._linear.problem import Problem
+from fast._linear.search import Search
+from fast._linear.step import Direction, first_multiplier, line_search, newton_direction
+from tests.linear_problems import small_problem
+
+
+class Quadratic:
+    """The Hessian of a ridge regression at a model that is not the start, with its gradient."""
+
+    def __init__(self, max_norm):
+        self.problem = small_problem("squared_error", rho=0.0, max_norm=max_norm)
+        self.problem = replace(self.problem, X=self.problem.X * [1, 5])
+        self.hessian, *_ = Search(self.problem)._newton()
+        self.model, self.gradient = np.array([[0.1, -0.1, 1.0]]), np.array([[3.0, -9.0, 1.0]])
+
+    def direction(self, guess):
+        return newton_direction(self.problem, self.hessian, self.model, self.gradient, guess)
+
+
+@pytest.mark.parametrize("guess", [0.0, 1.0, 1e4])
+@pytest.mark.parametrize(("max_norm", "binds"), [(None, False), (50.0, False), (0.3, True)])
+def test_the_direction_minimises_the_quadratic_model_in_the_ball(max_norm, binds, guess):
+    quadratic = Quadratic(max_norm)
+    direction = quadratic.direction(guess if max_norm else 0.0)
+    coef = (quadratic.model + direction.model) * [1, 1, 0]
+    pull = quadratic.gradient + quadratic.hessian.times(direction.model, 0.05)
+    assert_allclose(pull, -direction.multiplier * coef, atol=1e-3 if binds else 1e-10)
+    assert (direction.multiplier > 0) == binds
+    assert (np.linalg.norm(coef) == pytest.approx(0.3, rel=1e-14)) == binds
+
+
+@pytest.mark.parametrize(("guess", "norm"), [(0.0, 0.3), (1e9, 0.0)])
+def test_a_search_for_the_multiplier_that_is_cut_short_stays_in_the_ball(guess, norm, monkeypatch):
+    monkeypatch.setattr(step, "MULTIPLIER_PROBES", 1)
+    quadratic = Quadratic(0.3)
+    coef = (quadratic.model + quadratic.direction(guess).model)[:, :2]
+    assert np.linalg.norm(coef) == pytest.approx(norm, abs=1e-7)
+
+
+@pytest.mark.parametrize(("max_norm", "expected"), [(None, 0), (2.0, 2.45), (1e3, 0)])
+def test_the_first_multiplier(max_norm, expected):
+    problem = small_problem("hinge", max_norm=max_norm)
+    assert first_multiplier(problem, np.array([[3.0, 4.0]])) == pytest.approx(expected)
+
+
+def search_along(loss, change, *, multiplier=0.0, start=0.0):
+    """One row with x = y = 1, no intercept and alpha = 1. Returns the coefficient and length."""
+    search = Search(Problem(np.ones((1, 1)), np.ones(1), loss, 2.0, 0.0, 1.0, None, False))
+    model, change = np.array([[start]]), np.array([[change]])
+    point = search.smoothing.at(model, model - search.loss.target)
+    point, length = line_search(search.smoothing, point, Direction(change, change, multiplier))
+    assert_allclose(point.residuals, point.model - search.loss.target, atol=1e-15)
+    return point.model.item(), length
+
+
+@pytest.mark.parametrize(
+    ("change", "multiplier", "start", "end"),
+    [
+        (0.1, 0, 0, 0.1),  # still falling, but a step is never stretched
+        (0.7, 0, 0, 0.7),  # just past the least point of (w - 1)^2 + w^2 / 2
+        (0.75, 0, 0, 2 / 3),
+        (5.0, 0, 0, 2 / 3),
+        (5.0, 2, 0, 2 / 5),
+        (-9.0, 0, 3, 2 / 3),
+        (-1.0, 0, 0, 0),  # uphill
+        (0.0, 0, 0, 0),
+    ],
+)
+def test_the_line_search_on_a_parabola(change, multiplier, start, end):
+    found, length = search_along("squared_error", change, multiplier=multiplier, start=float(start))
+    assert found == pytest.approx(end)
+    assert length == pytest.approx((end - start) / (change or 1))
+
+
+@pytest.mark.parametrize("change", [30.0, 1e6, 1e15])
+def test_the_line_search_comes_back_from_any_distance(change):
+    found, _ = search_along("log_loss", change)
+    assert abs(found - 1 / (1 + np.exp(found))) <= 0.05  # a tenth of the first slope
+
+
+def test_a_gentle_rise_is_not_taken_for_the_bottom():
+    """Far past the kink the slope is a twentieth of the first, but the objective has risen."""
+    y = np.array([1.0] * 21 + [-1.0])
+    search = Search(Problem(np.ones((22, 1)), y, "hinge", 2.0, 0.0, 0.0, None, False))
+    change = np.array([[100.0]])
+    point, length = line_search(search.smoothing, search.point, Direction(change, change * y**2, 0))
+    assert 0 < length < 0.25
+    assert point.rows.values.mean() < search.point.rows.values.mean()
