@@ -1,5 +1,6 @@
 """Each search alone. They back each other up, so a fault in one could hide behind the next."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -13,6 +14,8 @@ from tests.strategies import Call
 LOSSES = np.array([0.3, -1.2, 2.0, 0.3, -0.1, 1.1])
 MASS = np.array([0.2, 0.1, 0.3, 0.2, 0.05, 0.25])
 COUNTS = np.array([1.0, 2.0, 0.5, 1.0, 0.7, 1.5])
+
+exact_once = functools.cache(exact)  # mutation testing runs these tests thousands of times
 
 
 def ordinary_calls(k):
@@ -76,8 +79,63 @@ def test_chi_square_sums_span_blocks_and_a_far_first_row(monkeypatch):
         ("mirror_step", [[0.01, 0.02, 0.97], [1e-13, -1e-13, 0]], 1e9, 8, None),
         ("mirror_step", [[0.2, 0.3, 0.5], [900, 0, 0]], 1e5, -3, 0.5),  # past the pole
         ("mirror_step", [[0.2, 0.3, 0.5], [1e300, -1e300, 0]], 0.5, 1, 0.5),
+        ("worst_case", [[-1, 0]], 0.099, 10, 1e-3),  # between two floats, g falls from 0.02 to 0
+        ("mirror_step", [[0.5, 0.5], [-1e40, 0]], 0.099, 10, 1e-3),
+        ("mirror_step", [[0.2, 0.3, 0.5], [0, 0, -0.004]], 0.17, 6, 1e-3),
+        ("project", [[1e125, 1.000001e125, 1.000003e125]], 0.03, 1.99, None),  # z is rounded
+        ("project", [[1e-200, 1e200, 1e199]], 1, 0.001, None),  # a ratio overflows
+        ("mirror_step", [[0.5, 0.5], [-1e308, 1e308]], 0.2, -1, None),
+        ("mirror_step", [[1e307, 2e307], [1.5e307, 0]], 0.2, 2, None),
+        ("mirror_step", [[0.2, 0.3, 0.5], [1e3, 999.999, 0]], 300, -3, None),
     ],
 )
-def test_hard_input_is_exact_whichever_search_takes_it(function, arguments, rho, k, delta):
+def test_hard_input_is_exact(monkeypatch, function, arguments, rho, k, delta):
     call = Call(function, arguments, {"rho": rho, "k": k, "delta": delta})
-    assert call.error(call.on(fast), exact(function, arguments, **call.options)) <= 1e-9
+    expected = exact_once(function, tuple(map(tuple, arguments)), **call.options)
+    assert call.error(call.on(fast), expected) <= 1e-9
+    disable(monkeypatch, "chi_square_search", "newton_search")
+    assert call.error(call.on(fast), expected) <= 1e-9
+
+
+@pytest.mark.parametrize("k", [2, 0.5, 3])
+@pytest.mark.parametrize("delta", [None, 0.5])
+@pytest.mark.parametrize("gain", [0, 0.01, 0.12, 50])
+def test_every_search_finds_the_same_scale(monkeypatch, k, delta, gain):
+    def scale():
+        gains = [0, gain * 2.0 ** (1 - k)]
+        return _twins.scaled_mirror_step([0.5, 0.5], gains, rho=0.002, k=k, delta=delta).scale
+
+    quick = scale()
+    disable(monkeypatch, "chi_square_search", "newton_search")
+    assert scale() == pytest.approx(quick, rel=1e-11)
+    assert (scale() == 1) == (quick == 1) == (gain < 0.1)
+
+
+def test_ties_need_no_careful_search(monkeypatch):
+    disable(monkeypatch, "log_search", "newton_search")
+    assert fast.worst_case([0, 0.1, 0.1, 0.1], rho=9).tolist() == [0, 1 / 3, 1 / 3, 1 / 3]
+    assert fast.worst_case([0, -1], rho=9, delta=0.5).tolist() == [0.5, 0.25]
+    ulp_apart = fast.worst_case([1, 1 + 2.0**-52], rho=0.25)
+    assert ulp_apart.tolist() == [0.25, 0.75]
+
+
+def test_a_weight_past_the_pole_needs_no_careful_search(monkeypatch):
+    disable(monkeypatch, "log_search")
+    for delta in (None, 0.5):
+        options = {"rho": 300, "k": -3, "delta": delta}
+        call = Call("mirror_step", (tuple(MASS), tuple(1e9 * LOSSES)), options)
+        expected = exact_once(call.function, call.arguments, **options)
+        assert call.q(expected).max() > 5
+        assert call.error(call.on(fast), expected) <= 1e-9
+
+
+def test_losses_some_ulps_apart_at_the_pole_cost_no_more_than_two_ulps(monkeypatch):
+    def answer(ulps):
+        losses = (2.0**500, 2.0**500 * (1 - ulps * 2.0**-53), 0)
+        return exact_once("worst_case", (losses,), **options), losses
+
+    disable(monkeypatch, "newton_search")
+    options = {"rho": 1e5, "k": -2, "delta": 0.5}
+    (expected, losses), (nudged, _) = answer(900), answer(902)
+    call = Call("worst_case", (losses,), options)
+    assert call.error(call.on(fast), expected) <= call.error(nudged, expected)

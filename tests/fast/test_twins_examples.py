@@ -197,6 +197,40 @@ def test_a_point_outside_the_domain_is_named(twins, k, least):
         twins.divergence([-0.1, 1], k=k)
 
 
+@pytest.mark.parametrize(
+    ("w", "options", "message"),
+    [
+        ([0, 1], {"k": 1}, "w must be positive for k <= 1, but holds 0"),
+        ([-1, 1], {"k": 1.5}, "w must not be negative unless k = 2, but holds a negative value"),
+        ([1, 1, math.nan], {}, "w must be finite, but w[2] is nan"),
+        ([1, 1], {"k": "2"}, "k must be a real number, not str"),
+        ([1, 1], {"sample_weight": [1e308, 1e308]},
+         "sample_weight must not be all zero, and its sum must be finite"),
+    ],
+)  # fmt: skip
+def test_an_error_says_what_is_wrong(w, options, message):
+    with pytest.raises((ValueError, TypeError)) as caught:
+        fast.project(w, rho=1, **options)
+    assert str(caught.value) == message
+
+
+def test_the_ends_of_each_range_are_allowed(twins):
+    assert twins.project([0, 1], rho=9, k=1.5) == pytest.approx([0, 1], abs=1e-4)
+    assert twins.worst_case([-1, 1], rho=0.5, delta=1) == close_to([0.5, 1], twins)
+    assert scaled_mirror_step([0.5, 0.5], [1, 0], rho=0, k=2, sample_weight=[1, 1]).scale == 0
+
+
+def test_the_floor_is_met_exactly():
+    for k, scale in [(0.5, 1), (3, 1), (2, 1e-200)]:
+        assert fast.worst_case([-scale, 0, scale], rho=9, k=k, delta=0.1)[0] >= 0.1 / 3
+
+
+def test_a_count_is_a_repeated_row(twins):
+    merged = twins.mirror_step([0.6, 0.4], [0.1, 0], rho=9, sample_weight=[2, 1])
+    assert merged == close_to([0.6 + 0.2 / 3, 0.4 - 0.2 / 3], twins)
+    assert twins.project([0.8, 0.5], rho=9, sample_weight=[2, 1]) == close_to([0.6, 0.4], twins)
+
+
 def test_gain_must_match_p(twins):
     with pytest.raises(ValueError, match=r"^gain must have 2 entries"):
         twins.mirror_step([0.5, 0.5], [1], rho=1)
