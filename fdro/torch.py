@@ -1,4 +1,4 @@
-"""The robust risk as a PyTorch loss. It needs the extra: pip install "fdro[torch]"."""
+"""The robust risk as a PyTorch loss. It needs PyTorch: pip install torch."""
 
 from typing import Any, NoReturn, cast
 
@@ -13,7 +13,7 @@ try:
     import torch
     import torch.distributed as dist
 except ModuleNotFoundError as error:
-    error.add_note('fdro.torch needs PyTorch: pip install "fdro[torch]"')
+    error.add_note("fdro.torch needs PyTorch: pip install torch")
     raise
 
 __all__ = ["RobustLoss"]
