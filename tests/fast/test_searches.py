@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fast
-from fast import _newton_search, _twins
+from fast import _newton_search, _sweep, _twins
 from tests.exact import exact
 from tests.strategies import Call
 
@@ -47,7 +47,7 @@ def test_the_quick_searches_serve_ordinary_input_and_agree_with_the_careful_one(
 def test_newton_steps_need_few_probes(monkeypatch, k, rho, most_probes, delta):
     disable(monkeypatch, "log_search")
     monkeypatch.setattr(_newton_search, "MAX_PROBES", most_probes)
-    monkeypatch.setattr(_newton_search, "BLOCK", 150)
+    monkeypatch.setattr(_sweep, "BLOCK", 300)
     losses = np.random.default_rng(0).exponential(size=400) - 1
     counts = np.full(400, 100.0)
     p = fast.worst_case(losses, rho=rho, k=k, delta=delta, sample_weight=counts)
@@ -109,6 +109,15 @@ def test_every_search_finds_the_same_scale(monkeypatch, k, delta, gain):
     disable(monkeypatch, "chi_square_search", "newton_search")
     assert scale() == pytest.approx(quick, rel=1e-11)
     assert (scale() == 1) == (quick == 1) == (gain < 0.1)
+
+
+@pytest.mark.parametrize("k", [-1, 0, 1, 1.5, 3])
+def test_a_few_heavy_rows_among_a_million_need_no_careful_search(monkeypatch, k):
+    disable(monkeypatch, "log_search")
+    options = {"rho": 1.92, "k": k, "delta": None, "sample_weight": np.array([1e6, 1, 1])}
+    call = Call("worst_case", ([0, 1, 0.9],), options)
+    expected = exact(call.function, call.arguments, **options)
+    assert call.error(call.on(fast), expected) <= 1e-11
 
 
 def test_ties_need_no_careful_search(monkeypatch):

@@ -21,7 +21,7 @@ def assert_feasible(call, p):
 
 
 @pytest.mark.heavy
-@settings(max_examples=5 * settings().max_examples)
+@settings(max_examples=10 * settings().max_examples)
 @given(hostile_calls())
 def test_every_answer_is_feasible(call):
     before = [argument.copy() for argument in call.arguments]
