@@ -28,7 +28,8 @@ proofs: $(VENV)/.has-test
 
 # make bench ADULT=path/to/a9a
 bench: $(VENV)/.has-test
-	$(PYTEST) -q tests/benchmarks --benchmark-quiet $(if $(ADULT),--adult=$(ADULT))
+	$(PYTEST) -q tests/benchmarks --benchmark-quiet --picture=docs/images/benchmarks.png \
+		$(if $(ADULT),--adult=$(ADULT))
 
 stress: $(VENV)/.has-test
 	HYPOTHESIS_PROFILE=long $(PYTEST) -q -n auto -p no:benchmark -m hypothesis

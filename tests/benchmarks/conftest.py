@@ -9,7 +9,10 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 from threadpoolctl import threadpool_limits
 
+from tests.benchmarks.charts import draw
+
 ROWS = pytest.StashKey[list[str]]()
+POINTS = pytest.StashKey[list[tuple]]()
 
 
 class Data(NamedTuple):
@@ -20,6 +23,7 @@ class Data(NamedTuple):
 
 def pytest_addoption(parser):
     parser.addoption("--adult", help="the LIBSVM file a9a; without it, generated data stands in")
+    parser.addoption("--picture", help="where to write the plots, as one PNG file")
 
 
 def pytest_terminal_summary(terminalreporter, config):
@@ -27,6 +31,8 @@ def pytest_terminal_summary(terminalreporter, config):
     terminalreporter.line("| Figure | Measured | Target | Accuracy |\n| --- | --- | --- | --- |")
     for row in config.stash.get(ROWS, []):
         terminalreporter.line(row)
+    if path := config.getoption("--picture"):
+        draw(config.stash.get(POINTS, []), path)
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +66,9 @@ def time_ratio(benchmark):
 def figure(request):
     """Add a row to the table. A missed target is flagged and fails nothing: clocks are noisy."""
 
-    def record(label, value, *, at_most=None, at_least=None, accuracy=""):
+    def record(label, value, *, at_most=None, at_least=None, accuracy="", mark=None):
+        if mark:
+            request.config.stash.setdefault(POINTS, []).append((mark, value, at_most or at_least))
         target = ""
         if at_most is not None:
             target = f"<= {at_most:g}" + ("" if value <= at_most else ", missed")

@@ -9,6 +9,7 @@ from fast._linear.bandit import Schedule, solve_bandit
 from fast._linear.bandit_game import Game
 from fast._linear.newton import solve_newton
 from fast._linear.problem import Problem
+from tests.benchmarks.charts import Mark
 
 
 def problem_of(X, y, *, k=2.0, rho=1.92, loss="log_loss"):
@@ -59,6 +60,7 @@ def test_a_step_beside_uniform_draws(exponent, adult, time_ratio, figure):
         ratio,
         at_most=2,
         accuracy=f"{robust.engine.dense_steps - 1} steps delayed",
+        mark=Mark("Algorithm 1's step over uniform SGD's", "k = 2", "n", f"1e{exponent}"),
     )
 
 

@@ -11,6 +11,7 @@ import pytest
 from fast import Adversary, mirror_step
 from fast._lazy.engine import height, try_draw, try_step
 from fast._prefetch import prefetch
+from tests.benchmarks.charts import Mark
 
 KS = [-1, 0, 0.5, 1, 1.5, 3]
 DELTA = 0.1
@@ -77,6 +78,7 @@ def test_a_step_beside_a_dense_step(k, rho, time_ratio, figure):
         steps / ratio,
         at_least=1000 if rho == 1.92 else None,
         accuracy=f"{lazy.error_of_a_step():.0e} in q",
+        mark=Mark("Dense step over lazy step, n = 1e6", f"rho = {radius_name(rho)}", "k", k),
     )
 
 

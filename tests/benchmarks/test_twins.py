@@ -9,6 +9,7 @@ import pytest
 
 import fast
 import reference
+from tests.benchmarks.charts import Mark
 
 EVERY_K = [-1, 0, 0.5, 1, 1.5, 2, 3]
 
@@ -52,7 +53,13 @@ def test_beside_reference(function, k, time_ratio, figure):
     error = n * np.abs(answers[fast] - answers[reference]).max()
     assert error <= 1e-4
     label = f"`{function}`, n = 1e4, k = {k}: speed-up over `reference`"
-    figure(label, 100 * ratio, at_least=1000, accuracy=f"q within {error:.0e}")
+    figure(
+        label,
+        100 * ratio,
+        at_least=1000,
+        accuracy=f"q within {error:.0e}",
+        mark=Mark("Speed-up over reference, n = 1e4", function, "k", k),
+    )
 
 
 @pytest.mark.parametrize("k", EVERY_K)
@@ -65,7 +72,15 @@ def test_beside_sorting(k, rho, time_ratio, figure):
         ratio,
         at_most={1.92: 0.5, 1e5: 1}[rho] if k == 2 else {1.92: 3, 1e5: 8}[rho],
         accuracy=binding_error(fast.worst_case(losses, rho=rho, k=k), rho, k),
+        mark=Mark("Time of worst_case over np.sort, n = 1e6", f"rho = {rho:g}", "k", k),
     )
+
+
+def test_the_yardstick(time_ratio, figure):
+    """NumPy's sort is several times slower on some processors, which flatters the rows above."""
+    losses = exponential(10**6)
+    ratio = time_ratio(lambda: np.sort(losses), lambda: np.exp(losses))
+    figure("`np.sort`, n = 1e6: time over `np.exp`", ratio)
 
 
 def test_a_minibatch(time_ratio, figure):
