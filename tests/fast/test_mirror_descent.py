@@ -98,6 +98,30 @@ def test_a_learnt_shift_follows_the_surplus_of_weight():
     assert totals == pytest.approx([1.1, 1.2, 1.28, 1.32])
 
 
+@pytest.mark.parametrize(("shift", "gain"), [(None, 0.3), (1.0, 0.2)])
+def test_any_other_shift_stays_put(shift, gain):
+    totals = []
+    options = {"rho": 9.0, "delta": 0.1, "shift": shift, "step_p": 0.1}
+    options["callback"] = lambda step, x, adversary: totals.append(adversary.total())
+    bandit_mirror_descent(lambda i, x: (3.0, [0.0]), [0.0], 1, steps=4, **options)
+    assert np.diff(totals) == pytest.approx([gain] * 3)
+
+
+def test_a_step_p_of_zero_leaves_the_weights_uniform():
+    options = {"rho": 1, "k": 1, "steps": 3, "step_p": 0, "average_weights": True}
+    result = bandit_mirror_descent(squared_distance, [0.5], 6, **options)
+    assert result.weights == pytest.approx([1 / 6] * 6)
+
+
+def test_a_run_is_seeded_and_averages_the_weights_only_if_asked():
+    same, again, other = (
+        bandit_mirror_descent(squared_distance, [0.5], 6, rho=1, k=1, steps=12, seed=seed)
+        for seed in (1, 1, 2)
+    )
+    assert same.x == again.x != other.x
+    assert (same.weights, same.engine) == (None, "lazy")
+
+
 def test_euclidean_steps_adapt_and_stay_in_the_ball():
     def slope(i, x):
         return 0.0, [-3.0, -4.0]
@@ -107,7 +131,9 @@ def test_euclidean_steps_adapt_and_stay_in_the_ball():
     free = visited(slope, [0, 0], steps=5) @ [0.6, 0.8]
     assert free[:3] == pytest.approx(np.cumsum([1, 2**-0.5, 3**-0.5]))
     assert free[3] - free[2] == pytest.approx(free[2] / 2 / 2)
+    assert visited(slope, [0.3, 0.4], steps=5) @ [0.6, 0.8] == pytest.approx(free + 0.5)
     assert visited(slope, [-6, -8], steps=1)[0] == pytest.approx([0, 0])
+    assert visited(slope, [0, 0], steps=1, max_norm=0.1)[0] == pytest.approx([0.06, 0.08])
 
 
 @pytest.mark.parametrize("size", [1e-200, 1e200])
@@ -131,6 +157,24 @@ def test_entropic_steps():
     assert points[:, 0] == pytest.approx([0.25, 0, 0.25])
     [[first, second]] = visited(oracle, [0.25, 0.75], steps=1, domain="simplex")
     assert second / first == pytest.approx(3 * math.exp(math.sqrt(2 * math.log(4))))
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_entropic_steps_shrink_like_a_root_at_any_scale(size):
+    points = visited(lambda i, x: (0.0, [size, 0]), [0.5, 0.5], steps=3, domain="simplex")
+    log_odds = np.log(points[:, 1] / points[:, 0])
+    assert log_odds / log_odds[0] == pytest.approx(np.cumsum([1, 2**-0.5, 3**-0.5]))
+
+
+def test_a_huge_entropic_step_does_not_overflow():
+    points = visited(lambda i, x: (0.0, [-1e4, 0]), [0.5, 0.5], steps=1, domain="simplex", step_x=1)
+    assert points.tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("options", [{"domain": "simplex"}, {"max_norm": 1}], ids=str)
+def test_a_start_that_rounding_put_outside_is_moved_in(options):
+    result = bandit_mirror_descent(squared_distance, [1 + 1e-7], 1, rho=0, steps=1, **options)
+    assert result.x == pytest.approx([1], abs=1e-15)
 
 
 def test_the_callback_can_stop_the_run():
@@ -160,6 +204,8 @@ def test_the_oracle_cannot_change_x_and_x0_is_untouched():
         ({"max_norm": 0}, ValueError, "max_norm must be positive"),
         ({"step_x": -1}, ValueError, "step_x must be positive"),
         ({"step_p": -0.1}, ValueError, "step_p must be at least 0"),
+        ({"step_p": np.nan}, ValueError, "^step_p must be finite"),
+        ({"step_x": np.inf}, ValueError, "^step_x must be finite"),
         ({"loss_bound": 0}, ValueError, "loss_bound must be positive"),
         ({"shift": "auto"}, ValueError, "shift must be a number, 'learn' or None"),
         ({"shift": np.inf}, ValueError, "shift must be finite"),
