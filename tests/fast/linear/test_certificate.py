@@ -70,6 +70,28 @@ def test_weights_outside_the_ball_are_drawn_towards_its_centre():
     assert lower_bound(problem, np.array([0.0, 5]), [-1, -1]) == pytest.approx(0.75)
 
 
+def test_a_count_is_as_good_as_repeating_the_row():
+    counts = np.arange(24) % 3 + 1
+    weighted = small_problem("log_loss", sample_weight=counts.astype(float))
+    X, y = (np.repeat(each, counts, axis=0) for each in (weighted.X, weighted.y))
+    repeated = replace(weighted, X=X, y=y, sample_weight=None)
+    best = solve_newton(repeated, tol=1e-9, max_iter=100)
+    found = certify(weighted, best.coef, best.intercept, n_iter=1)
+    assert found.objective == pytest.approx(best.objective, rel=1e-13)
+    assert found.weights == pytest.approx(np.bincount(np.repeat(range(24), counts), best.weights))
+    assert found.gap < 1e-6
+    assert evaluate(weighted, found.coef, found.intercept).objective == found.objective
+
+
+@pytest.mark.parametrize("coef", 2.0 ** np.arange(44, 53))
+def test_the_bound_holds_for_a_pull_as_small_as_rounding(coef):
+    """The features differ by a few ulps, which a huge coefficient can use to fit both rows."""
+    X, y = np.array([[1.0], [1 + 1 / coef]]), np.array([0.0, 1.0])
+    problem = Problem(X, y, "absolute_error", 2.0, 0.0, 0.0, max_norm=coef)
+    assert evaluate(problem, [coef], -coef).objective == 0
+    assert lower_bound(problem, np.ones(2), [1, -1]) == 0
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_the_compensated_product_keeps_what_a_plain_sum_loses(form):
     X = np.array([[1.0, 0, -2]] + [[2.0**-54, 3, 0]] * 200)
@@ -79,3 +101,10 @@ def test_the_compensated_product_keeps_what_a_plain_sum_loses(form):
     assert first > 1
     assert totals.tolist() == [[first, 600, -2], [-2 * first, -1200, 4]]
     assert_allclose(sizes, np.abs(totals))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_each_row_has_its_own_multiplier(form):
+    X, multipliers = np.array([[1.0, 0], [0, 0], [-3, 5]]), np.array([[2.0, 7, 4]])
+    totals, sizes = compensated_product(form(X), multipliers)
+    assert (totals.tolist(), sizes.tolist()) == ([[-10, 20]], [[14, 20]])

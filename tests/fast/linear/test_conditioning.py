@@ -48,6 +48,22 @@ def test_features_are_not_copied_without_need(form):
     assert handed_over(problem)[1].X is problem.X
 
 
+def test_features_and_targets_are_shifted_independently():
+    far, near = np.array([-10.0, -12, -11]), np.array([-1.0, -2.5, -2])
+    problem = Problem(X, near, "squared_error", 2.0, 1.0, 1.0)
+    _, seen = handed_over(problem)
+    assert (seen.X[:, 4].tolist(), seen.y.tolist()) == ([0, 0, 0], near.tolist())
+    problem = replace(problem, X=X - X[0])
+    assert handed_over(problem)[1] is problem
+    assert handed_over(replace(problem, y=far))[1].y.tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_data_that_are_all_zero_are_not_too_small(form):
+    problem = Problem(form(np.zeros((3, 5))), np.zeros(3), "squared_error", 2.0, 1.0, 1.0)
+    assert solve_conditioned(problem, solve).objective == 0
+
+
 def test_an_empty_last_column_survives_the_shift():
     features = sparse.csr_array(X * [1, 1, 1, 1, 0])
     assert handed_over(Problem(features, np.ones(3), "hinge", 2.0, 1.0, 1.0))[1].X.shape == (3, 5)
@@ -80,5 +96,6 @@ def test_offsets_of_a_billion_change_only_the_intercept():
 def test_values_that_would_overflow_or_underflow_are_refused(name, size):
     problem = small_problem("squared_error")
     extreme = replace(problem, **{name: np.full_like(getattr(problem, name), size)})
-    with pytest.raises(ValueError, match=f"largest value in {name} has size .* scale {name}"):
+    message = rf"largest value in {name} has size .* outside the 1e-50 to 1e\+50 .* scale {name}"
+    with pytest.raises(ValueError, match=message):
         solve_conditioned(extreme, solve)

@@ -120,3 +120,16 @@ def test_products_with_the_design(fit_intercept, form, monkeypatch):
     assert_allclose(design.pull_back(weights[None]), weights[None] @ full)
     assert_allclose(design.pull_back_squares(weights[None]), weights[None] @ full**2)
     assert_allclose(design.gram(weights), full.T * weights @ full)
+
+
+@pytest.mark.parametrize(("largest", "formed"), [(5, False), (6, True)])
+def test_no_matrix_is_formed_for_too_many_unknowns(largest, formed, monkeypatch):
+    monkeypatch.setattr(hessian_module, "LARGEST_FACTORISED", largest)
+    hessian = Smoothed(small_problem("multinomial", fit_intercept=False)).hessian  # 3 by 2
+    hessian.solver(0.3)
+    assert ("_matrix" in vars(hessian)) == formed
+
+
+def test_empty_last_columns_keep_their_place():
+    design = Design(sparse.csr_array([[2.0, 0, 0]]), False)
+    assert design.pull_back_squares(np.ones((1, 1))).tolist() == [[4, 0, 0]]

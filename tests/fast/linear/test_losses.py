@@ -102,3 +102,21 @@ def test_no_constant_beats_the_best(name):
     best = loss.best_constant(weights)
     for change in 1e-3 * np.vstack([np.eye(loss.outputs), -np.eye(loss.outputs)]):
         assert mean_loss(best) < mean_loss(best + change)
+
+
+def test_the_best_constant_for_several_classes_sums_to_zero():
+    constant = CLASSES["multinomial"](np.arange(3)).best_constant(np.array([0.1, 0.2, 0.7]))
+    assert constant.sum() == pytest.approx(0, abs=1e-15)
+
+
+def test_a_class_that_is_never_wrongly_predicted_can_be_balanced():
+    slopes = np.array([[-0.5, 0, 0], [0.5, -0.25, 0.5], [0, 0.25, -0.5]])
+    balanced = CLASSES["multinomial"](np.arange(3)).balanced(slopes, np.full(3, 1 / 3))
+    assert_allclose(balanced.sum(axis=1), 0, atol=1e-15)
+
+
+def test_wrong_chances_that_rounding_takes_past_1_have_a_finite_conjugate():
+    loss = CLASSES["multinomial"](np.arange(100) % 7)
+    slopes = loss.admissible(1 + np.random.default_rng(0).random((7, 100)))
+    assert slopes.min() < -1
+    assert np.isfinite(loss.conjugate(slopes)).all()

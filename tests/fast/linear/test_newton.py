@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from fast._linear import hessian
-from fast._linear.certificate import evaluate
+from fast._linear.certificate import certify, evaluate
 from fast._linear.newton import separates, solve_newton
 from fast._linear.problem import Problem
 from fast._linear.search import gap_scale, starting_loss
@@ -85,6 +85,12 @@ def test_an_early_stop_says_so_and_its_gap_still_holds(loss):
     assert 0 < early.objective - certified(problem).objective <= early.gap
 
 
+def test_an_early_stop_proves_at_least_what_its_own_slopes_do():
+    problem = small_problem("log_loss", rho=0.0)
+    early = solve_newton(problem, tol=1e-12, max_iter=1)
+    assert early.gap <= certify(problem, early.coef, early.intercept, n_iter=1).gap < 0.1
+
+
 def test_a_tolerance_below_rounding_stalls():
     solution = solve_newton(small_problem("log_loss"), tol=1e-17, max_iter=1000)
     assert solution.status == "stalled"
@@ -107,6 +113,25 @@ def test_a_huge_ball_gives_exactly_the_constant_model(loss):
     solution = certified(Problem(*sample(loss, noise=2), loss, 2.0, 500.0, 0.05), tol=1e-6)
     assert not solution.coef.any()
     assert not solution.intercept.any()
+    assert not np.signbit([*solution.coef.flat, *solution.intercept]).any()  # -0 would be printed
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+def test_a_feature_of_no_use_leaves_exactly_the_intercept(loss):
+    """Each target comes with both signs of the feature."""
+    X, y = np.array([[0.1], [-0.1], [0.7], [-0.7], [0.3], [-0.3]]), np.repeat([3.0, 4.1, 9.0], 2)
+    solution = certified(Problem(X, y, loss, 2.0, 1.0, 0.05))
+    assert not solution.coef.any()
+    assert solution.intercept > 4
+
+
+@classifiers
+def test_a_ridge_keeps_separable_classes_off_the_boundary(loss):
+    problem = Problem(*sample(loss, noise=0), loss, 2.0, 1.0, 1e-5)
+    solution = certified(problem, tol=1e-6)
+    assert separates(problem, solution)
+    confined = certified(replace(problem, max_norm=1e4), tol=1e-6)
+    assert confined.objective == pytest.approx(solution.objective, rel=1e-5)
 
 
 @classifiers
@@ -155,3 +180,17 @@ def test_progress_counts_digits_up_to_a_hundred_per_cent():
     assert calls[0][0] >= 0
     assert calls[-1] == (100, 100)
     assert 30 < calls[-2][0] < 100
+
+
+@pytest.mark.parametrize("alpha", [0.0, 1e-6])
+def test_progress_is_never_negative(alpha):
+    calls = []
+    problem = small_problem("hinge", alpha=alpha)
+    solve_newton(problem, tol=1e-9, max_iter=1, progress=lambda *call: calls.append(call))
+    assert calls == [(0, 100)]
+
+
+@every_loss
+def test_features_of_zero_in_a_norm_ball(loss):
+    problem = small_problem(loss, max_norm=1.0)
+    assert not certified(replace(problem, X=0 * problem.X), tol=1e-6).coef.any()

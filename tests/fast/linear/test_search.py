@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from fast._linear.certificate import lower_bound
 from fast._linear.search import Search
 from tests.linear_problems import small_problem
 
@@ -70,15 +71,37 @@ def test_a_step_below_rounding_is_called_noise(monkeypatch):
     assert scripted_step(monkeypatch, length=0.5, decrement=1.1e-15)[-1]
 
 
+@pytest.mark.parametrize("max_norm", [None, 0.3])
+def test_the_decrement_is_the_fall_that_the_hessian_predicts(max_norm):
+    search = Search(small_problem("log_loss", max_norm=max_norm))
+    search.step(1e-6)
+    hessian, direction, decrement = search._newton()
+    curved = hessian.times(direction.model, search.problem.alpha + direction.multiplier)
+    assert decrement == pytest.approx(np.vdot(direction.model, curved) / 2, rel=1e-3)
+
+
+def test_predicted_weights_and_slopes_prove_more_than_present_ones():
+    """With so small a ridge, a bound is of use only if the gradient very nearly vanishes."""
+    search = Search(small_problem("log_loss", alpha=1e-9))
+    for _ in range(4):
+        search.step(1e-6)
+    search.bound = 0.0
+    hessian, direction, _ = search._newton()
+    search._raise_bound(hessian, direction)
+    assert lower_bound(search.problem, hessian.weights, hessian.rows.slopes) == 0
+    assert 0.5 * search.objective < search.bound <= search.objective
+
+
 @pytest.mark.parametrize(("loss", "degree"), [("squared_error", 2), ("absolute_error", 1)])
-def test_every_step_is_the_same_in_other_units(loss, degree):
+@pytest.mark.parametrize("unit", [2.0**-60, 2.0**60])
+def test_every_step_is_the_same_in_other_units(loss, degree, unit):
     problem = small_problem(loss, alpha=0.0)
     plain = Search(problem)
-    scaled = Search(replace(problem, X=problem.X * 2.0**-30, y=problem.y * 2.0**60))
+    scaled = Search(replace(problem, X=problem.X * 2.0**-30, y=problem.y * unit))
     for _ in range(8):
         assert plain.step(1e-6) == scaled.step(1e-6)
-        assert_array_equal(scaled.model, plain.model * [2.0**90, 2.0**90, 2.0**60])
-        assert scaled.error == plain.error * 2.0 ** (60 * degree)
+        assert_array_equal(scaled.model, plain.model * unit * [2.0**30, 2.0**30, 1])
+        assert scaled.error == plain.error * unit**degree
 
 
 @pytest.mark.parametrize(

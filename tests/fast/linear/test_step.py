@@ -93,3 +93,22 @@ def test_a_gentle_rise_is_not_taken_for_the_bottom():
     point, length = line_search(search.smoothing, search.point, Direction(change, change * y**2, 0))
     assert 0 < length < 0.25
     assert point.rows.values.mean() < search.point.rows.values.mean()
+
+
+@pytest.mark.parametrize("change", [40.0, 90.0])
+def test_nor_is_a_gentle_rise_of_the_ridge(change):
+    search = Search(Problem(np.ones((1, 1)), np.ones(1), "hinge", 2.0, 0.0, 1e-3, None, False))
+    change = np.array([[change]])
+    point, _ = line_search(search.smoothing, search.point, Direction(change, change, 0))
+    assert point.rows.values + 1e-3 / 2 * point.model.item() ** 2 < search.point.rows.values
+
+
+@pytest.mark.parametrize("change", [3.3, 1e12])
+def test_the_line_search_stops_just_short_of_a_kink_with_no_level_part(change):
+    y = np.array([2.0, 4.0])
+    problem = Problem(np.array([[3.0], [1.0]]), y, "absolute_error", 2.0, 0.0, 0.0, None, False)
+    search, change = Search(problem), np.array([[change]])
+    smoothing = replace(search.smoothing, mu=1e-30)
+    start = smoothing.at(search.model, search.point.residuals)
+    point, _ = line_search(smoothing, start, Direction(change, change * [3, 1], 0))
+    assert 0.999 * 2 / 3 <= point.model.item() <= 2 / 3 + 1e-15
