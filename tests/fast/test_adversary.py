@@ -120,7 +120,8 @@ def test_weight_checks_its_index():
         Adversary(3, rho=1, k=1).weight(3)
 
 
-def test_a_dense_step_that_fails_leaves_the_lazy_engine_usable(monkeypatch):
+@pytest.mark.parametrize("gain", [1e6, -1e6, -60.0])
+def test_a_dense_step_that_fails_leaves_the_lazy_engine_usable(gain, monkeypatch):
     def interrupt(*args, **kwargs):
         raise KeyboardInterrupt
 
@@ -130,7 +131,7 @@ def test_a_dense_step_that_fails_leaves_the_lazy_engine_usable(monkeypatch):
         adversary.update(0, 0.3)
         before = adversary.weights()
         with pytest.raises(KeyboardInterrupt):
-            adversary.update(0, 1e6)
+            adversary.update(0, gain)
     assert adversary.weights() == pytest.approx(before, rel=1e-15)
     adversary.update(1, 0.3)
     assert adversary.weights() == pytest.approx(mirror_step(before, [0, 0.3, 0], rho=1, k=0))

@@ -94,6 +94,48 @@ def test_a_very_wide_matrix_costs_only_its_non_zeros():
     assert found.coef[0, :500_000:100_000].tolist() == expected.coef[0].tolist()
 
 
+@pytest.mark.parametrize(
+    "options", [{"rho": 0.0}, {"k": 1.0}, {"fit_intercept": False}, {"max_norm": 20.0}], ids=str
+)
+def test_a_short_run_goes_most_of_the_way_on_small_features_and_far_targets(options):
+    problem = problem_with("squared_error", n=20, alpha=1e-4, **options)
+    problem = dataclasses.replace(
+        problem, X=problem.X / 100, y=problem.y + 1e3 * problem.fit_intercept
+    )
+    best = solve_newton(problem, tol=1e-6, max_iter=50)
+    start = evaluate(problem, np.zeros(5), problem.y.mean() * problem.fit_intercept).objective
+    found = solve_bandit(problem, epochs=25, seed=0)
+    assert found.objective - best.objective < 0.1 * (start - best.objective)
+    assert problem.fit_intercept or found.intercept == 0
+
+
+def test_even_a_single_step_counts():
+    problem = Problem(np.ones((1, 1)), np.ones(1), "absolute_error", 2.0, 1.0, 0.0, None, False)
+    game = Game(problem, 0)
+    Schedule(problem, game, 1).begin_stage(0.5)
+    game.advance(1)
+    assert solve_bandit(problem, epochs=1, seed=0).coef == game.model.w > 0
+
+
+def test_an_average_covers_the_models_since_its_mark():
+    game = Game(problem_with(n=10), 0)
+    game.run.step_x, game.run.longest, models = 0.1, 9.0, []
+    game.advance(2)
+    mark = game.mark()
+    for done in 3, 4, 5:
+        game.advance(done)
+        models.append(np.append(*game.units.model(game.model.w, game.run.b)))
+    assert np.append(*game.average_since(mark)) == pytest.approx(np.mean(models, axis=0))
+
+
+def test_on_wide_sparse_data_the_penalty_waits_but_is_paid_in_full():
+    X = sparse.csr_array((np.ones(60), np.arange(60), np.arange(0, 61, 3)))
+    game = Game(Problem(X, np.ones(20), "hinge", 2.0, 1.0, 1.0), 0)
+    game.advance(3 * game.run.block)
+    assert game.run.block > 1
+    assert game.run.summed == 3
+
+
 @pytest.mark.parametrize("loss", LOSS_CODES)
 def test_the_compiled_losses_are_the_certificates(loss):
     scores = np.array([-800, -2.0, -0.5, 0.0, 0.5, 3.0, 800, -1.5])
@@ -189,7 +231,7 @@ def test_a_rebuild_that_is_paid_for_spares_a_dense_step():
     game.run.step_x, game.run.step_p, game.run.longest = 0.1, 0.01, 9.0
     game.engine.parts[0].lifetime = 2
     game.advance(5)
-    assert (game.engine.rebuilds, game.engine.dense_steps) == (1, 0)
+    assert (game.run.done, game.engine.rebuilds, game.engine.dense_steps) == (5, 1, 0)
     assert not game.model.held.any()
 
 
@@ -220,6 +262,25 @@ def test_a_refused_push_on_the_first_row_is_not_lost():
     assert game.engine.weights() == pytest.approx([1.5])
 
 
+def test_a_refused_push_moves_the_weights_as_a_taken_one_does():
+    taken, refused = (Game(problem_with(n=5, k=3.0), 0) for _ in range(2))
+    refused.engine.parts[0].spent = True
+    for game in taken, refused:
+        game.run.step_p = 0.05
+        game.advance(1)
+    assert (taken.engine.dense_steps, refused.engine.dense_steps) == (0, 1)
+    assert refused.engine.weights() == pytest.approx(taken.engine.weights(), rel=1e-12)
+
+
+def test_without_an_adversary_a_step_is_the_one_at_uniform_weights():
+    plain, robust = (Game(problem_with(n=10, k=1.0), 0) for _ in range(2))
+    robust.run.step_p = 1e-12
+    for game in plain, robust:
+        game.run.step_x, game.run.longest = 0.1, 9.0
+        game.advance(5)
+    assert plain.model.w == pytest.approx(robust.model.w)
+
+
 def test_darts_are_renewed(monkeypatch):
     monkeypatch.setattr(bandit_game, "DARTS", 20)
     game = Game(problem_with(n=10), 0)
@@ -247,6 +308,23 @@ def test_the_schedule_follows_the_spread_of_the_losses_and_the_pole():
     run.done = 30
     schedule.begin_stage(1.0)
     assert run.step_p == pytest.approx(0.15 * 0.1 / 4)  # The spread at most halves.
+
+
+def test_the_adversarys_step_grows_as_the_losses_vanish_but_stays_finite():
+    problem = problem_with(n=10)
+    game = Game(problem, 0)
+    schedule, steps = Schedule(problem, game, 1), []
+    for game.run.done in range(1100):  # more halvings than a float can take
+        schedule.begin_stage(1.0)
+        steps.append(game.run.step_p)
+    assert 1e3 * steps[0] < steps[-1] == steps[-2] < np.inf
+
+
+def test_the_step_sizes_fall_evenly_to_zero(monkeypatch):
+    shares = []
+    monkeypatch.setattr(Schedule, "begin_stage", lambda self, left: shares.append(left))
+    solve_bandit(problem_with(n=4), epochs=1, seed=0)
+    assert shares == [7 / 8, 5 / 8, 3 / 8, 1 / 8]  # what is left in the middle of each stage
 
 
 def test_a_short_run_is_seeded_and_reports_progress_in_bounded_stages(monkeypatch):

@@ -107,6 +107,7 @@ def run_both(n, ball, pushes):
         assert distance(lazy.weights(), dense.weights()) < 1e-12
         assert lazy.total() == pytest.approx(dense.total(), rel=1e-12)
         assert lazy.weight(i) == pytest.approx(dense.weight(i), rel=1e-11)
+        assert lazy.weights().min() >= (ball.delta or 0) / n
     return lazy
 
 
@@ -202,12 +203,61 @@ def test_rebuilds_are_rare_at_the_theorems_step_sizes(k, rho, most):
     assert adversary._engine.dense_steps == 0
 
 
-def test_a_ball_wider_than_the_simplex_never_binds():
-    lazy = run_both(3, Ball(100.0, 0.5, None), [(0, 0.2), (1, -0.1)])
+@pytest.mark.parametrize("rho", [12.0, 15.0, 100.0])
+def test_a_ball_wider_than_the_simplex_never_binds(rho):
+    lazy = run_both(3, Ball(rho, 0.5, None), [(0, 0.2), (1, -0.1)])
     assert (lazy.parts[0].scale, lazy.dense_steps) == (1, 0)
+
+
+def test_a_ball_nearly_as_wide_as_the_simplex_still_binds():
+    lazy = run_both(6, Ball(12.0, 0.5, None), [(0, 1e3), (0, 0.001), (0, 0.001)])
+    assert divergence(lazy.weights(), k=0.5) == pytest.approx(12, rel=1e-12)
+    assert lazy.dense_steps == 1
+
+
+@pytest.mark.parametrize(("k", "delta"), [(0.0, None), (2.0, 0.5), (3.0, 0.5)])
+@pytest.mark.parametrize(("rho", "push"), [(0.0, 5.0), (1.0, 0.0)])
+def test_a_step_that_cannot_move_costs_nothing(k, delta, rho, push):
+    lazy = run_both(3, Ball(rho, k, delta), [(0, push)])
+    assert (lazy.parts[0].age, lazy.dense_steps) == (0, 0)
+
+
+@pytest.mark.parametrize("k", [-1.0, 0.0, 0.3, 0.7, 1.0])
+def test_a_single_weight_in_a_ball_smaller_than_rounding(k):
+    run_both(1, Ball(1e-40, k, None), [(0, 0.1), (0, -0.3), (0, 0.07)])
+
+
+def test_steps_are_not_lost_beside_a_weight_whose_square_is_huge():
+    lazy = run_both(3, Ball(1e300, 2.0, 0.5), [(0, 1e120), (1, 0.25)])
+    assert lazy.weight(1) == pytest.approx(1.25 / 3)
+
+
+def test_a_weight_whose_power_would_overflow_is_left_to_the_dense_step():
+    assert run_both(3, Ball(1.0, 1.3, 0.5), [(0, 1e77)]).dense_steps == 1
+
+
+@pytest.mark.parametrize("push", [-4.0, -5.0, -9.0])
+def test_a_push_past_the_floor_but_short_of_zero(push):
+    assert run_both(8, Ball(100.0, 1.1, 0.01), [(0, push)]).weight(0) == pytest.approx(0.01 / 8)
+
+
+@pytest.mark.parametrize("k", [1.5, 3.0])
+def test_a_floor_that_takes_nearly_all_of_the_ball(k):
+    """The others must shrink by more than the series can follow."""
+    cost = divergence([0.7], k=k)
+    run_both(4, Ball(1.001 * cost, k, 0.7), [(0, 0.2), (1, -100.0)])
 
 
 @pytest.mark.parametrize("k", [1.5, 2.0])
 def test_the_floor_moves_with_the_scale(k):
     pushes = [(0, 0.2), (1, 0.1), (2, 0.05), (3, -0.0105), (4, -0.0097), (5, -0.011)]
     assert run_both(6, Ball(0.02, k, 0.99), pushes).parts[0].t < 0.95
+
+
+def test_a_refused_push_that_is_never_made_good_leaves_no_trace():
+    ball = Ball(0.01, 1.0, None)
+    lazy, dense = LazyEngine(3, ball), DenseEngine(3, ball)
+    assert not lazy.try_push(0, 0.5)
+    for engine in lazy, dense:
+        engine.update(1, 0.1)
+    assert distance(lazy.weights(), dense.weights()) < 1e-12

@@ -69,11 +69,16 @@ def test_the_dense_engine_never_draws_a_zero_weight(draw, index):
     assert engine.sample(always(draw)) == index
 
 
-@pytest.mark.heavy
-def test_a_generator_that_always_misses_is_an_error_and_not_a_hang():
+@pytest.mark.parametrize(("draw", "index"), [(0.0, 0), (0.4, 1), (ALMOST_ONE, 2)])
+def test_the_lazy_engine_can_draw_every_index(draw, index):
+    assert LazyEngine(3, Ball(1.0, 1.0, None)).sample(always(draw)) == index
+
+
+def test_a_generator_that_always_misses_is_an_error_and_not_a_hang(monkeypatch):
+    monkeypatch.setattr("fast._lazy.engine.DARTS", 20)
     engine = LazyEngine(2, Ball(9.0, 2.0, 0.1))
     engine.update(1, -1.0)
-    with pytest.raises(RuntimeError, match="rejected 10000 draws"):
+    with pytest.raises(RuntimeError, match="rejected 20 draws"):
         engine.sample(always(0.9))
 
 
@@ -103,11 +108,14 @@ def test_goodness_of_fit(engine, k, delta, n, heavy_last):
         assert stats.binomtest(int(counts[group].sum()), draws, share).pvalue > 1e-4
 
 
-def test_the_tree_holds_exactly_the_parts_above_the_cap():
-    engine = LazyEngine(5, Ball(1e3, 2.0, 0.1))
-    for i, push in (0, 2.0), (1, 3.0), (2, 7.0), (3, 4.0), (4, 6.0), (2, -7.0):
-        assert engine.try_push(i, push)
+@pytest.mark.parametrize("parts_above", [[1, 2, 0, 3, 5], [3, 1, 2, 1, 1, 4, 2, 3]], ids=str)
+def test_the_tree_holds_exactly_the_parts_above_the_cap(parts_above):
+    n, area = len(parts_above), sum(parts_above)
+    engine = LazyEngine(n, Ball(1e3, 2.0, 0.1))
+    for i, part in enumerate(parts_above):
+        assert engine.try_push(i, 7.0)
+        assert engine.try_push(i, part - 6.0 if part else -7.0)
     parts = state, _, tree = engine.parts
-    assert (state.top, tree[1], tree[5:].tolist()) == (2, 11, [1, 2, 0, 3, 5])
-    spikes = [try_draw(*parts, (unit + 0.5) / 11, 0.99) for unit in range(11)]
-    assert np.bincount(spikes).tolist() == [1, 2, 0, 3, 5]
+    assert (state.top, tree[1], tree[n:].tolist()) == (2, area, parts_above)
+    spikes = [try_draw(*parts, (unit + 0.5) / area, 0.99) for unit in range(area)]
+    assert np.bincount(spikes).tolist() == parts_above
