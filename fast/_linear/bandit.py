@@ -1,13 +1,12 @@
 """Algorithm 1 for linear models: its step sizes, its averages and its certificate."""
 
 import math
-from collections.abc import Callable
 
 from fast._adversary import Seed
 from fast._checks import positive_integer
 from fast._linear.bandit_game import Game
 from fast._linear.certificate import certify, evaluate
-from fast._linear.problem import Problem, Solution
+from fast._linear.problem import Problem, Progress, Solution
 
 STAGES = 100  # at least; the step sizes change, and progress is reported, between them
 STAGE_WORK = 2**24  # at most, in non-zeros: well under a second
@@ -61,7 +60,7 @@ def solve_bandit(
     *,
     epochs: int,
     seed: Seed,
-    progress: Callable[[int, int], object] | None = None,
+    progress: Progress | None = None,
 ) -> Solution:
     """Take `epochs` times n steps, and return the best of a few tail averages with its gap.
 

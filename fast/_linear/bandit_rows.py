@@ -73,7 +73,7 @@ def standardise(problem: Problem) -> tuple[Rows, Units]:
 
 def _targets(problem: Problem) -> tuple[Vector, float, float]:
     y = np.array(problem.y, dtype=np.float64)
-    if problem.loss in ("log_loss", "hinge"):
+    if not problem.regression:
         return y, 0.0, 1.0
     centre = loss_of(problem).best_constant(problem.uniform)[0] if problem.fit_intercept else 0.0
     scale = float(np.abs(y - centre).mean()) or 1.0

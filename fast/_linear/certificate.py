@@ -9,6 +9,7 @@ with v = X'(p theta), provided that sum p theta = 0 if there is an intercept.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,7 +41,7 @@ def evaluate(problem: Problem, coef: ArrayLike, intercept: ArrayLike) -> Solutio
     coef, intercept = np.array(coef, float, ndmin=2), np.array(intercept, float, ndmin=1)
     losses = loss_of(problem).values(residuals_of(problem, coef, intercept))
     risk, weights = robust_risk(problem, losses)
-    objective = risk + problem.alpha / 2 * float(np.sum(coef * coef))
+    objective = risk + problem.penalty(coef)
     return Solution(coef, intercept, weights, objective, gap=math.inf, n_iter=0)
 
 
@@ -75,8 +76,7 @@ def certify(
     model = evaluate(problem, coef, intercept)
     slopes = loss_of(problem).slopes(residuals_of(problem, model.coef, model.intercept))
     bound = max(bound, lower_bound(problem, model.weights, slopes))
-    gap = max(0.0, model.objective - bound)
-    return Solution(model.coef, model.intercept, model.weights, model.objective, gap, n_iter)
+    return replace(model, gap=max(0.0, model.objective - bound), n_iter=n_iter)
 
 
 def _inside_ball(problem: Problem, weights: Vector) -> Vector:

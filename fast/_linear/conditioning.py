@@ -15,7 +15,6 @@ LARGEST_VALUE = 1e50  # the certificate squares a feature times a target, and th
 
 def solve_conditioned(problem: Problem, solve: Callable[[Problem], Solution]) -> Solution:
     """Call `solve` with large offsets moved into the intercept and counts that average 1."""
-    regression = problem.loss in ("squared_error", "absolute_error")
     _refuse_extremes(problem)
     if problem.sample_weight is not None:
         mean = float(problem.sample_weight.mean())
@@ -25,7 +24,7 @@ def solve_conditioned(problem: Problem, solve: Callable[[Problem], Solution]) ->
     if not problem.fit_intercept:
         return solve(problem)
     offsets = _feature_offsets(problem.X)
-    level = float(_offsets(problem.y[:, None])[0]) if regression else 0
+    level = float(_offsets(problem.y[:, None])[0]) if problem.regression else 0
     if not (level or offsets.any()):
         return solve(problem)
     found = solve(replace(problem, X=_less(problem.X, offsets), y=problem.y - level))

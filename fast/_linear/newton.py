@@ -44,7 +44,7 @@ def solve_newton(
 
 def separates(problem: Problem, solution: Solution) -> bool:
     """Whether this is a classifier that gets every row strictly right."""
-    if problem.loss in ("squared_error", "absolute_error"):
+    if problem.regression:
         return False
     losses = loss_of(problem)
     scores = residuals_of(problem, solution.coef, solution.intercept) + losses.target

@@ -41,9 +41,16 @@ class Problem:
         return counts / float(counts.sum())
 
     @property
+    def regression(self) -> bool:
+        return self.loss in ("squared_error", "absolute_error")
+
+    @property
     def certifiable(self) -> bool:
         """Whether anything confines the coefficients, without which the dual bound is -inf."""
         return self.alpha > 0 or self.max_norm is not None
+
+    def penalty(self, coef: Matrix) -> float:
+        return self.alpha / 2 * float(np.sum(coef * coef))
 
 
 @dataclass(frozen=True, eq=False)

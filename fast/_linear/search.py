@@ -120,7 +120,7 @@ class Search:
         losses = self.loss.values(point.residuals) if kinked else point.rows.values
         risk, _ = robust_risk(self.problem, losses)
         coef, _ = self.split(point.model)
-        objective = risk + self.problem.alpha / 2 * float(np.sum(coef * coef))
+        objective = risk + self.problem.penalty(coef)
         if objective <= self.objective:
             self.objective, self.model = objective, point.model
         tangents = point.rows.slopes[0] * point.residuals[0] if kinked else losses
