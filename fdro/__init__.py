@@ -1,6 +1,6 @@
 """Distributionally robust estimators, risks and confidence intervals.
 
-The PyTorch loss is in `fdro.torch`, which needs the `torch` extra.
+The PyTorch loss is in `fdro.torch`, which needs PyTorch.
 """
 
 from importlib import import_module

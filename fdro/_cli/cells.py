@@ -3,7 +3,6 @@
 import math
 import re
 import warnings
-from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +15,7 @@ from fdro._cli.sheet import LOOKS_NUMERIC, Sheet
 
 TRUTH = {"true": 1.0, "false": 0.0}
 PLAIN = str.maketrans("\u2212\u00a0\u202f", "-  ")  # the minus and spaces that some locales write
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(\|\d{2,3})*\|\d{3}")  # 1|234|567, or India's 12|34|567
 
 
 class Cells:
@@ -60,7 +60,9 @@ class Cells:
     def labels(self, column: int) -> NDArray[Any]:
         """Numbers if every label is one, and otherwise text."""
         cells = self.frame[column]
-        if cells.dtype.kind in "iuf":
+        if cells.dtype.kind in "iu":  # as floats, two long codes could become one class
+            return np.asarray(cells)
+        if cells.dtype.kind == "f":
             return self.numbers([column])[:, 0]
         labels = np.array([str(cell).strip() for cell in cells], dtype=object)
         words = [label for label in sorted(set(labels)) if not LOOKS_NUMERIC.fullmatch(label)]
@@ -75,8 +77,11 @@ class Cells:
     def _floats(self, column: int) -> Vector:
         cells = self.frame[column]
         if cells.dtype.kind not in "iufb":  # one bad cell leaves the whole column as text
-            cells = cells.map(lambda cell: number_in(str(cell), self.sheet.options))
+            cells = cells.map(self._number)
         return np.asarray(cells, dtype=np.float64)
+
+    def _number(self, cell: object) -> float:
+        return number_in(str(cell), self.sheet.options.decimal, self.sheet.options.thousands)
 
     def _holds_truth(self, column: int) -> bool:
         cells = self.frame[column]
@@ -87,7 +92,12 @@ class Cells:
     def _refuse_numbers_as_names(self, numeric: Sequence[int]) -> None:
         """A file without a header would otherwise lose its first row."""
         sheet = self.sheet
-        numbers = sum(bool(LOOKS_NUMERIC.fullmatch(sheet.names[column])) for column in numeric)
+        numbers = sum(
+            bool(LOOKS_NUMERIC.fullmatch(name))
+            or math.isfinite(self._number(name))
+            or name in sheet.options.missing
+            for name in (sheet.names[column] for column in numeric)
+        )
         if sheet.options.header is None and 2 * numbers >= len(numeric):
             raise ValueError(
                 f"{sheet.path}: line {sheet.top.first_line}, "
@@ -97,7 +107,7 @@ class Cells:
 
     def _not_a_number(self, values: Vector, column: int, otherwise: str) -> ValueError:
         index = self.frame.index[np.isfinite(values).argmin()]
-        text = self.sheet.record(index).cells[column].strip()
+        text = self.sheet.record(index).cells[column]
         if marks := marks_that_read(text):
             advice = "give " + " or ".join(marks)
         elif otherwise and not np.isfinite(values).any():
@@ -111,13 +121,15 @@ class Cells:
         return self.sheet.error(f"line {line}, column {name} {complaint}")
 
 
-def number_in(text: str, marks: Namespace) -> float:
+def number_in(text: str, decimal: str, thousands: str | None) -> float:
     """The number that `text` spells with these decimal and thousands marks, or NaN."""
     text = text.strip().lower().translate(PLAIN)
-    whole, mark, fraction = text.partition(marks.decimal)
-    if marks.thousands:
-        whole = whole.replace(marks.thousands, "")
-    if "." in whole or "_" in text:  # Python would accept both
+    whole, mark, fraction = text.partition(decimal)
+    if thousands and thousands in whole:
+        if not GROUPED.fullmatch("|".join(whole.split(thousands))):
+            return math.nan
+        whole = whole.replace(thousands, "")
+    if "." in whole or "_" in whole + fraction:  # Python would accept both
         return math.nan
     try:
         return float(f"{whole}.{fraction}" if mark else whole)
@@ -127,14 +139,11 @@ def number_in(text: str, marks: Namespace) -> float:
 
 def marks_that_read(text: str) -> list[str]:
     """The options under which `text` is a well-formed number: two for 1,234."""
-    text = text.translate(PLAIN)
     options = []
-    for decimal in ".,":
-        point = re.escape(decimal)
-        if re.fullmatch(rf"[-+]?\d*{point}\d+([eE][-+]?\d\d?)?", text):
-            options.append(f"--decimal '{decimal}'")
-        if grouped := re.fullmatch(
-            rf"[-+]?\d+(?!{point})([.,' ])(\d+\1)*\d{{3}}({point}\d+)?", text
-        ):
-            options.append(f"--decimal '{decimal}' --thousands {grouped[1]!r}")
+    for decimal, other in (".,", ",."):
+        for thousands in (None, other, "'", " "):
+            if math.isfinite(number_in(text, decimal, thousands)):
+                grouping = f" --thousands {thousands!r}" if thousands else ""
+                options.append(f"--decimal '{decimal}'{grouping}")
+                break
     return options

@@ -17,7 +17,18 @@ from fdro._cli.files import listed, quoted, read_text
 from fdro._cli.libsvm import is_libsvm, read_libsvm, select_features
 from fdro._cli.sheet import Sheet
 
-CSV_OPTIONS = ("target", "ignore", "sep", "thousands", "skip_rows", "drop_missing", "missing")
+# Each with its value when it is not given.
+CSV_OPTIONS: dict[str, object] = {
+    "target": None,
+    "ignore": [],
+    "sep": None,
+    "decimal": ".",
+    "thousands": None,
+    "skip_rows": 0,
+    "header": None,
+    "drop_missing": False,
+    "missing": [],
+}
 
 
 @dataclass(frozen=True)
@@ -100,9 +111,10 @@ def _read(path: str, args: Namespace, training: Data | None = None) -> Data:
 
 
 def _refuse_csv_options(args: Namespace, source: str) -> None:
-    for option in CSV_OPTIONS:
-        if getattr(args, option):
-            raise ValueError(f"--{option.replace('_', '-')} is for CSV, not for {source}")
+    for option, default in CSV_OPTIONS.items():
+        if (value := getattr(args, option)) != default:
+            flag = ("no-" if value is False else "") + option.replace("_", "-")
+            raise ValueError(f"--{flag} is for CSV, not for {source}")
 
 
 def _from_sheet(sheet: Sheet, args: Namespace, training: Data | None) -> Data:

@@ -29,6 +29,8 @@ BYTES_PER_FEATURE, BYTES_PER_ROW = 160, 200
 
 
 def run(args: Namespace) -> Report:
+    if args.verify and args.solver == "reference":
+        raise ValueError("--verify would compare CVXPY with itself: give another --solver")
     inputs = [path for path in (args.file, args.test) if path is not None]
     weights_out = None if args.weights_out is None else output_file(args.weights_out, inputs)
     with weights_out or nullcontext() as draft:
@@ -145,6 +147,9 @@ def row_losses(model: Model, data: Data) -> Vector:
 
 def reference_fields(model: Model, data: Data) -> Fields | None:
     """The same fit by CVXPY. If that fails, the fit in hand is still worth printing."""
+    if math.isinf(model.gap_):
+        message = "no gap is proved, so --verify judges nothing: give --alpha above 0 or --max-norm"
+        warnings.warn(message, stacklevel=1)
     check = clone(model).set_params(solver="reference", max_iter=None)
     try:
         return solution_fields(fitted(check, data))

@@ -20,6 +20,9 @@ from fdro._cli.files import listed, quoted
 LOOKS_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|true|false", re.IGNORECASE)
 TOP_ROWS = 30  # where the separator and the header are sought
 LINE = re.compile(r".*\n|.+")
+# Before 3.1, pandas drops digits unless told not to. Since then, telling it is deprecated.
+PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+EVERY_DIGIT = {"float_precision": "round_trip"} if PANDAS < (3, 1) else {}
 
 
 class Record(NamedTuple):
@@ -109,8 +112,7 @@ class Sheet:
                 frame = pd.read_csv(
                     io.BytesIO(body.encode()),
                     sep=self.sep,
-                    decimal=self.options.decimal,
-                    thousands=self.options.thousands,
+                    decimal=self.options.decimal,  # not `thousands`, which would read 1,5 as 15
                     header=None,
                     names=range(len(self.top.cells)),
                     index_col=False,
@@ -118,6 +120,7 @@ class Sheet:
                     na_values=["", *self.options.missing],
                     skipinitialspace=True,
                     low_memory=False,
+                    **EVERY_DIGIT,
                 )
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
             self._refuse_ragged_rows()

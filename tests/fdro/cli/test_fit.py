@@ -59,6 +59,10 @@ def test_a_gap_that_cannot_be_proved_is_null(cli):
     assert "no gap proved" in cli.text("fit f --alpha 0")
 
 
+def test_verify_says_when_it_cannot_fail(cli):
+    assert "judges nothing" in cli.json("fit f --alpha 0 --verify", f=csv())["warnings"][0]
+
+
 def test_an_unconverged_fit_warns(cli):
     status, _, err = cli.run("fit f --max-iter 1", f=csv())
     assert status == 0
@@ -94,7 +98,9 @@ def test_bundled_data_with_three_classes(cli):
     assert "569 rows, 30 features" in cli.text("fit --dataset breast-cancer")
 
 
-@pytest.mark.parametrize("labels", [["NA", "None"], [2, 10], [0.5, 1.5], ["False", "True"]])
+@pytest.mark.parametrize(
+    "labels", [["NA", "None"], [2, 10], [2**53, 2**53 + 1], [0.5, 1.5], ["False", "True"]]
+)
 def test_any_two_labels_give_the_same_fit(cli, plain, labels):
     result = cli.json("fit f", f=csv(FRAME.assign(y=np.where(Y < 0, *labels))))
     assert_same_fit(result, plain)
@@ -155,6 +161,9 @@ def test_the_test_file_is_matched_by_name(cli, plain):
         ("t", "1 1:2\n-1 3000000000:1\n", "the limit for an index is 2,147,483,647"),
         ("t", "1\n-1\n", "has labels but no features"),
         ("t --target y", "1 1:2\n", "--target is for CSV"),
+        ("t --decimal ,", "1 1:2\n", "--decimal is for CSV"),
+        ("t --no-header", "1 1:2\n", "--no-header is for CSV"),
+        ("f --solver reference --verify", "", "CVXPY with itself"),
     ],
     ids=lambda value: value[:25],
 )

@@ -63,6 +63,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(cli, text):
         (ALONE.replace(".", ","), "line 2, '1,5'", "--decimal ,"),
         (CLEAN.replace("1004.25", '"1,004.25"'), "line 5, column 'income'", "--thousands ,"),
         (CLEAN + "\ne,NA\n", "line 7, column 'income' holds 'NA'", "--missing NA"),
+        (CLEAN + "e, NA \n", "line 6, column 'income' holds 'NA '", "--missing 'NA '"),
         (CLEAN + "e,1e999\n", "line 6, column 'income' holds '1e999'", "--missing 1e999"),
         (CLEAN + '"e\n\ne",\n', "line 6, column 'income' is empty", "--drop-missing"),
         (ALONE + '""\n', "line 6, column 'income' is empty", "--drop-missing"),
@@ -74,8 +75,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(cli, text):
 def test_a_fault_is_quoted_with_the_option_that_mends_it(cli, text, place, remedy):
     line = cli.refusal(COMMAND, f=text)
     assert place in line
-    assert (remedy.split()[0] if "encoding" in remedy else remedy) in line.replace("'", "")
-    assert_read(cli.json(f"{COMMAND} {remedy}"))
+    named = "--encoding" if "encoding" in remedy else remedy
+    assert named.replace("'", "") in line.replace("'", "")
+    assert_read(json.loads(cli.text(shlex.split(f"{COMMAND} {remedy} --json"))))
 
 
 @pytest.mark.parametrize(
@@ -131,6 +133,27 @@ def test_only_marks_that_fit_the_number_are_suggested(cli, cell, options, value)
     assert cli.refusal(COMMAND, f=f"name;income\na;{cell}\n").endswith(f"give {options}")
     command = f"{COMMAND} --json {options.partition(' or ')[0]}"
     assert json.loads(cli.text(shlex.split(command)))["mean"] == value
+
+
+@pytest.mark.parametrize("cell", ["1,5", "0,125", "1234,567", "1,2,345"])
+def test_a_thousands_mark_that_does_not_group_digits_is_refused(cli, cell):
+    line = cli.refusal(f"{COMMAND} --thousands ,", f=f"name;income\na;12,34,567\nb;{cell}\n")
+    assert f"line 3, column 'income' holds '{cell}'" in line
+
+
+@pytest.mark.parametrize("options", ["", "--decimal ,", "--thousands _"])
+@pytest.mark.parametrize("value", [0.00012345678901234567, 1.2e-20, 30409.182736455463])
+def test_numbers_are_read_to_the_last_digit(cli, options, value):
+    cell = format(value, "_.45f" if "_" in options else ".45f")
+    cell = cell.replace(".", ",") if "," in options else cell
+    assert cli.json(f"interval f {options}", f=f"x\n{cell}\n")["mean"] == value
+
+
+@pytest.mark.parametrize(
+    ("first", "options"), [("\u22125", ""), ("1'000", "--thousands '"), ("NA", "--missing NA")]
+)
+def test_no_cell_that_the_options_make_data_is_taken_for_a_header(cli, first, options):
+    assert "--no-header" in cli.refusal(f"interval f {options}", f=f"{first}\n1\n3\n")
 
 
 def test_a_first_row_of_numbers_is_not_taken_for_a_header(cli):
