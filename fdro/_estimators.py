@@ -1,5 +1,6 @@
 """Robust linear models with the interface of scikit-learn."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fast._linear.problem import Matrix
 from fdro._linear_model import SHARED_DOC, RobustLinearModel
 
 
+@dataclass(eq=False, repr=False)
 class RobustClassifier(ClassifierMixin, RobustLinearModel):  # type: ignore[misc]
     __doc__ = (
         """A linear classifier that minimises the worst-case loss over reweightings of the rows.
@@ -25,36 +27,7 @@ class RobustClassifier(ClassifierMixin, RobustLinearModel):  # type: ignore[misc
         + SHARED_DOC
     )
     _losses = ("log_loss", "hinge")
-    classes_: NDArray[Any]
-
-    def __init__(
-        self,
-        loss: str = "log_loss",
-        *,
-        k: float = 2.0,
-        rho: float | None = None,
-        radius: float | None = None,
-        alpha: float = 1e-4,
-        max_norm: float | None = None,
-        fit_intercept: bool = True,
-        solver: str = "auto",
-        tol: float = 1e-6,
-        max_iter: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            loss,
-            k=k,
-            rho=rho,
-            radius=radius,
-            alpha=alpha,
-            max_norm=max_norm,
-            fit_intercept=fit_intercept,
-            solver=solver,
-            tol=tol,
-            max_iter=max_iter,
-            random_state=random_state,
-        )
+    loss: str = "log_loss"
 
     def decision_function(self, X: Any) -> Matrix:
         """Each class's score; with two classes, the score of `classes_[1]` alone."""
@@ -101,6 +74,7 @@ class RobustClassifier(ClassifierMixin, RobustLinearModel):  # type: ignore[misc
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class RobustRegressor(RegressorMixin, RobustLinearModel):  # type: ignore[misc]
     __doc__ = (
         """A linear regression that minimises the worst-case loss over reweightings of the rows.
@@ -112,35 +86,7 @@ class RobustRegressor(RegressorMixin, RobustLinearModel):  # type: ignore[misc]
         + SHARED_DOC
     )
     _losses = ("squared_error", "absolute_error")
-
-    def __init__(
-        self,
-        loss: str = "squared_error",
-        *,
-        k: float = 2.0,
-        rho: float | None = None,
-        radius: float | None = None,
-        alpha: float = 1e-4,
-        max_norm: float | None = None,
-        fit_intercept: bool = True,
-        solver: str = "auto",
-        tol: float = 1e-6,
-        max_iter: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            loss,
-            k=k,
-            rho=rho,
-            radius=radius,
-            alpha=alpha,
-            max_norm=max_norm,
-            fit_intercept=fit_intercept,
-            solver=solver,
-            tol=tol,
-            max_iter=max_iter,
-            random_state=random_state,
-        )
+    loss: str = "squared_error"
 
     def predict(self, X: Any) -> Vector:
         """X @ coef_ + intercept_."""

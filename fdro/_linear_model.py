@@ -1,7 +1,8 @@
 """What the classifier and the regressor share: their settings, and the fit."""
 
+from dataclasses import KW_ONLY, dataclass
 from time import perf_counter
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,35 +55,23 @@ SHARED_DOC = """
     """
 
 
+# A dataclass writes the signature that scikit-learn reads, here and in each subclass.
+@dataclass(eq=False, repr=False)
 class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
-    _losses: tuple[str, ...]
+    _losses: ClassVar[tuple[str, ...]]
 
-    def __init__(
-        self,
-        loss: str,
-        *,
-        k: float,
-        rho: float | None,
-        radius: float | None,
-        alpha: float,
-        max_norm: float | None,
-        fit_intercept: bool,
-        solver: str,
-        tol: float,
-        max_iter: int | None,
-        random_state: Any,
-    ) -> None:
-        self.loss = loss
-        self.k = k
-        self.rho = rho
-        self.radius = radius
-        self.alpha = alpha
-        self.max_norm = max_norm
-        self.fit_intercept = fit_intercept
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
+    loss: str
+    _: KW_ONLY
+    k: float = 2.0
+    rho: float | None = None
+    radius: float | None = None
+    alpha: float = 1e-4
+    max_norm: float | None = None
+    fit_intercept: bool = True
+    solver: str = "auto"
+    tol: float = 1e-6
+    max_iter: int | None = None
+    random_state: Any = None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to dense or sparse X. Sample weights are counts: 2 is a repeated row, 0 no row."""
