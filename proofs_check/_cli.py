@@ -37,7 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The cores go to the claims, or to the Monte Carlo runs of one long claim.
     jobs = cpu_count() if options.thorough and len(names) == 1 else 1
     settings = Settings(options.seed, options.thorough, jobs)
-    outcomes = _judge_all(names, settings)
+    try:
+        outcomes = _judge_all(names, settings)
+    except KeyboardInterrupt:
+        parser.exit(130, "proofs_check: interrupted\n")
     if options.json:
         print(_output.as_json(outcomes, settings))
     else:
@@ -83,6 +86,8 @@ def _refuse_bad_options(parser: Parser, options: argparse.Namespace) -> None:
         parser.error("--list runs nothing, so it takes neither --json nor --report")
     if options.report and (options.report.is_dir() or not options.report.parent.is_dir()):
         parser.error(f"--report must name a file in an existing folder, not {options.report}")
+    if options.report and (options.report.suffix == ".py" or str(options.report) in claim_ids()):
+        parser.error(f"--report would write to {options.report}, a claim: give it a page's name")
     for name in options.claims:
         try:
             load(name)

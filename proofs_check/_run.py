@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
-from mpmath import mpf
+from mpmath import mp, mpf
 from numpy.typing import NDArray
 
-from proofs_check._cases import Cases, at_most
+from proofs_check._cases import DIGITS, Cases, at_most
 
 Choice = TypeVar("Choice")
 
@@ -38,7 +38,7 @@ class Run:
 
     def repeat(self, trial: Callable[[np.random.Generator], Any], times: int) -> NDArray[Any]:
         """The results of independent trials, each with its own generator, one in each row."""
-        trials = (delayed(trial)(rng) for rng in self.rng.spawn(times))
+        trials = (delayed(_in_high_precision)(trial, rng) for rng in self.rng.spawn(times))
         return np.array(Parallel(self._jobs)(trials))
 
     def _climb(
@@ -59,6 +59,13 @@ class Run:
                 best, height = place, case.left / case.right
             if probe >= 60:
                 reach = min(0.5, reach * (1.5 if improved else 0.93))
+
+
+def _in_high_precision(
+    trial: Callable[[np.random.Generator], Any], rng: np.random.Generator
+) -> Any:
+    with mp.workdps(DIGITS):  # a worker process would start at 15 digits
+        return trial(rng)
 
 
 def _between(low: float, high: float, share: float) -> Any:

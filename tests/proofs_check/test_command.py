@@ -7,9 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from proofs_check import Claim
+from proofs_check import Claim, Run
 from proofs_check._catalogue import claim_ids
 from proofs_check._cli import main
 
@@ -113,6 +114,8 @@ def test_list(capsys):
         (["--seed", "x"], "--seed"),
         (["--report", "absent/report.html"], "existing folder"),
         (["--report", "."], "existing folder"),
+        (["e6", "--report", "mine.py"], "mine.py, a claim"),
+        (["e6", "--report", "e5"], "e5, a claim"),
         (["--list", "--json"], "--list runs nothing"),
     ],
 )
@@ -136,6 +139,22 @@ def test_a_broken_file_is_refused(written, capsys, text, message):
     with pytest.raises(SystemExit, match="2"):
         main([written(text)])
     assert message in capsys.readouterr().err
+
+
+def test_an_interrupt_exits_with_130_and_one_line(written, capsys):
+    with pytest.raises(SystemExit, match="130"):
+        main([written(HEAD + step("raise KeyboardInterrupt"))])
+    assert capsys.readouterr() == ("", "proofs_check: interrupted\n")
+
+
+@pytest.mark.heavy
+def test_trials_keep_their_digits_in_worker_processes():
+    def digits(rng):
+        from mpmath import mp
+
+        return mp.dps
+
+    assert Run(np.random.default_rng(0), _jobs=2).repeat(digits, 2).tolist() == [60, 60]
 
 
 def test_a_misused_decorator_says_so():
