@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from fast._checks import Vector
-from fast._compile import kernel_with
+from fast._compile import kernel, kernel_with
 from fast._divergence import box_cox
 from fast._path import Path
 
@@ -64,17 +64,23 @@ class Sweep:
             x *= t
             if lowest <= floor:
                 np.maximum(x, floor, out=x)
-            log_u = x
-            if power:
-                log_u = np.log1p(np.multiply(x, power, out=u), out=u)
-                log_u *= 1 / power
             if near_zero(self.k):
-                transformed = box_cox(log_u, self.k)
+                transformed = box_cox(self._log_g(x, out=u), self.k)
                 sums[5, block, 0] = (transformed if counts is None else transformed * counts).sum()
-            self.to_stored(log_u, out=u)
+            if abs(power) in (0.5, 1, 2):
+                _algebraic_g(x, power, bool(self.held_back), u)
+            else:
+                self.to_stored(u if near_zero(self.k) else self._log_g(x, out=u), out=u)
             _add_sums(x, u, counts, self.held_back, power, floor, stored_floor, sums, block)
         means: Vector = sums.reshape(6, -1).sum(axis=1) / self.n
         return means
+
+    def _log_g(self, x: Vector, out: Vector) -> Vector:
+        if not self.power:
+            return x
+        np.log1p(np.multiply(x, self.power, out=out), out=out)
+        out *= 1 / self.power
+        return out
 
     def moments(self, anchor: float) -> tuple[float, float]:
         """The means of z - anchor and of its square."""
@@ -92,6 +98,23 @@ class Sweep:
 def near_zero(k: float) -> bool:
     """Whether to pay for a second transform rather than divide by k."""
     return abs(k) < 0.25
+
+
+@kernel
+def _algebraic_g(x: Vector, power: float, less_one: bool, out: Vector) -> None:
+    """g(x) or g(x) - 1 at k = -1, 0, 1/2, 3/2 and 3, where it needs no logarithm."""
+    for i in range(x.size):
+        y = power * x[i]
+        value, gain = max(1 + y, 0.0), y  # (1 + y)^(1 / |power|), and that less 1
+        if abs(power) == 2:
+            value = math.sqrt(value)
+            gain = y / (1 + value)
+        elif abs(power) == 0.5:
+            value, gain = value * value, y * (2 + y)
+        if power > 0:
+            out[i] = gain if less_one else value
+        else:
+            out[i] = (-gain if less_one else 1.0) / value
 
 
 @kernel_with(fastmath={"reassoc", "contract"})

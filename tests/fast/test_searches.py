@@ -31,7 +31,7 @@ def disable(monkeypatch, *searches):
         monkeypatch.setattr(_twins, search, lambda path: None)
 
 
-@pytest.mark.parametrize("k", [2, 1, 0, 0.1, -1, 1.5, 3])
+@pytest.mark.parametrize("k", [2, 1, 0, 0.1, 0.5, -1, 1.5, 2.5, 3])
 def test_the_quick_searches_serve_ordinary_input_and_agree_with_the_careful_one(monkeypatch, k):
     with monkeypatch.context() as patch:
         disable(patch, "log_search")
