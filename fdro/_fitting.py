@@ -96,9 +96,9 @@ def warn_about(estimator: Any, problem: Problem, solution: Solution, *, stacklev
         warn(_shortfall(problem, solution, allowed), ConvergenceWarning)
     elif problem.rho > 0 and solution.objective > 0 and not np.any(solution.coef):
         warn(
-            "the best model is constant (every coefficient is 0): the worst case in a ball "
-            "this large cancels whatever the features predict. Try a smaller rho or radius or, "
-            "if the features are tiny for this alpha, scale them.",
+            "the best model is constant (every coefficient is 0): the worst case cancels "
+            "whatever the features predict, or they predict nothing. Try a smaller rho or radius "
+            "or, if the features are tiny for this alpha, scale them.",
             UserWarning,
         )
 

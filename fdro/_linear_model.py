@@ -1,5 +1,6 @@
 """What the classifier and the regressor share: their settings, and the fit."""
 
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from time import perf_counter
 from typing import Any, ClassVar, Self
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fast._checks import Vector, checked_counts, checked_k
 from fast._linear.conditioning import solve_conditioned
@@ -20,7 +21,7 @@ SHARED_DOC = """
     k : float from -10 to 10, default 2
         The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood.
     rho, radius : float, optional
-        The size of the ball, with radius = rho / n. Give at most one. The default, rho = 1.92,
+        The size of the ball, with radius = rho / n. Give at most one. The default, rho = 1.9207,
         makes the robust risk the upper end of a 95% confidence interval for the true risk.
     alpha : float, default 1e-4
         The objective is the robust risk + (alpha / 2) |coef|^2.
@@ -107,7 +108,10 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         self, X: Any, y: Any, sample_weight: ArrayLike | None
     ) -> tuple[Problem, NDArray[np.bool_], dict[str, Any]]:
         """The problem, the rows that are in it, and the attributes that describe the targets."""
-        X, y = check_X_y(X, y, accept_sparse="csr", dtype=np.float64, order="C", estimator=self)
+        if np.ma.is_masked(X) or np.ma.is_masked(y):  # scikit-learn would use the hidden values
+            raise ValueError("X or y has masked entries: fill them in, or leave out their rows")
+        # On a copy, because it also stores the number and the names of the features.
+        X, y = validate_data(copy(self), X, y, accept_sparse="csr", dtype=np.float64, order="C")
         if sparse.issparse(X) and not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()

@@ -49,9 +49,7 @@ def fit_linear(
     y = _checked_targets(y, loss)
     counts = row_counts(sample_weight, y.size)
     rho, k, alpha = number("rho", rho, 0), number("k", k, -10, 10), number("alpha", alpha, 0)
-    X = sparse.csr_array(X, dtype=float)
-    if X.ndim != 2 or X.shape[0] != y.size or not np.isfinite(X.data).all():
-        raise ValueError(f"X must be a finite matrix with {y.size} rows, one for each target")
+    X = _checked_features(X, y.size)
     if not counts.all():
         raise ValueError("sample_weight must be positive: leave out the rows of weight 0")
     shares = counts / counts.sum()
@@ -136,6 +134,15 @@ def _robust_risk(losses: Any, shares: Vector, radius: float, k: float) -> tuple[
     else:
         cone = cp.PowCone3D(base, lams, power, k / (k - 1))
     return eta + lam * radius + (shares @ power - lam) / k, [cone]
+
+
+def _checked_features(X: Any, rows: int) -> Any:
+    X = X if sparse.issparse(X) else np.asanyarray(X)  # SciPy would take a tuple for a shape
+    if X.ndim == 2 and X.shape[0] == rows and X.dtype.kind in "biufO" and not np.ma.is_masked(X):
+        X = sparse.csr_array(X.astype(float))
+        if np.isfinite(X.data).all():
+            return X
+    raise ValueError(f"X must be a finite matrix of reals with {rows} rows, one for each target")
 
 
 def _checked_targets(values: ArrayLike, loss: str) -> Vector:

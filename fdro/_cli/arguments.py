@@ -49,7 +49,7 @@ def add_fit(parser: Parser) -> None:
     add("--loss", choices=CLASSIFICATION + REGRESSION, default="log_loss", help="default: log_loss")
     add("--k", type=float, default=2.0, help="2 (default) is chi-square, 1 Kullback-Leibler")
     size = model.add_mutually_exclusive_group().add_argument
-    size("--rho", type=float, help="the size of the ball (default: 1.92, for 95%% confidence)")
+    size("--rho", type=float, help="the size of the ball (default: 1.9207, the 95%% value)")
     size("--radius", type=float, help="the same as rho / n")
     add("--alpha", type=float, default=1e-4, help="penalty (alpha / 2) |coef|^2 (default: 1e-4)")
     add("--max-norm", type=float, help="require |coef| <= MAX_NORM")

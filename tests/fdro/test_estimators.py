@@ -171,3 +171,16 @@ def test_a_refused_fit_names_the_cause_and_leaves_the_last_one_whole(settings, d
 def test_only_the_log_loss_has_probabilities():
     assert not hasattr(RobustClassifier("hinge"), "predict_proba")
     assert not hasattr(RobustClassifier("hinge"), "predict_log_proba")
+
+
+def test_masked_entries_are_refused():
+    values = np.ma.masked_equal([1.0, 2.0, -999.0], -999)
+    for X, y in [(values[:, None], [1, 2, 3]), ([[1], [2], [3]], values)]:
+        with pytest.raises(ValueError, match="masked entries"):
+            RobustRegressor().fit(X, y)
+
+
+def test_bad_column_names_are_refused_before_any_work(monkeypatch):
+    monkeypatch.delattr("fdro._linear_model.solve_conditioned")
+    with pytest.raises(TypeError, match="string names"):
+        RobustRegressor().fit(pd.DataFrame(np.eye(2), columns=["a", 1]), [0, 1])
