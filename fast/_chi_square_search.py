@@ -48,7 +48,7 @@ def _on_simplex_set(
             return slope
         mean = total / inside
         spread = squares - total * mean
-        slack = 2 * rho - n * (outside / inside)
+        slack = rho - n * (outside / inside) / 2
         if slack < 0 or not (absolute == 0 or SMALLEST_SPREAD < squares < LARGEST_SPREAD):
             break
         # The spread cancels unless the centre is within a few deviations of the mean.
@@ -59,7 +59,7 @@ def _on_simplex_set(
         moved = (centre + mean) - centre
         centre, cut, mean = centre + mean, cut - moved, mean - moved
         if centred:
-            slope = min(cap, math.sqrt(slack) / math.sqrt(spread))
+            slope = min(cap, math.sqrt(slack) / math.sqrt(spread / 2))
             level = n / inside - slope * mean
             if slope > 0:
                 cut = max(cut, -level / slope)
@@ -84,10 +84,10 @@ def _on_relaxed_set(
         if size == last_size or absolute == 0:
             _write(z, origin, cut, 1 / n, slope / n, delta / n, weights)
             return cap if absolute == 0 else slope
-        slack = 2 * rho - outside * (1 - delta) ** 2
+        slack = rho - outside * (1 - delta) ** 2 / 2
         if slack <= 0 or not SMALLEST_SPREAD < squares < LARGEST_SPREAD:
             break
-        slope = min(cap, math.sqrt(slack) / math.sqrt(squares))
+        slope = min(cap, math.sqrt(slack) / math.sqrt(squares / 2))
         cut, last_size = max(cut, (delta - 1) / slope), size
     return math.nan
 

@@ -82,6 +82,16 @@ def test_risk_rises_with_rho(k):
     assert risks[-1] == pytest.approx(3.869327 if k == -10 else 4, abs=1e-6)
 
 
+@pytest.mark.parametrize("k", EVERY_K)
+@pytest.mark.parametrize("delta", [None, 0.5])
+@pytest.mark.parametrize("scale", [1e-130, 1, 1e130])
+def test_the_smallest_and_the_largest_rho(k, delta, scale):
+    assert fast.worst_case(scale * LOSSES, rho=5e-324, k=k, delta=delta) == pytest.approx(0.25)
+    weights = fast.worst_case(scale * LOSSES, rho=1.7e308, k=k, delta=delta)
+    assert np.isfinite(weights).all()
+    assert weights[-1] == pytest.approx(1) if delta is None else weights[-1] > 1e30
+
+
 def test_weights_that_underflow_stay_positive():
     for counts in (None, [1e-30, 1]):
         weights = fast.worst_case([0, 1], rho=1e9, k=1, sample_weight=counts)
