@@ -70,6 +70,4 @@ def _polished(problem: Problem, found: Solution, unit: float) -> Solution:
 
 
 def _percentage(share: float, tol: float) -> int:
-    if share <= tol:
-        return 100
-    return 0 if share >= 1 else int(100 * math.log(share) / math.log(tol))
+    return 100 if share <= tol else int(100 * math.log(share) / math.log(tol))

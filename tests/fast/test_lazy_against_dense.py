@@ -255,9 +255,9 @@ def test_the_floor_moves_with_the_scale(k):
 
 
 def test_a_refused_push_that_is_never_made_good_leaves_no_trace():
-    ball = Ball(0.01, 1.0, None)
+    ball = Ball(100.0, 1.0, None)
     lazy, dense = LazyEngine(3, ball), DenseEngine(3, ball)
-    assert not lazy.try_push(0, 0.5)
+    assert not lazy.try_push(0, 1.5)  # it would take the mean past 2
     for engine in lazy, dense:
-        engine.update(1, 0.1)
+        engine.update(1, -1.0)
     assert distance(lazy.weights(), dense.weights()) < 1e-12
