@@ -1,30 +1,33 @@
 """Hand a cone programme to Clarabel, and accept only an answer that it calls optimal."""
 
 import warnings
+from collections.abc import Callable
 
 import cvxpy as cp
 
 # Tolerances and step fractions, tried in turn. The default tolerance, 1e-8, can leave weights 1e-2
 # off, but tight ones often stall, and then steps of another length may get through.
 ATTEMPTS = ((1e-12, 0.9), (1e-12, 0.6), (1e-11, 0.99), (1e-10, 0.8), (1e-9, 0.99), (1e-9, 0.6))
-# With more variables than this the tight tolerances are rarely met, so they are tried last.
+# Objectives are sums over rows, so a tolerance asks more of each row as n grows. With this many
+# variables, rounding in those sums keeps the solver from the tight ones, and at times from 1e-9.
 LARGE = 5000
+LARGE_ATTEMPTS = tuple((tol, step) for tol in (1e-9, 1e-8) for step in (0.8, 0.7, 0.9, 0.6))
+FEASIBILITY = 1e-7
 
 
 class SolverFailure(RuntimeError):
     """CVXPY gave no answer that `reference` can vouch for."""
 
 
-def solve(problem: cp.Problem) -> None:
-    """Solve in place, to a tolerance of 1e-9 or tighter."""
+def solve(problem: cp.Problem, violation: Callable[[], float] = lambda: 0.0) -> None:
+    """Solve in place, until an answer is optimal and its `violation` is within FEASIBILITY."""
     status = ""
     large = sum(variable.size for variable in problem.variables()) > LARGE
-    for tolerance, step_fraction in sorted(ATTEMPTS, reverse=True) if large else ATTEMPTS:
+    attempts = LARGE_ATTEMPTS if large else ATTEMPTS
+    for tolerance, step_fraction in attempts:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            warnings.filterwarnings(
-                "ignore", category=RuntimeWarning
-            )  # CVXPY takes powers of -1e-13
+            warnings.simplefilter("ignore", RuntimeWarning)  # CVXPY takes powers of -1e-13
             try:
                 problem.solve(
                     solver=cp.CLARABEL,
@@ -38,8 +41,10 @@ def solve(problem: cp.Problem) -> None:
             except cp.SolverError:
                 status = "solver error"
         if status == cp.OPTIMAL:
-            return
+            if (distance := violation()) <= FEASIBILITY:
+                return
+            status = f"{distance:.1e} outside the set"
     raise SolverFailure(
-        f"Clarabel ended with '{status}' at every tolerance up to {max(ATTEMPTS)[0]:g}; "
+        f"Clarabel ended with '{status}' after tolerances up to {max(attempts)[0]:g}; "
         "the problem may be badly scaled"
     )

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from reference._checks import Vector, number, row_counts, vector
 from reference._solve import SolverFailure, solve
 
-FEASIBILITY = 1e-7
 # Nearer to 0 or 1 than this, the formula for f_k cancels below the solver's tolerance.
 NEAREST_K = 5e-5
 
@@ -139,19 +138,16 @@ class _Set:
         constraints = [used <= spent, spent <= budget, q >= (self.delta or 0)]
         if self.delta is None:
             constraints.append(counts @ q == reward.size)
-        solve(
-            cp.Problem(
-                cp.Maximize(counts * reward / scale @ q - penalty / scale * spent), constraints
-            )
-        )
 
-        violation = -q.value.min() + (self.delta or 0)
-        q.value = np.maximum(q.value, self.delta or np.finfo(float).tiny)
-        violation = max(violation, (used.value - budget) / max(1, budget))
-        if self.delta is None:
-            violation = max(violation, abs(self.shares @ q.value - 1))
-        if not violation <= FEASIBILITY:
-            raise SolverFailure(f"the solver's answer lies {violation:.1e} outside the set")
+        def violation() -> float:
+            """How far q is from the set. What lies under the floor is lifted onto it."""
+            under = (self.delta or 0) - q.value.min()
+            q.value = np.maximum(q.value, self.delta or np.finfo(float).tiny)
+            excess = abs(self.shares @ q.value - 1) if self.delta is None else 0
+            return float(np.max([under, excess, (used.value - budget) / max(1, budget)]))
+
+        objective = cp.Maximize(counts * reward / scale @ q - penalty / scale * spent)
+        solve(cp.Problem(objective, constraints), violation)
         # Equal rewards deserve equal q, which the solver cannot see where f_k is flat.
         ties = np.unique(reward, return_inverse=True)[1]
         return self._weights(

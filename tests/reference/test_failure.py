@@ -1,9 +1,10 @@
 """`reference` raises rather than return an answer that it cannot vouch for."""
 
+import cvxpy as cp
 import pytest
 
 import reference
-from reference import _solve, _twins
+from reference import _solve
 
 
 def test_an_unreachable_tolerance_is_reported(monkeypatch):
@@ -12,15 +13,27 @@ def test_an_unreachable_tolerance_is_reported(monkeypatch):
         reference.worst_case([1, 2, 4], rho=0.5, k=1.5)
 
 
-def test_an_infeasible_answer_is_reported(monkeypatch):
-    def solve_badly(problem):
-        _solve.solve(problem)
-        for variable in problem.variables():
-            variable.value = 1.001 * variable.value
+def spoil_answers(monkeypatch, factors):
+    solve, factors = cp.Problem.solve, iter(factors)
 
-    monkeypatch.setattr(_twins, "solve", solve_badly)
+    def solve_badly(problem, **options):
+        solve(problem, **options)
+        factor = next(factors, 1)
+        for variable in problem.variables():
+            variable.value = factor * variable.value
+
+    monkeypatch.setattr(cp.Problem, "solve", solve_badly)
+
+
+def test_an_infeasible_answer_is_reported(monkeypatch):
+    spoil_answers(monkeypatch, [1.001] * len(_solve.ATTEMPTS))
     with pytest.raises(reference.SolverFailure, match="outside the set"):
         reference.worst_case([1, 2, 4], rho=0.5)
+
+
+def test_an_infeasible_answer_is_tried_again(monkeypatch):
+    spoil_answers(monkeypatch, [1.001])
+    assert reference.worst_case([1, 2, 4], rho=0.5).sum() == pytest.approx(1, abs=1e-9)
 
 
 @pytest.mark.parametrize("k", [1e-9, 1 - 1e-9])
