@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 from scipy import sparse
@@ -27,11 +28,28 @@ def solve_conditioned(problem: Problem, solve: Callable[[Problem], Solution]) ->
     level = float(_offsets(problem.y[:, None])[0]) if problem.regression else 0
     if not (level or offsets.any()):
         return solve(problem)
-    found = solve(replace(problem, X=_less(problem.X, offsets), y=problem.y - level))
-    # The problems have one optimum, but the intercept is rounded on its way back.
-    model = evaluate(problem, found.coef, found.intercept + level - found.coef @ offsets)
+    shifted = replace(problem, X=_less(problem.X, offsets), y=problem.y - level)
+    found = solve(shifted)
+    intercept = found.intercept + level - found.coef @ offsets
+    # That rounds, so score the model afresh, and on the shifted data, where nothing large cancels.
+    model = evaluate(shifted, found.coef, _shifted_intercept(found.coef, intercept, offsets, level))
     gap = max(0.0, found.gap + (model.objective - found.objective))
-    return replace(model, gap=gap, n_iter=found.n_iter, status=found.status)
+    return replace(model, intercept=intercept, gap=gap, n_iter=found.n_iter, status=found.status)
+
+
+def _shifted_intercept(
+    coef: Matrix, intercept: Vector, offsets: Vector, level: float
+) -> list[float]:
+    """intercept + coef @ offsets - level, rounded only once."""
+    moved = np.flatnonzero(offsets)
+    return [
+        float(
+            sum(Fraction(w[j]) * Fraction(offsets[j]) for j in moved)
+            + Fraction(b)
+            - Fraction(level)
+        )
+        for w, b in zip(coef, intercept, strict=True)
+    ]
 
 
 def _refuse_extremes(problem: Problem) -> None:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from fast._linear.certificate import evaluate
+from fast._linear.certificate import evaluate, robust_risk
 from fast._linear.conditioning import solve_conditioned
 from fast._linear.newton import solve_newton
 from fast._linear.problem import Problem
@@ -89,6 +90,19 @@ def test_offsets_of_a_billion_change_only_the_intercept():
     assert_allclose(far.coef, expected.coef, atol=1e-4)
     assert far.objective - far.gap <= expected.objective
     assert far.gap < 1e-6
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "hinge"])
+def test_the_objective_is_exact_despite_large_offsets(loss):
+    near = small_problem(loss)
+    far = replace(near, X=near.X + 1e10, y=near.y + 1e10 * near.regression)
+    model = solve_conditioned(far, solve)
+    rational = np.vectorize(Fraction, otypes=[object])
+    scores = rational(far.X) @ rational(model.coef[0]) + Fraction(model.intercept[0])
+    y = rational(far.y)
+    losses = (scores - y) ** 2 if far.regression else np.maximum(0, 1 - y * scores)
+    expected = robust_risk(far, losses.astype(float))[0] + far.penalty(model.coef)
+    assert model.objective == pytest.approx(expected, rel=1e-13, abs=0)
 
 
 @pytest.mark.parametrize("size", [1e200, -1e51, 1e-51])
