@@ -25,7 +25,7 @@ def run_script(
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="LIBSVM, two classes (default: generated data)")
-    add("--out", type=Path, default=Path("docs/images"), help="folder (default: docs/images)")
+    add("--out", type=Path, default=Path("build"), help="folder for the picture (default: build)")
     add("--quick", action="store_true", help="tiny sizes, only to see that it runs")
     args = parser.parse_args(argv)
     datasets = []

@@ -1,8 +1,8 @@
 """The answers of `reference`, quickly: O(n) searches, O(log n) trees and Algorithm 1."""
 
-from fast._adversary import Adversary
-from fast._mirror_descent import Descent, bandit_mirror_descent
-from fast._risk_tree import RiskTree
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from fast._twins import divergence, mirror_step, project, worst_case
 
 __all__ = [
@@ -15,3 +15,24 @@ __all__ = [
     "project",
     "worst_case",
 ]
+
+if TYPE_CHECKING:
+    from fast._adversary import Adversary
+    from fast._mirror_descent import Descent, bandit_mirror_descent
+    from fast._risk_tree import RiskTree
+else:
+    # Loaded on first use: declaring the trees' kernels takes most of this package's import time.
+    _MODULES = {
+        "Adversary": "fast._adversary",
+        "Descent": "fast._mirror_descent",
+        "RiskTree": "fast._risk_tree",
+        "bandit_mirror_descent": "fast._mirror_descent",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'fast' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,6 +1,7 @@
 """A mistake in `fast` cannot hide in `reference`, and importing the product stays light."""
 
 import ast
+import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -23,8 +24,16 @@ def test_package_imports_no_other(package):
     assert {name.partition(".")[0] for name in imported} & PACKAGES == {package}
 
 
+@pytest.mark.parametrize("package", sorted(PACKAGES))
+def test_every_public_name_can_be_found(package):
+    module = importlib.import_module(package)
+    assert set(module.__all__) <= set(dir(module))
+    assert all(hasattr(module, name) for name in module.__all__)
+    assert not hasattr(module, "misspelt")
+
+
 def test_importing_loads_no_heavy_library():
-    script = "import sys, fast; from fdro import *; print(*sys.modules)"
+    script = "import sys; from fast import *; from fdro import *; print(*sys.modules)"
     loaded = set(
         subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
     )

@@ -1,9 +1,12 @@
 """The O(n) searches, beside `reference` and beside sorting."""
 
+import os
 import subprocess
 import sys
 import tracemalloc
+from unittest.mock import patch
 
+import cvxpy as cp
 import numpy as np
 import pytest
 
@@ -47,15 +50,16 @@ def test_beside_reference(function, k, time_ratio, figure):
         answers[package] = getattr(package, function)(values, rho=1.92, k=k)
 
     solve(fast)
-    ratio = time_ratio(
-        lambda: solve(reference), repeated(lambda: solve(fast), 100), rounds=1, warm_up=False
-    )
+    with patch.object(cp.Problem, "solve", autospec=True, side_effect=cp.Problem.solve) as solves:
+        ratio = time_ratio(
+            lambda: solve(reference), repeated(lambda: solve(fast), 100), rounds=1, warm_up=False
+        )
     error = n * np.abs(answers[fast] - answers[reference]).max()
     assert error <= 1e-4
     label = f"`{function}`, n = 1e4, k = {k}: speed-up over `reference`"
     figure(
         label,
-        100 * ratio,
+        100 * ratio / solves.call_count,  # retries would flatter `fast`
         at_least=1000,
         accuracy=f"q within {error:.0e}",
         mark=Mark("Speed-up over reference, n = 1e4", function, "k", k),
@@ -107,7 +111,9 @@ def test_peak_memory(function, figure):
 
 
 def python(script):
-    return lambda: subprocess.run([sys.executable, "-c", script], check=True)
+    # The first run must be able to write bytecode, as pip has for numba.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    return lambda: subprocess.run([sys.executable, "-c", script], check=True, env=environment)
 
 
 def test_start_up(time_ratio, figure):
