@@ -98,7 +98,7 @@ def _read(path: str, args: Namespace, training: Data | None = None) -> Data:
     if training is not None and libsvm != isinstance(training.features, range):
         raise ValueError(f"{path} and {training.source} must both be CSV or both be LIBSVM")
     if not libsvm:
-        return _from_sheet(Sheet(path, text, args), args, training)
+        return _from_sheet(Sheet(path, text, args, _text_target(training)), args, training)
     _refuse_csv_options(args, f"{path}, which reads as LIBSVM")
     X, y = read_libsvm(path, text)
     if training is not None and isinstance(training.features, range):
@@ -108,6 +108,13 @@ def _read(path: str, args: Namespace, training: Data | None = None) -> Data:
     else:
         indices = range(min(1, X.indices.min()), X.shape[1])  # from 1, unless a 0 occurs
     return Data(path, select_features(path, X, indices), y, np.arange(y.size) + 1, indices)
+
+
+def _text_target(training: Data | None) -> str | None:
+    """The target if its classes are text, so that a test file with only `01` does not read as 1."""
+    if training is None or training.classes is None or training.classes == ["False", "True"]:
+        return None
+    return training.target if isinstance(training.classes[0], str) else None
 
 
 def _refuse_csv_options(args: Namespace, source: str) -> None:

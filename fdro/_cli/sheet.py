@@ -32,9 +32,14 @@ class Record(NamedTuple):
 
 
 class Sheet:
-    """`frame` has a column for each key of `names`, which count from 0, and NaN for empty cells."""
+    """`frame` has a column for each key of `names`, which count from 0, and NaN for empty cells.
 
-    def __init__(self, path: str, text: str, options: Namespace) -> None:
+    The column named `as_text` is never read as numbers.
+    """
+
+    def __init__(
+        self, path: str, text: str, options: Namespace, as_text: str | None = None
+    ) -> None:
         self.path, self.text, self.options = path, text, options
         self.has_header = options.header is not False
         self.sep = options.sep or self._separator()
@@ -45,8 +50,17 @@ class Sheet:
             raise ValueError(f"{path} has no rows after the first {options.skip_rows} lines")
         self.top = top
         self.lines_above = top.last_line if self.has_header else top.first_line - 1
-        self.frame = self._read_cells()
-        self.names = self._column_names()
+        names = {
+            column: name.strip() if self.has_header else str(column + 1)
+            for column, name in enumerate(top.cells)
+        }
+        self.frame = self._read_cells([column for column in names if names[column] == as_text])
+        # Leave out the columns that have neither name nor cells, as a trailing separator makes.
+        self.names = {
+            column: name
+            for column, name in names.items()
+            if top.cells[column].strip() or self.frame[column].notna().any()
+        }
         self._warn_of_stray_quotes()
 
     def column(self, wanted: str, option: str) -> int:
@@ -105,7 +119,7 @@ class Sheet:
         splits_header = self.has_header and any(splits(sep)[:1])
         return "\t" if marks_numbers and not splits_header else sep  # one column alone
 
-    def _read_cells(self) -> pd.DataFrame:
+    def _read_cells(self, text_columns: list[int]) -> pd.DataFrame:
         body = "".join(self.text.split("\n", self.lines_above)[self.lines_above :])
         try:
             with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -115,6 +129,7 @@ class Sheet:
                     decimal=self.options.decimal,  # not `thousands`, which would read 1,5 as 15
                     header=None,
                     names=range(len(self.top.cells)),
+                    dtype=dict.fromkeys(text_columns, str),
                     index_col=False,
                     keep_default_na=False,
                     na_values=["", *self.options.missing],
@@ -154,11 +169,3 @@ class Sheet:
                 message = f"{self.path}: quotes join lines {first} to {last} into one row"
                 warnings.warn(message, stacklevel=1)
                 return
-
-    def _column_names(self) -> dict[int, str]:
-        """Without the columns that have neither name nor cells, as a trailing separator leaves."""
-        return {
-            column: name.strip() if self.has_header else str(column + 1)
-            for column, name in enumerate(self.top.cells)
-            if name.strip() or self.frame[column].notna().any()
-        }

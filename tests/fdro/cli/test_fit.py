@@ -107,6 +107,16 @@ def test_any_two_labels_give_the_same_fit(cli, plain, labels):
     assert (result["classes"], result["warnings"]) == (labels, [])
 
 
+@pytest.mark.parametrize("labels", [["01", "n.a."], ["true", "unsure"], ["false", "true"]])
+def test_a_test_file_of_one_class_spells_it_as_the_training_file_does(cli, labels):
+    def accuracy(labels):
+        training = csv(FRAME.assign(y=np.where(Y < 0, *labels)))
+        test = csv(FRAME.assign(y=labels[0]))
+        return cli.json("fit f --test t", f=training, t=test)["test"]["accuracy"]
+
+    assert accuracy(labels) == accuracy(["no", "yes"])
+
+
 def test_a_stray_word_among_numeric_labels_warns(cli):
     assert "mix numbers with '?'" in cli.json("fit f", f=csv() + "0,0,0,?\n")["warnings"][0]
 
