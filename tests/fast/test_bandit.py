@@ -383,3 +383,9 @@ def test_a_column_whose_squares_underflow_does_no_harm():
     problem = problem_with(n=10, alpha=0.0)
     found = solve_bandit(dataclasses.replace(problem, X=problem.X * 1e-160), epochs=1, seed=0)
     assert found.objective <= np.log(2) * (1 + 1e-15)
+
+
+def test_targets_far_from_zero_are_centred_and_scaled():
+    X, y = np.array([[1.0], [2.0], [4.0]]), 1e6 + np.array([-3.0, 0.0, 3.0])
+    rows, _ = standardise(Problem(X, y, "squared_error", 2.0, 1.0, 0.1))
+    assert rows.y == pytest.approx([-1.5, 0, 1.5], abs=1e-9)

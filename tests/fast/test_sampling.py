@@ -10,6 +10,7 @@ from fast import Adversary
 from fast._checks import Ball
 from fast._dense import DenseEngine
 from fast._lazy.engine import LazyEngine, try_draw
+from fast._lazy.sampler import throw
 
 ALMOST_ONE = 1 - 2.0**-53
 SETS = [(-1.0, None), (1.0, None), (1.5, 0.1), (2.0, 0.1)]
@@ -119,3 +120,18 @@ def test_the_tree_holds_exactly_the_parts_above_the_cap(parts_above):
     assert (state.top, tree[1], tree[n:].tolist()) == (2, area, parts_above)
     spikes = [try_draw(*parts, (unit + 0.5) / area, 0.99) for unit in range(area)]
     assert np.bincount(spikes).tolist() == parts_above
+
+
+def test_a_dart_at_the_very_end_does_not_land_on_a_missing_spike():
+    engine = LazyEngine(4, Ball(9.0, 2.0, 0.1))
+    engine.update(2, 1.0)
+    state, _, tree = engine.parts
+    tree[1] *= 1 + 1e-15  # as a sum that was rounded up
+    assert throw(state, tree, ALMOST_ONE, 0.99)[0] == 2
+
+
+def test_darts_mostly_hit_when_the_weights_are_small():
+    engine = LazyEngine(50, Ball(1e3, 2.0, 0.01))
+    engine._load(np.r_[1.0, np.full(49, 0.01)])
+    darts = np.random.default_rng(0).random((200, 2))
+    assert np.mean([try_draw(*engine.parts, *dart) >= 0 for dart in darts]) > 0.25

@@ -148,3 +148,23 @@ def test_losses_some_ulps_apart_at_the_pole_cost_no_more_than_two_ulps(monkeypat
     (expected, losses), (nudged, _) = answer(900), answer(902)
     call = Call("worst_case", (losses,), options)
     assert call.error(call.on(fast), expected) <= call.error(nudged, expected)
+
+
+@pytest.mark.parametrize("size", [_sweep.RUN - 1, _sweep.RUN, _sweep.RUN + 1])
+def test_the_last_row_counts_wherever_a_run_ends(monkeypatch, size):
+    disable(monkeypatch, "log_search")
+    p = fast.worst_case(np.linspace(0, 1, size), rho=5, k=1)
+    assert p.sum() == pytest.approx(1, abs=1e-14)
+
+
+@pytest.mark.parametrize("delta", [None, 0.5])
+def test_a_gain_near_overflow_does_not_rescale_the_others(monkeypatch, delta):
+    disable(monkeypatch, "chi_square_search")
+    p = fast.mirror_step([0.0, 0.5, 0.5], [-1e308, 0.1, -0.1], rho=9, delta=delta)
+    assert p == pytest.approx([(delta or 0) / 3, 0.6, 0.4], abs=1e-12)
+
+
+def test_the_careful_search_never_rounds_below_the_floor(monkeypatch):
+    disable(monkeypatch, "newton_search")
+    for delta in np.linspace(0.01, 0.2, 8):
+        assert fast.worst_case([-1, 0, 0], rho=9, k=3, delta=delta)[0] >= delta / 3

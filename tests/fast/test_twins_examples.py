@@ -212,6 +212,7 @@ def test_a_point_outside_the_domain_is_named(twins, k, least):
     [
         ([0, 1], {"k": 1}, "w must be positive for k <= 1, but holds 0"),
         ([-1, 1], {"k": 1.5}, "w must not be negative unless k = 2, but holds a negative value"),
+        ([0, 1], {"k": 0, "sample_weight": [1, 2]}, "w must be positive for k <= 1, but holds 0"),
         ([1, 1, math.nan], {}, "w must be finite, but w[2] is nan"),
         ([1, 1], {"k": "2"}, "k must be a real number, not str"),
         ([1, 1], {"sample_weight": [1e308, 1e308]},

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fast._linear.certificate import certify, evaluate, lower_bound, residuals_of
+from fast._linear.certificate import ROUNDING, certify, evaluate, lower_bound, residuals_of
 from fast._linear.losses import loss_of
 from fast._linear.newton import solve_newton
 from fast._linear.problem import Problem
@@ -108,3 +108,11 @@ def test_each_row_has_its_own_multiplier(form):
     X, multipliers = np.array([[1.0, 0], [0, 0], [-3, 5]]), np.array([[2.0, 7, 4]])
     totals, sizes = compensated_product(form(X), multipliers)
     assert (totals.tolist(), sizes.tolist()) == ([[-10, 20]], [[14, 20]])
+
+
+@pytest.mark.parametrize("y", [3.0, 3e8])
+def test_every_term_of_the_bound_is_charged_for_its_rounding(y):
+    """With one row, slope -1 and x = 2, the bound is y - 1 / 2: a difference of the two terms."""
+    problem = replace(ONE_ROW, y=np.array([y]), loss="absolute_error")
+    allowance = (y - 0.5) - lower_bound(problem, np.ones(1), [-1])
+    assert allowance >= ROUNDING * (2 * y + 0.5)

@@ -1,8 +1,11 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from fast import divergence, worst_case
+from fast._linear import nearest
 from fast._linear.nearest import nearest_in_ball
 
 UNIFORM = np.arange(1, 9) / 36
@@ -34,3 +37,11 @@ def test_a_ball_too_wide_for_floating_point_still_holds_the_answer():
     q, _ = nearest_in_ball(10 * Y, UNIFORM, 1e9, 0.0)
     assert q.min() > 0
     assert_allclose(UNIFORM * q, np.eye(8)[3], atol=1e-12)
+
+
+@pytest.mark.parametrize("k", [-2.0, 0.0, 3.0])
+def test_the_nested_searches_take_few_passes(monkeypatch, k):
+    passes = Mock(wraps=nearest._solve_rows)
+    monkeypatch.setattr(nearest, "_solve_rows", passes)
+    nearest_in_ball(Y, UNIFORM, 0.01, k)
+    assert passes.call_count <= 20

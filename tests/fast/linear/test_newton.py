@@ -9,9 +9,9 @@ from scipy import sparse
 
 from fast._linear import hessian
 from fast._linear.certificate import certify, evaluate
-from fast._linear.newton import separates, solve_newton
+from fast._linear.newton import PATIENCE, separates, solve_newton
 from fast._linear.problem import Problem
-from fast._linear.search import gap_scale, starting_loss
+from fast._linear.search import Search, gap_scale, starting_loss
 from tests.linear_problems import BINARY, LOSSES, problems, sample, small_problem
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
@@ -194,3 +194,24 @@ def test_progress_is_never_negative(alpha):
 def test_features_of_zero_in_a_norm_ball(loss):
     problem = small_problem(loss, max_norm=1.0)
     assert not certified(replace(problem, X=0 * problem.X), tol=1e-6).coef.any()
+
+
+@pytest.mark.parametrize(("moves", "shrink"), [(True, 1.0), (False, 0.9)])
+def test_either_a_move_or_a_smaller_error_keeps_the_search_going(monkeypatch, moves, shrink):
+    errors = [1.0]
+
+    def step(search, tol):
+        errors.append(errors[-1] * shrink)
+        return moves
+
+    monkeypatch.setattr(Search, "step", step)
+    monkeypatch.setattr(Search, "error", property(lambda search: errors[-1]))
+    monkeypatch.setattr(Search, "scale", 1.0)
+    solution = solve_newton(small_problem("log_loss"), tol=1e-9, max_iter=30)
+    assert (solution.status, solution.n_iter) == ("out of iterations", 30)
+
+
+def test_a_search_that_does_nothing_stalls_when_its_patience_ends(monkeypatch):
+    monkeypatch.setattr(Search, "step", lambda search, tol: False)
+    solution = solve_newton(small_problem("log_loss"), tol=1e-9, max_iter=30)
+    assert (solution.status, solution.n_iter) == ("stalled", PATIENCE)

@@ -1,0 +1,75 @@
+"""What the Newton search uses to decide whether to trust itself, against direct calculation."""
+
+import math
+
+import numpy as np
+import pytest
+
+from fast._checks import Ball
+from fast._newton_search import ROUNDING, Probe, _Search
+from fast._path import Path
+from fast._sweep import Sweep
+
+Z = np.array([0.7, -2.0, 3.0, 1.5, 0.2])
+
+
+def search_from(anchor, k, *, z=Z, delta=None, rho=1.0):
+    path = Path(None, z, None, z.size, float(z.size), Ball(rho, k, delta))
+    return _Search(path, Sweep(path), anchor)
+
+
+@pytest.mark.parametrize(
+    ("k", "anchor", "t", "m", "delta"),
+    [
+        pytest.param(-1.0, 1.0, 0.249, 1.1, None, id="near the pole"),
+        pytest.param(0.5, 3.0, 2.0, 1.0, None, id="nowhere steep"),
+        pytest.param(2.0, 3.0, 0.15, 0.3, None, id="a small mean"),
+        pytest.param(2.5, 3.0, 0.1333, 0.6, None, id="the lowest weight near zero"),
+        pytest.param(5.0, 3.0, 0.1086, 0.4, None, id="a middle weight near zero"),
+        pytest.param(5.0, 3.0, 0.1087, 0.4, None, id="a middle weight just past zero"),
+        pytest.param(5.0, 3.0, 0.1086, 0.4, 0.5, id="the floor hides the zero"),
+    ],
+)
+def test_the_sensitivity_is_the_steepest_slope_of_any_weight(k, anchor, t, m, delta):
+    # Rounding could carry a weight back over its zero, so one past it counts as one short of it.
+    bases = np.abs(1 + (k - 1) * t * (Z - anchor))
+    q = np.maximum(bases ** (1 / (k - 1)) / m, delta or 0)
+    slopes = q / (q * m) ** (k - 1) / np.maximum(1, q)
+    found = search_from(anchor, k, delta=delta)._sensitivity(t, m)
+    assert found == pytest.approx(slopes.max(), rel=1e-9)
+
+
+@pytest.mark.parametrize(("z", "second"), [(Z, 1.5), (-Z, -0.2), (Z[:2], -2.0), (Z[:1], 0.7)])
+def test_the_runner_up(z, second):
+    assert search_from(0.0, 0.5, z=z).sweep.runner_up() == second
+
+
+@pytest.mark.parametrize(
+    ("k", "anchor", "t", "flatter"),
+    [(-1.0, 3.0, 1e6, True), (-1.0, 3.0, 9e3, True), (-1.0, 3.0, 1.0, False),
+     (-1.0, 2.0, 1e6, False), (1.5, 3.0, 1e6, False)],
+)  # fmt: skip
+def test_the_rounding_of_z_counts_for_less_only_below_the_top_and_for_k_below_1(
+    k, anchor, t, flatter
+):
+    plain = ROUNDING * t * (1 + anchor) * (1 + math.log1p(anchor))
+    base_of_runner_up = 1 + (k - 1) * t * (1.5 - anchor)
+    expected = plain / base_of_runner_up if flatter else plain
+    assert search_from(anchor, k)._rounding_of_z(t) == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("k", "t", "noise", "slope", "rho", "trusted"),
+    [
+        (1.0, 0.1, 5e-11, 1.0, 1.0, True),
+        pytest.param(1.0, 1e-3, 2e-10, 1.0, 1.0, False, id="D may pass rho"),
+        pytest.param(1.0, 1e-5, 2e-7, 1.0, 1e-7, True, id="D is within its absolute allowance"),
+        pytest.param(1.0, 0.1, 1e-12, 1e-3, 1.0, False, id="D is too flat to fix t"),
+        (-1.0, 0.249, 1e-13, 1.0, 1.0, True),
+        pytest.param(-1.0, 0.249, 3.5e-13, 1.0, 1.0, False, id="the pole magnifies the doubt"),
+        pytest.param(-1.0, 0.2499999, 0.0, 1.0, 1.0, False, id="and the rounding of t itself"),
+    ],
+)
+def test_a_probe_is_trusted_only_if_its_doubt_cannot_matter(k, t, noise, slope, rho, trusted):
+    probe = Probe(0.0, slope, noise, m=1.0, log_scale=-1.0, ball_binds=True)
+    assert search_from(1.0, k, rho=rho)._trusted(t, probe) == trusted
