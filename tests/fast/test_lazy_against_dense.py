@@ -264,7 +264,7 @@ def test_a_refused_push_that_is_never_made_good_leaves_no_trace():
 
 
 def test_a_weight_on_the_floor_is_never_rounded_below_it():
-    for delta in np.linspace(0.6, 0.9, 8):
+    for delta in np.linspace(0.02, 0.09, 8):
         lazy = LazyEngine(3, Ball(9.0, 1.5, delta))
         lazy.update(0, -9.0)
         assert lazy.weights()[0] >= delta / 3

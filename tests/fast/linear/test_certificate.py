@@ -110,9 +110,10 @@ def test_each_row_has_its_own_multiplier(form):
     assert (totals.tolist(), sizes.tolist()) == ([[-10, 20]], [[14, 20]])
 
 
-@pytest.mark.parametrize("y", [3.0, 3e8])
+@pytest.mark.parametrize("y", [1.0, 3e8])
 def test_every_term_of_the_bound_is_charged_for_its_rounding(y):
     """With one row, slope -1 and x = 2, the bound is y - 1 / 2: a difference of the two terms."""
     problem = replace(ONE_ROW, y=np.array([y]), loss="absolute_error")
     allowance = (y - 0.5) - lower_bound(problem, np.ones(1), [-1])
-    assert allowance >= ROUNDING * (2 * y + 0.5)
+    # The conjugate and the target cost y each, the reward 1 / 2, and the pull inside it 1.
+    assert allowance / ROUNDING == pytest.approx(2 * y + 1.5, rel=0.05)
