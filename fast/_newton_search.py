@@ -163,7 +163,7 @@ class _Search:
         sensitivity = max(1.0, m**-power, 1 / (1 + power * t * self.rise))
         if power <= 1:
             return float(sensitivity)
-        nearest = 1 - power * t * self.fall
+        nearest: float = 1 - power * t * self.fall
         if nearest <= 0:
             nearest = power * t * self.sweep.distance_to(self.anchor, -1 / (power * t))
         smallest_q = max(nearest ** (1 / power) / m, np.float64(delta or 0.0))

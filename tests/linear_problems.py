@@ -3,6 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
 from fast._linear.problem import Problem
 
@@ -25,6 +26,12 @@ def sample(loss, *, rows=24, features=2, noise=0.7, seed=0):
 
 def small_problem(loss, *, k=2.0, rho=1.0, alpha=0.05, **settings):
     return Problem(*sample(loss), loss, k, rho, alpha, **settings)
+
+
+def plain_logistic(n_alpha, **settings):
+    """scikit-learn's model with this ridge. From its version 1.10, alpha stands in for 1 / C."""
+    has_alpha = "alpha" in LogisticRegression().get_params()
+    return LogisticRegression(**{"alpha": n_alpha} if has_alpha else {"C": 1 / n_alpha}, **settings)
 
 
 @st.composite

@@ -34,7 +34,8 @@ def misses(run: Run, n: int, k: float, runs: int, level: float = 0.95) -> Any:
     def trial(rng: np.random.Generator) -> tuple[bool, bool]:
         sample = rng.lognormal(0, SIGMA, n)
         low, high = fdro.confidence_interval(sample, level=level, k=k)
-        return not low <= mean <= high, abs(sample.mean() - mean) > z * sample.std(ddof=1) / sqrt(n)
+        normal_misses = abs(sample.mean() - mean) > z * sample.std(ddof=1) / sqrt(n)
+        return not low <= mean <= high, bool(normal_misses)
 
     return run.repeat(trial, runs).T
 
@@ -80,7 +81,7 @@ def fit_misses(n: int, rho: float | None, rng: np.random.Generator) -> tuple[boo
     model = fdro.RobustRegressor(rho=rho, alpha=1e-6, tol=1e-4).fit(X, y)
     losses = (y - model.predict(X)) ** 2
     normal = losses.mean() + NormalDist().inv_cdf(0.975) * losses.std(ddof=1) / sqrt(n)
-    return model.objective_ < 1, normal < 1
+    return model.objective_ < 1, bool(normal < 1)
 
 
 @claim.step(by="fdro.RobustRegressor", plot="n", faults={"the plain fit, rho = 0": {"rho": 0.0}})

@@ -101,7 +101,7 @@ def exact_sides(player: Player, losses: Vector, x: float, a_x: float, T: int) ->
     p, gap, squares = fast.worst_case(loss(x), **player.ball), 0.0, 0.0
     for probability, path in paths:
         points, mean_p = walk(path), np.mean([now.p for now in path], axis=0)
-        gap += probability * T * (p @ loss(points[:-1].mean()) - mean_p @ loss(x))
+        gap += probability * T * float(p @ loss(points[:-1].mean()) - mean_p @ loss(x))
         squares += probability * np.sum((np.diff(points) / a_x) ** 2)
     return gap - regret(paths, p), x**2 / (2 * a_x) + a_x / 2 * squares
 

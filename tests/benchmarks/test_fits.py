@@ -6,9 +6,9 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
 from fdro import RobustClassifier
+from tests.linear_problems import plain_logistic
 
 ALPHA = 1e-3
 SETTINGS = {"rho": 1.92, "alpha": ALPHA, "fit_intercept": False}
@@ -37,9 +37,7 @@ def plain_logistic_to(accuracy, data):
     exact = RobustClassifier(rho=0, alpha=ALPHA, fit_intercept=False, tol=1e-12)
     optimum = exact.fit(data.X, data.y).objective_
     for tol in np.logspace(-4, -9, 21):
-        model = LogisticRegression(
-            C=1 / (data.y.size * ALPHA), fit_intercept=False, tol=tol, max_iter=1000
-        )
+        model = plain_logistic(data.y.size * ALPHA, fit_intercept=False, tol=tol, max_iter=1000)
         coef = model.fit(data.X, data.y).coef_[0]
         error = (
             np.logaddexp(0, -data.y * (data.X @ coef)).mean() + ALPHA / 2 * coef @ coef - optimum

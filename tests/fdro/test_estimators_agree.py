@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
 from sklearn.svm import SVC, SVR
 
 from fdro import RobustClassifier, RobustRegressor
 from reference import SolverFailure
-from tests.linear_problems import BINARY, LOSSES, REGRESSION, problems, sample
+from tests.linear_problems import BINARY, LOSSES, REGRESSION, plain_logistic, problems, sample
 
 pytestmark = [pytest.mark.heavy, pytest.mark.filterwarnings("ignore:the best model is constant")]
 
@@ -69,8 +69,8 @@ def test_bandit_comes_close_and_repeats_with_its_seed(loss):
 @pytest.mark.parametrize(
     ("loss", "plain"),
     [
-        ("log_loss", LogisticRegression(C=1 / (60 * 0.02), tol=1e-12, solver="newton-cg")),
-        ("multinomial", LogisticRegression(C=1 / (60 * 0.02), tol=1e-12, solver="newton-cg")),
+        ("log_loss", plain_logistic(60 * 0.02, tol=1e-12, solver="newton-cg")),
+        ("multinomial", plain_logistic(60 * 0.02, tol=1e-12, solver="newton-cg")),
         ("hinge", SVC(kernel="linear", C=1 / (60 * 0.02), tol=1e-10)),
         ("absolute_error", SVR(kernel="linear", C=1 / (60 * 0.02), epsilon=0, tol=1e-10)),
         ("squared_error", Ridge(60 * 0.02 / 2)),
