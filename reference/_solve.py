@@ -6,8 +6,12 @@ from collections.abc import Callable
 import cvxpy as cp
 
 # Tolerances and step fractions, tried in turn. The default tolerance, 1e-8, can leave weights 1e-2
-# off, but tight ones often stall, and then steps of another length may get through.
-ATTEMPTS = ((1e-12, 0.9), (1e-12, 0.6), (1e-11, 0.99), (1e-10, 0.8), (1e-9, 0.99), (1e-9, 0.6))
+# off, but tight ones often stall, and then steps of another length may get through. At the looser
+# tolerances short steps come first: they keep near the central path, where the weights err less.
+ATTEMPTS = (
+    *((1e-12, 0.9), (1e-12, 0.6), (1e-11, 0.99)),
+    *((1e-10, 0.4), (1e-10, 0.99), (1e-9, 0.4), (1e-9, 0.6)),
+)
 # Objectives are sums over rows, so a tolerance asks more of each row as n grows. With this many
 # variables, rounding in those sums keeps the solver from the tight ones, and at times from 1e-9.
 LARGE = 5000

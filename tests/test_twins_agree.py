@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 import fast
 import reference
-from tests.strategies import well_scaled_calls
+from tests.strategies import Call, well_scaled_calls
 
 VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text())
 
@@ -66,3 +66,11 @@ def test_known_answers(package, tolerance):
         answer = getattr(package, vector["function"])(*vector["args"], **vector["options"])
         n, expected = np.size(answer), np.array(vector["expected"])
         assert n * answer == pytest.approx(n * expected, rel=tolerance, abs=tolerance), vector
+
+
+def test_reference_stays_accurate_where_its_tight_tolerances_stall():
+    counts = np.array([0.5, 2, 3, 1, 0.5, 2, 1, 2, 3])
+    pull = np.array([-0.6, 3, 1, 2.8, 0, 1, -1, -2, -3])
+    options = {"rho": 39.55, "k": 2.0, "delta": 0.5, "sample_weight": counts}
+    call = Call("mirror_step", (counts / 15 * np.exp(pull / 2), pull / 15), options)
+    assert call.error(call.on(reference), call.on(fast)) <= 1e-4
