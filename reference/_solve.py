@@ -5,13 +5,16 @@ from collections.abc import Callable
 
 import cvxpy as cp
 
-# Tolerances and step fractions, tried in turn. The default tolerance, 1e-8, can leave weights 1e-2
-# off, but tight ones often stall, and then steps of another length may get through. At the looser
-# tolerances short steps come first: they keep near the central path, where the weights err less.
+# Tolerances on the duality gap, and step fractions, tried in turn. A weight that only just touches
+# the floor errs as the square root of the gap, so the default, 1e-8, can leave it 1e-2 off. Tight
+# tolerances often stall, and then steps of another length may get through. At the looser ones short
+# steps come first: they keep near the central path, where the weights err less.
 ATTEMPTS = (
-    *((1e-12, 0.9), (1e-12, 0.6), (1e-11, 0.99)),
+    *((1e-14, 0.9), (1e-13, 0.6), (1e-12, 0.9), (1e-12, 0.6), (1e-11, 0.99)),
     *((1e-10, 0.4), (1e-10, 0.99), (1e-9, 0.4), (1e-9, 0.6)),
 )
+# Residuals move the weights only in proportion, and asking more of them just stalls the solver.
+TIGHTEST_RESIDUAL = 1e-9
 # Objectives are sums over rows, so a tolerance asks more of each row as n grows. With this many
 # variables, rounding in those sums keeps the solver from the tight ones, and at times from 1e-9.
 LARGE = 5000
@@ -39,7 +42,7 @@ def solve(problem: cp.Problem, violation: Callable[[], float] = lambda: 0.0) -> 
                     max_step_fraction=step_fraction,
                     tol_gap_abs=tolerance,
                     tol_gap_rel=tolerance,
-                    tol_feas=tolerance,
+                    tol_feas=max(tolerance, TIGHTEST_RESIDUAL),
                 )
                 status = problem.status
             except cp.SolverError:

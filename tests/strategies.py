@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from hypothesis import strategies as st
 
+from tests.exact import exact
+
 
 class Call(NamedTuple):
     function: str
@@ -25,6 +27,13 @@ class Call(NamedTuple):
     def error(self, p, expected):
         """The largest error in q = n p, relative to max(1, q)."""
         return np.max(np.abs(self.q(p - expected)) / np.maximum(1, self.q(expected)))
+
+    def sensitivity(self, nudge):
+        """How far the exact answer can move when one row's inputs change by this fraction."""
+        expected = exact(self.function, self.arguments, **self.options)
+        factors = [1 + sign * nudge * row for row in np.eye(expected.size) for sign in (-1, 1)]
+        nudged = [[argument * factor for argument in self.arguments] for factor in factors]
+        return max(self.error(exact(self.function, a, **self.options), expected) for a in nudged)
 
 
 def powers_of_ten(low, high):

@@ -36,7 +36,7 @@ def regime(call, p):
 
 
 def test_fast_matches_reference_in_every_regime():
-    seen, moved, refused = Counter(), [], []
+    seen, moved, refused, ill_posed = Counter(), [], [], []
 
     @settings(max_examples=6 * settings().max_examples)
     @given(well_scaled_calls())
@@ -50,7 +50,10 @@ def test_fast_matches_reference_in_every_regime():
         assert objective(call, p) == pytest.approx(objective(call, expected), rel=1e-7, abs=1e-7)
         binds = regime(call, p)[1]
         if call.function != "worst_case" or binds:  # otherwise the maximiser need not be unique
-            assert call.error(p, expected) <= 1e-4
+            error = call.error(p, expected)
+            if error > 1e-4:  # rows that nearly tie beyond the pole of g can trade weight freely
+                assert call.sensitivity(1e-12) > 1e-4, f"{error} apart on a well-posed problem"
+                ill_posed.append(call)
         seen[regime(call, p)] += 1
         moved.append(np.ptp(call.q(p)) > 0.01)
 
@@ -58,6 +61,7 @@ def test_fast_matches_reference_in_every_regime():
     assert len(seen) == 8, f"of set, ball binding, floor hit, reached only {seen}"
     assert np.mean(moved) > 0.5, "uniform weights always agree"
     assert len(refused) <= 0.02 * len(moved)
+    assert len(ill_posed) <= 0.001 * len(moved)
 
 
 @pytest.mark.parametrize(("package", "tolerance"), [(fast, 1e-13), (reference, 1e-4)])
@@ -73,4 +77,12 @@ def test_reference_stays_accurate_where_its_tight_tolerances_stall():
     pull = np.array([-0.6, 3, 1, 2.8, 0, 1, -1, -2, -3])
     options = {"rho": 39.55, "k": 2.0, "delta": 0.5, "sample_weight": counts}
     call = Call("mirror_step", (counts / 15 * np.exp(pull / 2), pull / 15), options)
+    assert call.error(call.on(reference), call.on(fast)) <= 1e-4
+
+
+@pytest.mark.parametrize("rho", [6, 11, 17, 23, 29, 34])
+@pytest.mark.parametrize("k", [9.4, 10.0])
+def test_reference_stays_accurate_for_a_loss_of_zero_on_the_floor(k, rho):
+    losses = np.array([1, 1, 0, 3, -1, 0.7, 2, -3, -2.9, 0, -1])
+    call = Call("worst_case", (losses,), {"rho": rho, "k": k, "delta": 1.0})
     assert call.error(call.on(reference), call.on(fast)) <= 1e-4

@@ -34,18 +34,7 @@ def test_every_answer_is_feasible(call):
 def test_every_answer_is_exact(call):
     expected = exact(call.function, call.arguments, **call.options)
     error = call.error(call.on(fast), expected)
-    if error > 1e-9:  # allowed only if a few ulps in the input move the true answer as far
-        size = len(expected)
-        nudged = [
-            [
-                argument * (1 + ulps * 2.0**-52 * (np.arange(size) == row))
-                for argument in call.arguments
-            ]
-            for row in range(size)
-            for ulps in (-4, 4)
-        ]
-        answers = [exact(call.function, arguments, **call.options) for arguments in nudged]
-        assert error <= max(call.error(answer, expected) for answer in answers)
+    assert error <= 1e-9 or error <= call.sensitivity(4 * 2.0**-52)
 
 
 @pytest.mark.heavy
