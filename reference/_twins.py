@@ -10,6 +10,8 @@ from reference._solve import SolverFailure, solve
 
 # Nearer to 0 or 1 than this, the formula for f_k cancels below the solver's tolerance.
 NEAREST_K = 5e-5
+FEASIBILITY = 1e-7
+OPTIMALITY = 2e-8  # for each row, in units of the largest reward
 
 
 def divergence(p: ArrayLike, *, k: float = 2.0, sample_weight: ArrayLike | None = None) -> float:
@@ -135,19 +137,23 @@ class _Set:
             if self.k == 2
             else counts @ f(q, self.k)
         )
-        constraints = [used <= spent, spent <= budget, q >= (self.delta or 0)]
-        if self.delta is None:
-            constraints.append(counts @ q == reward.size)
+        limits = [used <= spent, spent <= budget, q >= (self.delta or 0)]
+        total = [counts @ q == reward.size] if self.delta is None else []
 
-        def violation() -> float:
-            """How far q is from the set. What lies under the floor is lifted onto it."""
+        def objection() -> str:
+            """Judge q by the definitions, not the solver's cones, once lifted onto the floor."""
             under = (self.delta or 0) - q.value.min()
             q.value = np.maximum(q.value, self.delta or np.finfo(float).tiny)
             excess = abs(self.shares @ q.value - 1) if self.delta is None else 0
-            return float(np.max([under, excess, (used.value - budget) / max(1, budget)]))
+            distance = np.max([under, excess, (used.value - budget) / max(1, budget)])
+            if not distance <= FEASIBILITY:
+                return f"{distance:.1e} outside the set"
+            # At the optimum, no constraint has both a price and some slack.
+            waste = sum(np.sum(limit.dual_value * -limit.expr.value) for limit in limits)
+            return "" if abs(waste) <= OPTIMALITY * reward.size else f"{waste:.1e} from optimal"
 
         objective = cp.Maximize(counts * reward / scale @ q - penalty / scale * spent)
-        solve(cp.Problem(objective, constraints), violation)
+        solve(cp.Problem(objective, limits + total), objection)
         # Equal rewards deserve equal q, which the solver cannot see where f_k is flat.
         ties = np.unique(reward, return_inverse=True)[1]
         return self._weights(

@@ -45,3 +45,9 @@ def test_k_too_near_a_limit_is_refused(k):
 def test_an_overflowing_objective_is_refused():
     with pytest.raises(reference.SolverFailure, match="scale the input"):
         reference.project([1e-100, 1], rho=0.5, k=-10)
+
+
+def test_an_answer_that_leaves_the_ball_unspent_is_reported(monkeypatch):
+    spoil_answers(monkeypatch, [0.999] * len(_solve.ATTEMPTS))
+    with pytest.raises(reference.SolverFailure, match="from optimal"):
+        reference.worst_case([1, 2, 4], rho=0.5, delta=0.1)
