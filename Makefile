@@ -31,8 +31,9 @@ bench: $(VENV)/.has-test
 	$(PYTEST) -q tests/benchmarks --benchmark-quiet --picture=docs/images/benchmarks.png \
 		$(if $(ADULT),--adult=$(ADULT))
 
+# make stress TESTS=tests/fast/test_twins_properties.py
 stress: $(VENV)/.has-test
-	HYPOTHESIS_PROFILE=long $(PYTEST) -q -n auto -p no:benchmark -m hypothesis
+	HYPOTHESIS_PROFILE=long $(PYTEST) -q -n auto --dist worksteal -p no:benchmark $(TESTS)
 
 # make mutants MUTANTS="fast/_tree.py --sample 200"
 mutants: $(VENV)/.has-test $(VENV)/.has-mutants
