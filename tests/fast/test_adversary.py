@@ -141,7 +141,7 @@ def test_a_dense_step_that_fails_leaves_the_lazy_engine_usable(gain, monkeypatch
     ("options", "error", "message"),
     [
         ({"n": 0}, ValueError, "n must be at least 1"),
-        ({"n": 2.0}, TypeError, "n must be an integer"),
+        ({"n": 2.0}, TypeError, "n must be an integer, not float"),
         ({"rho": -1}, ValueError, "rho must"),
         ({"k": 11}, ValueError, "k must"),
         ({"delta": 0}, ValueError, "delta must"),

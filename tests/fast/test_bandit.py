@@ -11,7 +11,7 @@ from fast import mirror_step
 from fast._linear import bandit, bandit_game
 from fast._linear.bandit import Schedule, solve_bandit
 from fast._linear.bandit_game import Game
-from fast._linear.bandit_loop import LOSS_CODES, apply_penalty, loss_and_slope
+from fast._linear.bandit_loop import LOSS_CODES, _push, apply_penalty, loss_and_slope
 from fast._linear.bandit_rows import standardise
 from fast._linear.certificate import evaluate, residuals_of
 from fast._linear.losses import loss_of
@@ -235,12 +235,29 @@ def test_a_rebuild_that_is_paid_for_spares_a_dense_step():
     assert not game.model.held.any()
 
 
-@pytest.mark.parametrize("k", [1.0, 2.0])
+@pytest.mark.parametrize("k", [1.0, 1.5, 2.0])
 def test_only_k_below_1_has_a_pole(k):
     problem = problem_with(n=10, k=k)
     game = Game(problem, 0)
     Schedule(problem, game, 1).begin_stage(1.0)
     assert (game.run.headroom, game.run.step_p) == pytest.approx((0, 0.3 * 0.1**0.5))
+
+
+def test_a_short_run_and_a_huge_ball_do_not_lengthen_the_steps():
+    problem = problem_with(n=10, rho=1e6)
+    game = Game(problem, 0)
+    Schedule(problem, game, 1).begin_stage(1.0)
+    squares = np.sum(game.rows.values**2) / 10 + 1
+    assert (game.run.step_x, game.run.step_p) == pytest.approx((8 / squares, 0.3))
+
+
+@pytest.mark.parametrize(("weight", "squares", "shift"), [(4.0, 1.0, 1.025), (0.01, 4.0, 2.0)])
+def test_a_heavy_row_counts_for_less_and_a_light_one_moves_the_shift_at_most_half_way(
+    weight, squares, shift
+):
+    game = Game(problem_with(n=10, k=1.0), 0)
+    _push(game.run, game.engine.parts[0], 3.0, weight)
+    assert (game.run.sum_squares, game.run.shift) == pytest.approx((squares, shift))
 
 
 def test_held_pushes_add_up_and_misses_take_no_step():

@@ -1,12 +1,13 @@
-"""What the Newton search uses to decide whether to trust itself, against direct calculation."""
+"""Where the Newton search starts and whether it trusts itself, against direct calculation."""
 
 import math
 
+import mpmath
 import numpy as np
 import pytest
 
 from fast._checks import Ball
-from fast._newton_search import ROUNDING, Probe, _Search
+from fast._newton_search import ROUNDING, Probe, _anchors, _Search
 from fast._path import Path
 from fast._sweep import Sweep
 
@@ -23,6 +24,7 @@ def search_from(anchor, k, *, z=Z, delta=None, rho=1.0):
     [
         pytest.param(-1.0, 1.0, 0.249, 1.1, None, id="near the pole"),
         pytest.param(0.5, 3.0, 2.0, 1.0, None, id="nowhere steep"),
+        pytest.param(2.5, 3.0, 0.01, 1.0, None, id="no weight near zero"),
         pytest.param(2.0, 3.0, 0.15, 0.3, None, id="a small mean"),
         pytest.param(2.5, 3.0, 0.1333, 0.6, None, id="the lowest weight near zero"),
         pytest.param(5.0, 3.0, 0.1086, 0.4, None, id="a middle weight near zero"),
@@ -73,3 +75,56 @@ def test_the_rounding_of_z_counts_for_less_only_below_the_top_and_for_k_below_1(
 def test_a_probe_is_trusted_only_if_its_doubt_cannot_matter(k, t, noise, slope, rho, trusted):
     probe = Probe(0.0, slope, noise, m=1.0, log_scale=-1.0, ball_binds=True)
     assert search_from(1.0, k, rho=rho)._trusted(t, probe) == trusted
+
+
+def exact_overshoot(search, t):
+    """log sqrt(D / rho) at this point of the path."""
+    rho, k, delta = search.path.ball
+    k, anchor = mpmath.mpf(k), mpmath.mpf(search.anchor)
+
+    def g(z):
+        return (1 + (k - 1) * t * (z - anchor)) ** (1 / (k - 1))
+
+    u = [g(z) for z in search.path.gain.tolist()]
+    q = [each / (sum(u) / len(u)) if delta is None else max(each / g(0), delta) for each in u]
+    return mpmath.log(sum((x**k - k * x + k - 1) / (k * (k - 1)) for x in q) / rho) / 2
+
+
+@pytest.mark.parametrize("k", [-9.0, -1.0, 0.1, 0.26, 0.9, 1.1, 3.0])
+@pytest.mark.parametrize("delta", [None, 0.99])
+@pytest.mark.parametrize("anchor", [0.0, 3.0])
+def test_the_noise_of_a_probe_is_near_its_true_error(k, delta, anchor):
+    search, shares = search_from(anchor, k, delta=delta), []
+    for t in np.geomspace(1e-5, 0.03, 12):
+        with mpmath.workdps(50):
+            rho = float(mpmath.exp(2 * exact_overshoot(search, t)))
+            binding = search_from(anchor, k, delta=delta, rho=rho)
+            with np.errstate(all="ignore"):
+                probe = binding._probe(t)
+            shares.append(float(abs(probe.residual - exact_overshoot(binding, t))) / probe.noise)
+    assert 0.01 < max(shares) <= 1
+
+
+@pytest.mark.parametrize(
+    ("k", "rho", "delta", "shift", "anchors"),
+    [
+        pytest.param(3.0, 1e-4, None, 0, [Z.mean(), 3], id="a small ball: the mean, then the top"),
+        pytest.param(3.0, 1.0, None, 0, [3], id="a large ball: the top"),
+        pytest.param(0.5, 1e-4, 0.5, 0, [0, 3], id="the centre of the relaxed set is 0"),
+        pytest.param(0.5, 1.0, 0.5, -2.5, [0.5], id="a positive top can reach the pole"),
+        pytest.param(0.5, 1.0, 0.5, -4, [0], id="a negative one cannot"),
+        pytest.param(1.5, 1.0, 0.5, 0, [0], id="above k = 1 there is no pole"),
+    ],
+)
+def test_the_anchors(k, rho, delta, shift, anchors):
+    search = search_from(0.0, k, z=Z + shift, delta=delta, rho=rho)
+    assert list(_anchors(search.path, search.sweep)) == pytest.approx(anchors)
+
+
+@pytest.mark.parametrize("k", [-1.0, 0.5, 1.5])
+@pytest.mark.parametrize("delta", [None, 0.5])
+@pytest.mark.parametrize("anchor", [0.0, 3.0])
+def test_the_first_guess_is_nearly_exact_for_a_small_ball(k, delta, anchor):
+    search = search_from(anchor, k, delta=delta, rho=1e-6)
+    with mpmath.workdps(50):
+        assert abs(exact_overshoot(search, math.exp(search._first_guess()))) < 1e-3

@@ -52,3 +52,9 @@ def test_weights_that_the_series_cannot_hold_are_kept_exactly(k, q):
     assert engine.rebuilds == 0
     assert engine.weights() * len(q) == pytest.approx(q, rel=1e-15, abs=0)
     assert engine.weight(0) * len(q) == pytest.approx(q[0], rel=1e-15, abs=0)
+
+
+def test_a_divergence_that_cannot_fall_ends_the_search():
+    """At uniform weights it is 0 for every t, so no t meets a negative limit."""
+    state, *_ = LazyEngine(4, Ball(1.0, 3.0, 0.1)).parts
+    assert series._solve(state, 1.0, -1.0) == (0, 0, 0)

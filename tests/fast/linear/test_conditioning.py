@@ -113,3 +113,10 @@ def test_values_that_would_overflow_or_underflow_are_refused(name, size):
     message = rf"largest value in {name} has size .* outside the 1e-50 to 1e\+50 .* scale {name}"
     with pytest.raises(ValueError, match=message):
         solve_conditioned(extreme, solve)
+
+
+@pytest.mark.parametrize("size", [1e50, -1e-50])
+def test_the_limits_themselves_are_allowed(size):
+    problem = small_problem("squared_error", fit_intercept=False)
+    extreme = replace(problem, y=np.full_like(problem.y, size))
+    assert solve_conditioned(extreme, lambda problem: problem) is extreme

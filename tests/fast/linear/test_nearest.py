@@ -45,3 +45,49 @@ def test_the_nested_searches_take_few_passes(monkeypatch, k):
     monkeypatch.setattr(nearest, "_solve_rows", passes)
     nearest_in_ball(Y, UNIFORM, 0.01, k)
     assert passes.call_count <= 20
+
+
+def root_of(rising):
+    probed = Mock(wraps=rising)
+    found = nearest._root(probed, 0.9, -1.0, 1.0)
+    assert found == probed.call_args.args[0]  # the caller keeps the state of the last probe
+    return found, probed.call_count
+
+
+def test_the_root_finder_stops_at_a_jump():
+    found, probes = root_of(lambda x: (np.sign(x - 0.3) or 1.0, 0.0))
+    assert found == pytest.approx(0.3, abs=1e-16)
+    assert probes <= 57  # one for each bit
+
+
+def test_the_root_finder_stops_when_its_step_is_lost_in_rounding():
+    found, probes = root_of(lambda x: (1e20 * (x - 0.3) + 1, 1e20))
+    assert found == pytest.approx(0.3, abs=2e-16)
+    assert probes == 2
+
+
+def test_the_root_finder_bisects_where_newtons_method_crawls():
+    found, probes = root_of(lambda x: (np.expm1(300 * (x - 0.3)), 300 * np.exp(300 * (x - 0.3))))
+    assert found == pytest.approx(0.3, abs=1e-15)
+    assert probes <= 20  # Newton's steps alone are 1 / 300 long
+
+
+def test_the_root_finder_is_bounded(monkeypatch):
+    monkeypatch.setattr(nearest, "PROBES", 4)
+    assert root_of(lambda x: (x - 0.3, 0.0))[1] == 4
+
+
+@pytest.mark.parametrize("k", [-2.0, 0.0, 3.0])
+def test_a_good_guess_saves_passes(monkeypatch, k):
+    passes = Mock(wraps=nearest._solve_rows)
+    monkeypatch.setattr(nearest, "_solve_rows", passes)
+    _, lam = nearest_in_ball(Y, UNIFORM, 0.01, k)
+    unaided, passes.call_count = passes.call_count, 0
+    assert nearest_in_ball(Y, UNIFORM, 0.01, k, lam)[1] == pytest.approx(lam, rel=1e-9)
+    assert passes.call_count <= unaided / 2
+
+
+@pytest.mark.parametrize("k", [-2.0, 3.0])
+def test_a_large_offset_costs_no_digits(k):
+    near, far = (nearest_in_ball(Y + offset, UNIFORM, 0.01, k)[0] for offset in (0, 2.0**40))
+    assert_allclose(far, near, rtol=1e-12)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fast._linear import hessian
 from fast._linear.certificate import certify, evaluate
-from fast._linear.newton import PATIENCE, separates, solve_newton
+from fast._linear.newton import PATIENCE, _percentage, separates, solve_newton
 from fast._linear.problem import Problem
 from fast._linear.search import Search, gap_scale, starting_loss
 from tests.linear_problems import BINARY, LOSSES, problems, sample, small_problem
@@ -180,6 +180,10 @@ def test_progress_counts_digits_up_to_a_hundred_per_cent():
     assert calls[0][0] >= 0
     assert calls[-1] == (100, 100)
     assert 30 < calls[-2][0] < 100
+
+
+def test_progress_is_complete_only_when_the_tolerance_is_met():
+    assert [_percentage(share, 1e-10) for share in (9e-6, 1.1e-10, 1e-10)] == [50, 99, 100]
 
 
 @pytest.mark.parametrize("alpha", [0.0, 1e-6])

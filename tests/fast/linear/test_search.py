@@ -1,6 +1,7 @@
 """When a round ends, and what that does to the smoothing."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -120,3 +121,32 @@ def test_a_flat_mirror_map_gives_way_to_the_euclidean_distance():
     for _ in range(4):
         search.step(1e-6)
     assert search.smoothing.euclidean
+
+
+@pytest.mark.parametrize(
+    ("k", "ratio", "flat"),
+    [
+        (-1.0, 5.0, True),
+        (-1.0, 4.0, False),
+        (0.0, 11.0, True),
+        (0.5, 1e3, False),
+        (2.5, 1e-5, True),
+        (2.5, 1e-3, False),
+    ],
+)
+def test_the_mirror_map_is_too_flat_where_its_curvature_is_below_a_hundredth(k, ratio, flat):
+    search = Search(small_problem("log_loss", k=k))
+    point = search.point._replace(weights=np.r_[ratio, np.ones(23)] / 24, lam=0.0)
+    assert search.smoothing.too_flat(point) == flat
+
+
+@pytest.mark.parametrize(
+    ("decrement", "bias", "tried"),
+    [(4e-4, 4e-7, True), (6e-4, 4e-7, False), (4e-4, 6e-7, False), (0.1, 0.2, True)],
+)
+def test_a_bound_is_tried_only_near_the_answer_or_at_the_end_of_a_round(
+    decrement, bias, tried, monkeypatch
+):
+    monkeypatch.setattr(Search, "_raise_bound", raise_bound := Mock())
+    scripted_step(monkeypatch, length=1, decrement=decrement, biases=(bias, 0.0))
+    assert raise_bound.called == tried

@@ -112,3 +112,29 @@ def test_the_line_search_stops_just_short_of_a_kink_with_no_level_part(change):
     start = smoothing.at(search.model, search.point.residuals)
     point, _ = line_search(smoothing, start, Direction(change, change * [3, 1], 0))
     assert 0.999 * 2 / 3 <= point.model.item() <= 2 / 3 + 1e-15
+
+
+@pytest.mark.parametrize(
+    ("low", "high_slope", "probe", "length"),
+    [
+        pytest.param(0.0, 3.0, 2, 0.25, id="the secant"),
+        pytest.param(0.0, 1e9, 0, 0.01, id="kept off the low end"),
+        pytest.param(0.0, 1e-9, 4, 0.99, id="and off the high end"),
+        pytest.param(0.04, 3.0, 3, 0.2, id="bisection in the logarithm"),
+        pytest.param(0.0, 3.0, 3, 1 / 64, id="ever faster while nothing has fallen"),
+    ],
+)
+def test_the_next_length(low, high_slope, probe, length):
+    assert step._next_length(low, -1.0, 1.0, high_slope, probe) == pytest.approx(length)
+
+
+@pytest.mark.parametrize("unit", [2.0**-60, 2.0**60])
+def test_a_gentle_rise_is_seen_in_any_units(unit):
+    """Past the kinks, 11 residuals grow and 10 shrink."""
+    y = unit * np.array([1.0] * 11 + [1e3] * 10)
+    search = Search(Problem(np.ones((21, 1)), y, "absolute_error", 2.0, 0.0, 0.0, None, False))
+    smoothing, change = replace(search.smoothing, mu=1e-3 * unit), np.array([[500 * unit]])
+    start = smoothing.at(search.model, search.point.residuals)
+    point, length = line_search(smoothing, start, Direction(change, change * np.ones(21), 0))
+    assert length > 0
+    assert point.rows.values.mean() < start.rows.values.mean()
