@@ -77,6 +77,15 @@ def test_a_probe_is_trusted_only_if_its_doubt_cannot_matter(k, t, noise, slope, 
     assert search_from(1.0, k, rho=rho)._trusted(t, probe) == trusted
 
 
+@pytest.mark.parametrize("mass", [None, np.full(5, 0.2)])
+@pytest.mark.parametrize(("m", "trusted"), [(1.0, True), (1e-3, False)])
+def test_a_small_mean_magnifies_the_doubt(mass, m, trusted):
+    path = Path(mass, Z, None, 5, 5.0, Ball(1.0, 1.0, None))
+    sweep = Sweep(path)
+    probe = Probe(0.0, 1.0, 5e-11, m, log_scale=-1.0, ball_binds=True)
+    assert _Search(path, sweep, sweep.top)._trusted(10.0, probe) == trusted
+
+
 def exact_overshoot(search, t):
     """log sqrt(D / rho) at this point of the path."""
     rho, k, delta = search.path.ball

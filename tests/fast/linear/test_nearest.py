@@ -91,3 +91,9 @@ def test_a_good_guess_saves_passes(monkeypatch, k):
 def test_a_large_offset_costs_no_digits(k):
     near, far = (nearest_in_ball(Y + offset, UNIFORM, 0.01, k)[0] for offset in (0, 2.0**40))
     assert_allclose(far, near, rtol=1e-12)
+
+
+@pytest.mark.parametrize("k", [-2.0, 3.0])
+def test_a_long_lower_tail_is_within_the_bracket(k):
+    q, _ = nearest_in_ball(-Y, UNIFORM, 0.01, k)
+    assert divergence(UNIFORM * q, k=k, sample_weight=UNIFORM) == pytest.approx(0.01, rel=1e-9)

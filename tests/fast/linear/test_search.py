@@ -150,3 +150,10 @@ def test_a_bound_is_tried_only_near_the_answer_or_at_the_end_of_a_round(
     monkeypatch.setattr(Search, "_raise_bound", raise_bound := Mock())
     scripted_step(monkeypatch, length=1, decrement=decrement, biases=(bias, 0.0))
     assert raise_bound.called == tried
+
+
+@pytest.mark.parametrize(("k", "ties"), [(-1.0, 1), (0.0, 1), (0.5, 2)])
+def test_only_up_to_k_0_does_a_vanished_weight_free_the_others_from_the_ball(k, ties):
+    search = Search(small_problem("log_loss", k=k))
+    point = search.point._replace(weights=np.r_[1e-30, np.linspace(0.5, 1.5, 23)] / 23, lam=1.0)
+    assert len(search.smoothing.sensitivity(point).ties) == ties
