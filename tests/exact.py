@@ -20,16 +20,14 @@ def exact(function, arguments, *, rho, k, delta, sample_weight=None):
 
         def point(t):
             if delta is not None:
-                return [max(delta, _g(t * x, k)) for x in z], t
-            u = [_g(t * (x - max(z)), k) for x in z]
+                return [max(delta, g(t * x, k)) for x in z], t
+            u = [g(t * (x - max(z)), k) for x in z]
             m = mp.fdot(counts, u) / n
             return [x / m for x in u], t * m ** (1 - k)
 
         def feasible(log_t):
             q, scale = point(mp.exp(log_t))
-            return (
-                scale <= cap and mp.inf not in q and mp.fdot(counts, [_f(x, k) for x in q]) <= rho
-            )
+            return scale <= cap and mp.inf not in q and mp.fdot(counts, [f(x, k) for x in q]) <= rho
 
         low, high = mp.mpf(-5000), mp.mpf(5000)
         for _ in range(3 * digits - 80):
@@ -49,7 +47,7 @@ def _digits_needed(function, first, rho, k):
     return int(60 + abs(k - 1) * (10 + spread + np.log10(1 + rho)))
 
 
-def _f(q, k):
+def f(q, k):
     if k == 0:
         return q - 1 - mp.log(q)
     if k == 1:
@@ -61,7 +59,7 @@ def _f_slope(q, k):
     return mp.log(q) if k == 1 else (q ** (k - 1) - 1) / (k - 1)
 
 
-def _g(z, k):
+def g(z, k):
     if k == 1:
         return mp.exp(min(max(z, -1e6), 1e6))
     base = 1 + (k - 1) * z

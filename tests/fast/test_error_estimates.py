@@ -10,12 +10,13 @@ from fast._checks import Ball
 from fast._newton_search import ROUNDING, Probe, _anchors, _Search
 from fast._path import Path
 from fast._sweep import Sweep
+from tests.exact import f, g
 
 Z = np.array([0.7, -2.0, 3.0, 1.5, 0.2])
 
 
-def search_from(anchor, k, *, z=Z, delta=None, rho=1.0):
-    path = Path(None, z, None, z.size, float(z.size), Ball(rho, k, delta))
+def search_from(anchor, k, *, z=Z, mass=None, delta=None, rho=1.0):
+    path = Path(mass, z, None, z.size, float(z.size), Ball(rho, k, delta))
     return _Search(path, Sweep(path), anchor)
 
 
@@ -80,23 +81,17 @@ def test_a_probe_is_trusted_only_if_its_doubt_cannot_matter(k, t, noise, slope, 
 @pytest.mark.parametrize("mass", [None, np.full(5, 0.2)])
 @pytest.mark.parametrize(("m", "trusted"), [(1.0, True), (1e-3, False)])
 def test_a_small_mean_magnifies_the_doubt(mass, m, trusted):
-    path = Path(mass, Z, None, 5, 5.0, Ball(1.0, 1.0, None))
-    sweep = Sweep(path)
     probe = Probe(0.0, 1.0, 5e-11, m, log_scale=-1.0, ball_binds=True)
-    assert _Search(path, sweep, sweep.top)._trusted(10.0, probe) == trusted
+    assert search_from(Z.max(), 1.0, mass=mass)._trusted(10.0, probe) == trusted
 
 
 def exact_overshoot(search, t):
     """log sqrt(D / rho) at this point of the path."""
     rho, k, delta = search.path.ball
     k, anchor = mpmath.mpf(k), mpmath.mpf(search.anchor)
-
-    def g(z):
-        return (1 + (k - 1) * t * (z - anchor)) ** (1 / (k - 1))
-
-    u = [g(z) for z in search.path.gain.tolist()]
-    q = [each / (sum(u) / len(u)) if delta is None else max(each / g(0), delta) for each in u]
-    return mpmath.log(sum((x**k - k * x + k - 1) / (k * (k - 1)) for x in q) / rho) / 2
+    u = [g(t * (z - anchor), k) for z in search.path.gain.tolist()]
+    m = sum(u) / len(u) if delta is None else g(-t * anchor, k)
+    return mpmath.log(sum(f(max(each / m, delta or 0), k) for each in u) / rho) / 2
 
 
 @pytest.mark.parametrize("k", [-9.0, -1.0, 0.1, 0.26, 0.9, 1.1, 3.0])

@@ -12,6 +12,13 @@ UNIFORM = np.arange(1, 9) / 36
 Y = np.array([3.0, -4, 0.5, 9, 1, -1, 2, 0])
 
 
+@pytest.fixture
+def passes(monkeypatch):
+    """Counts the passes over the rows."""
+    monkeypatch.setattr(nearest, "_solve_rows", Mock(wraps=nearest._solve_rows))
+    return nearest._solve_rows
+
+
 @pytest.mark.parametrize("guess", [0.0, 1e-30, 1e30])
 @pytest.mark.parametrize(("scale", "radius"), [(1, 0.01), (1, 0.5), (1e6, 0.5)])
 @pytest.mark.parametrize("k", [-10.0, -0.5, 0.0, 2.5, 10.0])
@@ -40,9 +47,7 @@ def test_a_ball_too_wide_for_floating_point_still_holds_the_answer():
 
 
 @pytest.mark.parametrize("k", [-2.0, 0.0, 3.0])
-def test_the_nested_searches_take_few_passes(monkeypatch, k):
-    passes = Mock(wraps=nearest._solve_rows)
-    monkeypatch.setattr(nearest, "_solve_rows", passes)
+def test_the_nested_searches_take_few_passes(passes, k):
     nearest_in_ball(Y, UNIFORM, 0.01, k)
     assert passes.call_count <= 20
 
@@ -78,9 +83,7 @@ def test_the_root_finder_is_bounded(monkeypatch):
 
 
 @pytest.mark.parametrize("k", [-2.0, 0.0, 3.0])
-def test_a_good_guess_saves_passes(monkeypatch, k):
-    passes = Mock(wraps=nearest._solve_rows)
-    monkeypatch.setattr(nearest, "_solve_rows", passes)
+def test_a_good_guess_saves_passes(passes, k):
     _, lam = nearest_in_ball(Y, UNIFORM, 0.01, k)
     unaided, passes.call_count = passes.call_count, 0
     assert nearest_in_ball(Y, UNIFORM, 0.01, k, lam)[1] == pytest.approx(lam, rel=1e-9)
