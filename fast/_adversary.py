@@ -64,7 +64,7 @@ class Adversary:
     engine  a step costs         serves
     ======= ==================== ==============================================
     "lazy"  O(log n), amortised  k > 1 with a `delta`; k <= 1 without one
-    "bst"   O(log n), amortised  k = 2 with a `delta`; the paper's search tree
+    "bst"   O(log n), always     k = 2 with a `delta`; the paper's search tree
     "dense" O(n)                 everything
     ======= ==================== ==============================================
 

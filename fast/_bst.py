@@ -15,17 +15,21 @@ from fast._tree import (
     NIL,
     Summary,
     Tree,
+    all_keys,
     build,
     from_here_up,
+    halve,
+    key_of,
     move,
     prefetch_children,
-    refresh,
     root,
     summary,
 )
 
-# A scale under this is folded into the keys, and a key under this is zero.
-NEGLIGIBLE = 1e-100
+# A scale under this is folded into the keys, before it can underflow.
+SMALLEST_SCALE = 1e-100
+# Stands for a scale of zero, which has no exponent. Times any key, it is lost beside 1.
+VANISHING_SCALE = math.ulp(0.0)
 # A larger q - 1 could overflow a key. For rho below 1e180 it would project to the same point.
 LARGEST_DEVIATION = 1e200
 
@@ -50,7 +54,7 @@ class BstEngine:
         return _mass(self.tree, self.scale[0], self.delta, root(self.tree)) / self.n
 
     def weights(self) -> Vector:
-        q: Vector = np.maximum(self.delta, 1 + self.scale[0] * self.tree["key"][:NIL])
+        q: Vector = np.maximum(self.delta, 1 + self.scale[0] * all_keys(self.tree))
         return q / self.n
 
     def sample(self, rng: np.random.Generator) -> int:
@@ -60,13 +64,13 @@ class BstEngine:
 @kernel
 def step(tree: Tree, scale: Vector, i: int, rise: float, rho: float, delta: float) -> None:
     """Add `rise` to q_i, and project."""
-    deviation = scale[0] * tree[i].key + rise
+    deviation = scale[0] * key_of(tree, i) + rise
     deviation = min(max(deviation, -LARGEST_DEVIATION), LARGEST_DEVIATION)
     algorithm_3_update(tree, scale[0], i, deviation)
     scale[0] *= algorithm_4_shrink(tree, scale[0], rho, delta)
-    if scale[0] < NEGLIGIBLE:
-        _fold_scale(tree, scale[0])
-        scale[0] = 1.0
+    if scale[0] < SMALLEST_SCALE:
+        scale[0], exponent = math.frexp(max(scale[0], VANISHING_SCALE))
+        halve(tree, -exponent)
     algorithm_5_floor(tree, scale[0], delta, i)
 
 
@@ -95,7 +99,7 @@ def algorithm_2_sample(tree: Tree, scale: float, delta: float, coin: float) -> i
 @kernel
 def algorithm_3_update(tree: Tree, scale: float, i: int, deviation: float) -> None:
     """Algorithm 3: remove node i, and insert it with the weight q_i = 1 + `deviation`."""
-    move(tree, i, _flushed(deviation / scale))
+    move(tree, i, deviation / scale)
 
 
 @kernel
@@ -109,7 +113,7 @@ def algorithm_4_shrink(tree: Tree, scale: float, rho: float, delta: float) -> fl
     node, n, depth = root(tree), tree[root(tree)].count, 1 - delta
     above, origin, least = Summary(0.0, 0.0, 0.0), 0.0, 0.0
     while node != NIL:
-        key = float(tree[node].key)
+        key = key_of(tree, node)
         group = from_here_up(tree, node, above, origin)
         # The factor that takes this weight exactly to the floor, if it lies under it.
         meets_floor = depth / -(scale * key) if scale * key < -depth else math.inf
@@ -124,7 +128,7 @@ def algorithm_4_shrink(tree: Tree, scale: float, rho: float, delta: float) -> fl
 @kernel
 def algorithm_5_floor(tree: Tree, scale: float, delta: float, i: int) -> None:
     """Algorithm 5: raise weight i to the floor if it lies under it after the shrinking."""
-    if scale * tree[i].key < delta - 1:
+    if scale * key_of(tree, i) < delta - 1:
         algorithm_3_update(tree, scale, i, delta - 1)
 
 
@@ -138,7 +142,7 @@ def _largest_factor(group: Summary, origin: float, scale: float, budget: float) 
 
 @kernel
 def _q(tree: Tree, scale: float, delta: float, node: int) -> float:
-    return max(delta, float(1 + scale * tree[node].key))
+    return max(delta, float(1 + scale * key_of(tree, node)))
 
 
 @kernel
@@ -146,29 +150,3 @@ def _mass(tree: Tree, scale: float, delta: float, node: int) -> float:
     """The sum of q over the subtree at `node`."""
     group = summary(tree, node, 0.0)
     return group.size * max(delta, float(1 + scale * group.mean))
-
-
-@kernel
-def _flushed(key: float) -> float:
-    return key if abs(key) >= NEGLIGIBLE else 0.0
-
-
-@kernel
-def _fold_scale(tree: Tree, scale: float) -> None:
-    """Multiply every key by `scale`, which keeps their order.
-
-    Subtrees of zeros are skipped, and a key is zero after at most five folds, so the cost is
-    O(log n) for each update, amortised.
-    """
-    queue = np.empty(tree.size, np.int32)
-    queue[0], visited, queued = root(tree), 0, 1
-    while visited < queued:
-        top = tree[queue[visited]]
-        top.key = _flushed(top.key * scale)
-        visited += 1
-        for child in (top.left, top.right):
-            if tree[child].key != 0 or tree[child].spread != 0:
-                queue[queued] = child
-                queued += 1
-    for place in range(queued - 1, -1, -1):
-        refresh(tree, queue[place])

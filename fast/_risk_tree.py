@@ -17,6 +17,7 @@ from fast._tree import (
     enlarged,
     from_here_up,
     insert,
+    key_of,
     move,
     remove,
     rightmost,
@@ -123,14 +124,14 @@ def _risk(tree: Tree, rho: float) -> float:
     reach^2 = (2 rho m - n (n - m)) / n^2.
     """
     node = root(tree)
-    n, largest = float(tree[node].count), float(tree[rightmost(tree, node)].key)
+    n, largest = float(tree[node].count), key_of(tree, rightmost(tree, node))
     rho = min(rho, n * n)  # the ball already holds the whole simplex
     support, origin, risk = Summary(0.0, 0.0, 0.0), 0.0, largest
     while node != NIL:
         group = from_here_up(tree, node, support, origin)
         reach = math.sqrt(max(2 * rho * group.size - n * (n - group.size), 0.0)) / n
         if group.mean * reach <= group.std:  # this loss is at least c
-            support, origin = group, float(tree[node].key)
+            support, origin = group, key_of(tree, node)
             risk = origin + (group.mean + reach * group.std)
             node = tree[node].left
         else:

@@ -6,9 +6,13 @@ missing child, and holds the root as its left child.
 
 The paper stores sums and sums of squares, which cancel and overflow. A node here stores the count,
 mean and standard deviation of its subtree, recomputed from its children whenever they change.
+
+`halve` scales the whole tree in O(1), by adding to a count of halvings in `NIL`. A node remembers
+the count at which it was written, so read it through `key_of` and `summary`, which apply the rest.
 """
 
 import math
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,12 +26,15 @@ Tree = NDArray[Any]  # of NODE records
 
 NIL = -1
 MOST_NODES = 2**31 - 1
+# Halving is exact down to here. Anything less becomes zero, as rounding could reorder keys.
+SMALLEST_HALVED = sys.float_info.min
+ENOUGH_HALVINGS = 2048  # to take any float below that
 
 # `centre` is the mean less `key`, so that a large common part of the keys costs no accuracy.
 # `spread` is the standard deviation.
 STATISTICS = [(name, np.float64) for name in ("key", "centre", "spread")]
 LINKS = [(name, np.int32) for name in ("count", "height", "left", "right", "parent")]
-NODE = np.dtype((np.record, np.dtype(STATISTICS + LINKS, align=True)))
+NODE = np.dtype((np.record, np.dtype([*STATISTICS, ("halvings", np.int64), *LINKS], align=True)))
 
 
 class Summary(NamedTuple):
@@ -67,6 +74,19 @@ def enlarged(tree: Tree, capacity: int) -> Tree:
     return larger
 
 
+def all_keys(tree: Tree) -> Vector:
+    """`key_of` every node."""
+    keys = np.empty(tree.size - 1)
+    _read_keys(tree, keys)
+    return keys
+
+
+@kernel
+def _read_keys(tree: Tree, keys: Vector) -> None:
+    for node in range(keys.size):
+        keys[node] = key_of(tree, node)
+
+
 @kernel
 def _link(tree: Tree, by_level: NDArray[np.intp]) -> None:
     for place in range(by_level.size, 0, -1):
@@ -85,6 +105,27 @@ def root(tree: Tree) -> int:
 
 
 @kernel
+def halve(tree: Tree, times: int) -> None:
+    """Divide every key by 2 ** `times`."""
+    tree[NIL].halvings += times
+
+
+@kernel
+def _up_to_date(tree: Tree, node: int, stored: float) -> float:
+    """One of a node's statistics, after the halvings that have come since it was written."""
+    missed = int(tree[NIL].halvings - tree[node].halvings)
+    if missed == 0:
+        return float(stored)
+    halved = math.ldexp(stored, -min(missed, ENOUGH_HALVINGS))
+    return halved if abs(halved) > SMALLEST_HALVED else 0.0
+
+
+@kernel
+def key_of(tree: Tree, node: int) -> float:
+    return _up_to_date(tree, node, tree[node].key)
+
+
+@kernel
 def rightmost(tree: Tree, node: int) -> int:
     while tree[node].right != NIL:
         node = tree[node].right
@@ -97,7 +138,8 @@ def summary(tree: Tree, node: int, origin: float) -> Summary:
     if node == NIL:
         return Summary(0.0, 0.0, 0.0)
     top = tree[node]
-    return Summary(float(top.count), float(top.key - origin + top.centre), float(top.spread))
+    mean = key_of(tree, node) - origin + _up_to_date(tree, node, top.centre)
+    return Summary(float(top.count), mean, _up_to_date(tree, node, top.spread))
 
 
 @kernel
@@ -124,7 +166,7 @@ def from_here_up(tree: Tree, node: int, beyond: Summary, origin: float) -> Summa
 
     `beyond` is the nodes that come after its subtree, measured from `origin`.
     """
-    key = float(tree[node].key)
+    key = key_of(tree, node)
     mean = beyond.mean + (origin - key) if beyond.size else 0.0
     return _pooled(summary(tree, tree[node].right, key), Summary(beyond.size, mean, beyond.std))
 
@@ -132,8 +174,9 @@ def from_here_up(tree: Tree, node: int, beyond: Summary, origin: float) -> Summa
 @kernel
 def refresh(tree: Tree, node: int) -> None:
     """Recompute a node's statistics from its children's."""
-    top = tree[node]
-    whole = _pooled(summary(tree, top.left, top.key), summary(tree, top.right, top.key))
+    top, key = tree[node], key_of(tree, node)
+    whole = _pooled(summary(tree, top.left, key), summary(tree, top.right, key))
+    top.key, top.halvings = key, tree[NIL].halvings
     top.count, top.centre, top.spread = int(whole.size), whole.mean, whole.std
     top.height = 1 + max(tree[top.left].height, tree[top.right].height)
 
@@ -143,10 +186,10 @@ def insert(tree: Tree, node: int, key: float) -> None:
     """Add `node`, which is not in the tree, after any others with the same key."""
     parent, below, on_left = NIL, root(tree), True
     while below != NIL:
-        parent, on_left = below, key < tree[below].key
+        parent, on_left = below, key < key_of(tree, below)
         below = tree[parent].left if on_left else tree[parent].right
     new = tree[node]
-    new.key, new.left, new.right = key, NIL, NIL
+    new.key, new.halvings, new.left, new.right = key, tree[NIL].halvings, NIL, NIL
     if on_left:
         _set_left(tree, parent, node)
     else:
@@ -182,7 +225,7 @@ def move(tree: Tree, node: int, key: float) -> None:
             rising = tree[rising].parent
         if falling != NIL:
             prefetch_children(tree, falling)
-            falling = tree[falling].left if key < tree[falling].key else tree[falling].right
+            falling = tree[falling].left if key < key_of(tree, falling) else tree[falling].right
     remove(tree, node)
     insert(tree, node, key)
 

@@ -2,15 +2,25 @@
 
 import math
 import statistics
+import sys
 
 from fast._tree import NIL
 
 
+def halved(value, times):
+    result = math.ldexp(value, -times)
+    return 0.0 if times and abs(result) <= sys.float_info.min else result
+
+
 def check_tree(tree):
     """Check links, order, balance and every subtree's statistics. Return the nodes in order."""
-    key, centre, spread, count, height, left, right, parent = (
+    *stored, halvings, count, height, left, right, parent = (
         tree[field].tolist() for field in tree.dtype.names
     )
+    missed = [halvings[NIL] - own for own in halvings]
+    key, centre, spread = (list(map(halved, field, missed)) for field in stored)
+    # Once a tree is halved, each level may have lost what lies under the smallest normal number.
+    lost = 2 * sys.float_info.min * (halvings[NIL] > 0)
 
     def visit(node, above):
         if node == NIL:
@@ -22,7 +32,7 @@ def check_tree(tree):
         assert abs(height[left[node]] - height[right[node]]) <= 1
         # Relative to the subtree's own range, however small beside its keys: ties are exact.
         width = key[nodes[-1]] - key[nodes[0]]
-        tolerance = 1e-13 * width + 1e-322 * (width > 0)
+        tolerance = 1e-13 * width + 1e-322 * (width > 0) + lost * height[node]
         offsets = [(key[other] - key[node]) / (width or 1) for other in nodes]
         mean = statistics.fmean(offsets)
         std = math.sqrt(statistics.fmean((offset - mean) ** 2 for offset in offsets))

@@ -13,9 +13,8 @@ from scipy.stats import chisquare
 
 from fast import mirror_step, project
 from fast._bst import (
-    NEGLIGIBLE,
+    SMALLEST_SCALE,
     BstEngine,
-    _fold_scale,
     algorithm_2_sample,
     algorithm_3_update,
     algorithm_4_shrink,
@@ -204,22 +203,37 @@ def test_a_huge_gain_takes_all_of_the_ball(gain, rho):
 @pytest.mark.parametrize("steps", [105, pytest.param(3000, marks=pytest.mark.heavy)])
 def test_the_scale_can_shrink_tenfold_at_every_step(steps):
     engine = assert_follows_the_dense_step(3, 0.5, 0.1, [(i % 3, 10 / 3) for i in range(steps)])
-    assert NEGLIGIBLE <= engine.scale[0] <= 1
+    assert SMALLEST_SCALE <= engine.scale[0] <= 1
 
 
-def test_folding_the_scale_keeps_the_weights_and_clears_negligible_keys():
-    keys = np.array([-8, -4, -1e-100, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2e-100, 4])
-    tree = build(keys)
-    _fold_scale(tree, 0.5)
-    assert tree["key"][:NIL].tolist() == [-4, -2, *[0] * 11, 1e-100, 2]
-    assert check_tree(tree) == list(range(15))
+@pytest.mark.parametrize("levels", [7, pytest.param(13, marks=pytest.mark.heavy)])
+def test_a_step_that_folds_the_scale_writes_to_few_nodes(levels):
+    n, rng = 2**levels, np.random.default_rng(0)
+    engine = engine_of(n, 1e4, 0.5)
+    engine.tree = build(rng.uniform(-0.5, 0.5, n))
+    for i in rng.integers(n, size=4).tolist():
+        before = engine.tree.copy()
+        engine.update(i, 1e150)
+        assert engine.tree[NIL].halvings > before[NIL].halvings
+        assert np.count_nonzero(engine.tree != before) <= 4 * levels
+    check_tree(engine.tree)
 
 
-def test_folding_the_scale_passes_over_subtrees_of_zeros():
-    tree = build(np.array([-1.0, *[0] * 61, 1]))
-    tree["centre"] = math.nan  # a mark that visiting a node removes only if it is a leaf
-    _fold_scale(tree, 0.5)
-    assert np.flatnonzero(~np.isnan(tree["centre"])).tolist() == [0, 62]
+def test_weights_written_before_a_fold_keep_their_values_and_their_shares():
+    engine = engine_of(8, 2.0, 0.1)
+    q = np.array([0.5, 1.5, 0.75, 2.0, 1.25, 0.25, 1.0, 1.75])
+    engine.scale[0] = 1.01 * SMALLEST_SCALE
+    engine.tree = build((q - 1) / engine.scale[0])
+    p = q / 8
+    for i, gain in [(6, 0.25), (0, -0.5), (2, 0.125)]:
+        engine.update(i, gain)
+        p = mirror_step(p, gain * (np.arange(8) == i), rho=2.0, delta=0.1)
+        assert engine.tree[NIL].halvings > 0
+        np.testing.assert_allclose(engine.weights(), p, rtol=1e-14)
+        assert [engine.weight(i) for i in range(8)] == engine.weights().tolist()
+        coins = (np.arange(200) + 0.5) / 200
+        drawn = [algorithm_2_sample(engine.tree, engine.scale[0], 0.1, coin) for coin in coins]
+        np.testing.assert_allclose(np.bincount(drawn), 200 * p / p.sum(), atol=1)
 
 
 @pytest.mark.heavy

@@ -8,17 +8,19 @@ from fast._tree import (
     NIL,
     Summary,
     _pooled,
+    all_keys,
     build,
     empty,
     enlarged,
     from_here_up,
+    halve,
     insert,
     move,
     remove,
     root,
     summary,
 )
-from tests.trees import check_tree, is_shallow
+from tests.trees import check_tree, halved, is_shallow
 
 
 @pytest.mark.parametrize("n", [0, 1, 2, 3, 6, 7, 8, 21])
@@ -97,11 +99,11 @@ def test_a_seeded_run_of_insertions_and_removals():
     play(zip(rng.integers(16, size=120).tolist(), keys, strict=True), 16)
 
 
-KEYS = st.none() | st.sampled_from([0.0, 1.0, 1e16]) | st.floats(-4e307, 4e307)
+KEYS = st.sampled_from([0.0, 1.0, 1e16]) | st.floats(-4e307, 4e307)
 
 
 @pytest.mark.heavy
-@given(st.lists(st.tuples(st.integers(0, 23), KEYS), min_size=30, max_size=80))
+@given(st.lists(st.tuples(st.integers(0, 23), st.none() | KEYS), min_size=30, max_size=80))
 def test_any_run_of_insertions_and_removals(operations):
     play(operations, 24)
 
@@ -133,6 +135,38 @@ def test_a_change_writes_to_few_nodes():
         before = tree.copy()
         move(tree, node, rng.normal())
         assert 0 < np.count_nonzero(tree != before) <= 4 * 13
+
+
+def test_halving_writes_to_no_node_and_later_changes_see_it():
+    tree = build(np.array([-8.0, 0.0, 8.0, 16.0, 24.0]))
+    before = tree.copy()
+    halve(tree, 1)
+    halve(tree, 2)
+    assert np.array_equal(tree[:NIL], before[:NIL])
+    assert summary(tree, root(tree), 0.0) == pytest.approx((5, 1, 2**0.5), rel=1e-15)
+    move(tree, 0, 2.5)
+    assert all_keys(tree).tolist() == [2.5, 0, 1, 2, 3]
+    assert check_tree(tree) == [1, 2, 3, 0, 4]
+
+
+@pytest.mark.parametrize(("times", "largest"), [(1023, 0.5), (2043, 2.0**-1021), (2**40, 0.0)])
+def test_halving_is_exact_until_a_key_becomes_zero(times, largest):
+    tree = build(np.array([-1.0, 2.0, 2.0**1022]))
+    halve(tree, times)
+    assert all_keys(tree).tolist() == [0, 0, largest]
+
+
+@pytest.mark.heavy
+@given(st.lists(st.tuples(st.integers(0, 11), KEYS, st.integers(0, 700)), min_size=9))
+def test_any_run_of_moves_and_halvings(operations):
+    tree, keys = build(np.zeros(12)), [0.0] * 12
+    for node, key, times in operations:
+        move(tree, node, key)
+        halve(tree, times)
+        keys[node] = key
+        keys = [halved(key, times) for key in keys]
+        assert all_keys(tree).tolist() == keys
+        assert len(check_tree(tree)) == 12
 
 
 def test_an_enlarged_tree_keeps_its_nodes_and_takes_more():
