@@ -141,6 +141,7 @@ def test_halving_writes_to_no_node_and_later_changes_see_it():
     tree = build(np.array([-8.0, 0.0, 8.0, 16.0, 24.0]))
     before = tree.copy()
     halve(tree, 1)
+    assert all_keys(tree).tolist() == [-4, 0, 4, 8, 12]
     halve(tree, 2)
     assert np.array_equal(tree[:NIL], before[:NIL])
     assert summary(tree, root(tree), 0.0) == pytest.approx((5, 1, 2**0.5), rel=1e-15)
