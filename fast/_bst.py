@@ -142,7 +142,7 @@ def _largest_factor(group: Summary, origin: float, scale: float, budget: float) 
 
 @kernel
 def _q(tree: Tree, scale: float, delta: float, node: int) -> float:
-    return max(delta, float(1 + scale * key_of(tree, node)))
+    return max(delta, 1 + scale * key_of(tree, node))
 
 
 @kernel

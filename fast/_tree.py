@@ -74,17 +74,13 @@ def enlarged(tree: Tree, capacity: int) -> Tree:
     return larger
 
 
+@kernel
 def all_keys(tree: Tree) -> Vector:
     """`key_of` every node."""
     keys = np.empty(tree.size - 1)
-    _read_keys(tree, keys)
-    return keys
-
-
-@kernel
-def _read_keys(tree: Tree, keys: Vector) -> None:
     for node in range(keys.size):
         keys[node] = key_of(tree, node)
+    return keys
 
 
 @kernel

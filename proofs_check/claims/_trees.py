@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fast._tree import NIL, Tree, build, root
+from fast._tree import NIL, Tree, all_keys, build, root
 from proofs_check import Run
 from proofs_check._paths import Vector
 
@@ -25,7 +25,7 @@ def random_trees(run: Run, floor: float) -> Iterator[tuple[Tree, float, Vector]]
 
 def held(tree: Tree, scale: float) -> Vector:
     """q, by index."""
-    return np.asarray(1 + scale * tree["key"][:NIL])
+    return 1 + scale * all_keys(tree)
 
 
 def in_order(tree: Tree, node: int) -> list[int]:

@@ -21,7 +21,7 @@ from fast._bst import (
     algorithm_5_floor,
 )
 from fast._checks import Ball
-from fast._tree import NIL, build, empty, insert
+from fast._tree import NIL, all_keys, build, empty, insert
 from tests.trees import check_tree, is_shallow
 
 LAST_COIN = 1 - 2.0**-53
@@ -38,7 +38,7 @@ def projected(q, rho, delta, scale=0.25):
     for i in range(len(q)):
         algorithm_5_floor(tree, scale, delta, i)
     check_tree(tree)
-    return 1 + scale * tree["key"][:NIL]
+    return 1 + scale * all_keys(tree)
 
 
 def assert_follows_the_dense_step(n, rho, delta, updates):
