@@ -96,9 +96,11 @@ def _refuse_bad_options(parser: Parser, options: argparse.Namespace) -> None:
 
 
 def _judge_all(names: Sequence[str], settings: Settings) -> list[Outcome]:
-    workers = Parallel(min(len(names), cpu_count(), MOST_WORKERS), return_as="generator")
-    outcomes = workers(delayed(judge)(name, settings) for name in names)
+    workers = Parallel(min(len(names), cpu_count(), MOST_WORKERS), return_as="generator_unordered")
+    # The slowest claim is near the end of the list. Begun last, it would leave cores idle.
+    outcomes = workers(delayed(judge)(name, settings) for name in reversed(names))
     console = Console(stderr=True)
     label = "Checking (the first run also compiles)"
     quiet = not console.is_terminal
-    return list(track(outcomes, label, len(names), console=console, transient=True, disable=quiet))
+    done = track(outcomes, label, len(names), console=console, transient=True, disable=quiet)
+    return sorted(done, key=lambda outcome: names.index(outcome.source))
