@@ -4,9 +4,6 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-# numba's cache misses edits to a callee in another file, so give each state of `fast` its own.
-export NUMBA_CACHE_DIR := $(CURDIR)/build/numba/$(firstword $(shell cat fast/*.py fast/*/*.py | cksum))
-
 .PHONY: run test lint proofs bench stress mutants wheel
 
 run: $(VENV)/.has-test
@@ -31,11 +28,11 @@ bench: $(VENV)/.has-test
 	$(PYTEST) -q tests/benchmarks --benchmark-quiet --picture=docs/images/benchmarks.png \
 		$(if $(ADULT),--adult=$(ADULT))
 
-# make stress TESTS=tests/fast/test_twins_properties.py
+# make stress TESTS=tests/fast/bisection/test_twins_properties.py
 stress: $(VENV)/.has-test
 	HYPOTHESIS_PROFILE=long $(PYTEST) -q -n auto --dist worksteal -p no:benchmark $(TESTS)
 
-# make mutants MUTANTS="fast/_tree.py --sample 200"
+# make mutants MUTANTS="fast/_trees/tree.py --sample 200"
 mutants: $(VENV)/.has-test $(VENV)/.has-mutants
 	$(BIN)/python -m tests.mutants $(MUTANTS)
 

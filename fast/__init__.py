@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fast._twins import divergence, mirror_step, project, worst_case
+from fast._bisection.twins import divergence, mirror_step, project, worst_case
 
 __all__ = [
     "Adversary",
@@ -17,16 +17,16 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from fast._adversary import Adversary
-    from fast._mirror_descent import Descent, bandit_mirror_descent
-    from fast._risk_tree import RiskTree
+    from fast._algorithm1.adversary import Adversary
+    from fast._algorithm1.mirror_descent import Descent, bandit_mirror_descent
+    from fast._trees.risk_tree import RiskTree
 else:
     # Loaded on first use: declaring the trees' kernels takes most of this package's import time.
     _MODULES = {
-        "Adversary": "fast._adversary",
-        "Descent": "fast._mirror_descent",
-        "RiskTree": "fast._risk_tree",
-        "bandit_mirror_descent": "fast._mirror_descent",
+        "Adversary": "fast._algorithm1.adversary",
+        "Descent": "fast._algorithm1.mirror_descent",
+        "RiskTree": "fast._trees.risk_tree",
+        "bandit_mirror_descent": "fast._algorithm1.mirror_descent",
     }
 
     def __getattr__(name: str) -> object:

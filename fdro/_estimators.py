@@ -10,8 +10,8 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
-from fast._checks import Vector, finite_vector
-from fast._linear.problem import Matrix
+from fast.internal import Vector, finite_vector
+from fdro._linear.problem import Matrix
 from fdro._linear_model import SHARED_DOC, RobustLinearModel
 
 

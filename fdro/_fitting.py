@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from fast._checks import finite_number, positive_integer
-from fast._linear.certificate import certify, lower_bound
-from fast._linear.newton import separates, solve_newton
-from fast._linear.problem import Problem, Progress, Solution
-from fast._linear.search import gap_scale, starting_loss
+from fast.internal import finite_number, positive_integer
+from fdro._linear.certificate import certify, lower_bound
+from fdro._linear.problem import Problem, Progress, Solution
+from fdro._linear.solvers.newton.search import gap_scale, starting_loss
+from fdro._linear.solvers.newton.solve import separates, solve_newton
 
 SOLVERS = ("auto", "bandit", "reference")
 NEWTON_STEPS = 1000
@@ -54,7 +54,7 @@ def chosen_solver(
         )
     if problem.sample_weight is not None:
         raise ValueError("the solver 'bandit' takes no sample_weight: use the solver 'auto'")
-    from fast._linear.bandit import solve_bandit
+    from fdro._linear.solvers.bandit.solve import solve_bandit
 
     seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
     return partial(solve_bandit, epochs=estimator.max_iter or EPOCHS, seed=seed, progress=progress)

@@ -11,10 +11,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fast._checks import Vector, checked_counts, checked_k
-from fast._linear.conditioning import solve_conditioned
-from fast._linear.problem import Matrix, Problem, Progress
+from fast.internal import Vector, checked_counts, checked_k
 from fdro._fitting import check_settings, chosen_solver, warn_about
+from fdro._linear.conditioning import solve_conditioned
+from fdro._linear.problem import Matrix, Problem, Progress
 from fdro._radius import resolve_rho
 
 SHARED_DOC = """

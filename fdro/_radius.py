@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fast._checks import Vector, checked_rho, finite_number
+from fast.internal import Vector, checked_rho, finite_number
 
 DEFAULT_LEVEL = 0.95
 

@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from fast import worst_case
-from fast._checks import Vector, checked_counts, finite_vector
+from fast.internal import Vector, checked_counts, finite_vector
 from fdro._radius import resolve_rho, rho_for_level
 
 

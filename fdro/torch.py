@@ -5,7 +5,7 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from fast import worst_case
-from fast._checks import Vector, checked_k, finite_vector
+from fast.internal import Vector, checked_k, finite_vector
 from fdro._radius import resolve_rho
 from fdro._risk import weighted_mean
 

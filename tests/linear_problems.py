@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from fast._linear.problem import Problem
+from fdro._linear.problem import Problem
 
 BINARY = ("log_loss", "hinge")
 REGRESSION = ("squared_error", "absolute_error")

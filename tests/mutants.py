@@ -1,4 +1,4 @@
-"""Mutation testing of `fast` with the compiler off: `python -m tests.mutants --help`.
+"""Mutation testing with the compiler off: `python -m tests.mutants --help`.
 
 mutmut's operators are applied to the body and the defaults of every function and method. A mutant
 runs in a fork of one pytest session, against the tests that reach its line, and is killed when one
@@ -30,6 +30,7 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 from mutmut.mutation.mutators import mutation_operators
 
 ROOT = Path(__file__).resolve().parents[1]
+TESTED = {"fast": "tests/fast", "fdro/_linear": "tests/fdro/linear"}
 PYTEST_OPTIONS = [
     *("-m", "not heavy", "-o", "addopts=", "--import-mode=importlib", "--assert=plain"),
     *("-pno:terminal", "-pno:cacheprovider", "-pno:benchmark", "-pno:xdist"),
@@ -213,15 +214,18 @@ def print_scores(mutants, survivors):
 
 
 def main():
-    parser = argparse.ArgumentParser(description="Print the mutants of `fast` that no test kills.")
+    parser = argparse.ArgumentParser(description="Print the mutants that no test kills.")
     parser.add_argument("paths", nargs="*", type=Path, help="files to mutate; default: all")
     parser.add_argument("--functions", nargs="+", help="only these, as in remove or RiskTree.risk")
-    parser.add_argument("--tests", nargs="+", default=[str(ROOT / "tests/fast")])
+    parser.add_argument(
+        "--tests", nargs="+", default=[str(ROOT / tests) for tests in TESTED.values()]
+    )
     parser.add_argument("--sample", type=int, metavar="N", help="try only N mutants, at random")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    paths = [path.resolve() for path in options.paths] or sorted(ROOT.glob("fast/**/*.py"))
+    every_path = sorted(path for folder in TESTED for path in (ROOT / folder).rglob("*.py"))
+    paths = [path.resolve() for path in options.paths] or every_path
     mutants = [mutant for path in paths for mutant in mutants_of(path)]
     mutants = [m for m in mutants if not options.functions or m.name in options.functions]
     print(f"{len(mutants)} mutants")

@@ -4,7 +4,7 @@ import math
 import statistics
 import sys
 
-from fast._tree import NIL
+from fast._trees.tree import NIL
 
 
 def halved(value, times):

@@ -12,10 +12,10 @@ from sklearn import datasets
 from sklearn.preprocessing import scale
 
 from fdro._cli.arguments import CLASSIFICATION
-from fdro._cli.cells import Cells
-from fdro._cli.files import listed, quoted, read_text
-from fdro._cli.libsvm import is_libsvm, read_libsvm, select_features
-from fdro._cli.sheet import Sheet
+from fdro._io.cells import Cells
+from fdro._io.files import listed, quoted, read_text
+from fdro._io.libsvm import is_libsvm, read_libsvm, select_features
+from fdro._io.sheet import Sheet
 
 # Each with its value when it is not given.
 CSV_OPTIONS: dict[str, object] = {

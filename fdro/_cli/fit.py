@@ -11,13 +11,13 @@ import numpy as np
 from numba.core import event
 from sklearn.base import clone
 
-from fast._checks import Vector
+from fast.internal import Vector
 from fdro._cli.arguments import CLASSIFICATION
 from fdro._cli.data import Data, load_test, load_training
-from fdro._cli.files import listed, output_file, quoted
-from fdro._cli.memory import require_memory
 from fdro._cli.output import Report, progress_bar, summary
 from fdro._estimators import RobustClassifier, RobustRegressor
+from fdro._io.files import listed, output_file, quoted
+from fdro._io.memory import require_memory
 from fdro._radius import resolve_rho
 from fdro._risk import robust_risk
 

@@ -6,11 +6,11 @@ from argparse import Namespace
 
 import numpy as np
 
-from fast._checks import checked_k
-from fdro._cli.cells import Cells
-from fdro._cli.files import listed, quoted, read_text
+from fast.internal import checked_k
 from fdro._cli.output import Report, summary
-from fdro._cli.sheet import Sheet
+from fdro._io.cells import Cells
+from fdro._io.files import listed, quoted, read_text
+from fdro._io.sheet import Sheet
 from fdro._radius import rho_for_level
 from fdro._risk import confidence_interval, weighted_mean
 

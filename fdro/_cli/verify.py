@@ -14,9 +14,9 @@ from rich.table import Table
 
 import fast
 import reference
-from fast._checks import Vector, checked_k
-from fdro._cli.memory import require_memory
+from fast.internal import Vector, checked_k
 from fdro._cli.output import Report, progress_bar
+from fdro._io.memory import require_memory
 
 EVERY_K = (-1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
 RADIUS, FLOOR = 0.02, 0.8  # small and high enough that the ball binds and the floor is met

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fast._tree import NIL, Tree, all_keys, build, root
+from fast.internal.trees import NIL, Tree, all_keys, build, root
 from proofs_check import Run
 from proofs_check._paths import Vector
 

@@ -6,8 +6,7 @@ and loses what it passes over. The printed version branches on counts instead: s
 
 import numpy as np
 
-from fast._bst import algorithm_2_sample
-from fast._tree import root, summary
+from fast.internal.trees import algorithm_2_sample, root, summary
 from proofs_check import Cases, Claim, Run, close
 from proofs_check.claims._trees import (
     REAL_TREE,

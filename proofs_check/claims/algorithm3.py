@@ -10,8 +10,7 @@ from math import log2
 
 import numpy as np
 
-from fast._bst import algorithm_3_update
-from fast._tree import NIL, Tree, build, root, summary
+from fast.internal.trees import NIL, Tree, algorithm_3_update, build, root, summary
 from proofs_check import Cases, Claim, Run, at_most, close
 from proofs_check._paths import Vector
 from proofs_check.claims._trees import REAL_TREE, held, in_order, random_trees

@@ -16,8 +16,7 @@ import numpy as np
 from mpmath import mpf
 from sympy import sqrt, symbols
 
-from fast._bst import algorithm_4_shrink
-from fast._tree import Tree, build
+from fast.internal.trees import Tree, algorithm_4_shrink, build
 from proofs_check import Cases, Claim, Run, at_most, close, identity
 from proofs_check._mirror import f, sign_change
 from proofs_check._paths import Vector

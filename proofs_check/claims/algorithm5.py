@@ -11,8 +11,13 @@ from typing import Any
 import numpy as np
 
 import fast
-from fast._bst import algorithm_3_update, algorithm_4_shrink, algorithm_5_floor
-from fast._tree import Tree, build
+from fast.internal.trees import (
+    Tree,
+    algorithm_3_update,
+    algorithm_4_shrink,
+    algorithm_5_floor,
+    build,
+)
 from proofs_check import Cases, Claim, Run, close
 from proofs_check._paths import Vector
 from proofs_check.claims._against_reference import REFERENCE, agrees

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fast._bst import algorithm_2_sample
-from fast._tree import build
+from fast.internal.trees import algorithm_2_sample, build
 from proofs_check import Cases, Claim, Run, close
 from proofs_check._paths import Vector
 from proofs_check.claims._trees import REAL_TREE, Sampler, chances, printed_sample

@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fast._bst import algorithm_4_shrink
-from fast._tree import build
+from fast.internal.trees import algorithm_4_shrink, build
 from proofs_check import Cases, Claim, Run, at_most, close
 from proofs_check.claims._trees import REAL_TREE
 from proofs_check.claims.b4 import above_floor, expression_19

@@ -18,10 +18,8 @@ from mpmath import mp, mpf
 from sympy import Symbol, diff, factorial, symbols
 
 import fast
-from fast._checks import Ball
-from fast._lazy.engine import LazyEngine
-from fast._lazy.series import REACH, expand
-from fast._lazy.state import TERMS, E
+from fast.internal import Ball
+from fast.internal.lazy import REACH, TERMS, E, LazyEngine, expand
 from proofs_check import Cases, Claim, Run, at_most, close, identity
 from proofs_check._mirror import f
 

@@ -5,10 +5,10 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import SGDClassifier
 
-from fast._linear.bandit import Schedule, solve_bandit
-from fast._linear.bandit_game import Game
-from fast._linear.newton import solve_newton
-from fast._linear.problem import Problem
+from fdro._linear.problem import Problem
+from fdro._linear.solvers.bandit.game import Game
+from fdro._linear.solvers.bandit.solve import Schedule, solve_bandit
+from fdro._linear.solvers.newton.solve import solve_newton
 from tests.benchmarks.charts import Mark
 
 

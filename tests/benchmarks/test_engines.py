@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from fast import Adversary, mirror_step
-from fast._lazy.engine import height, try_draw, try_step
-from fast._prefetch import prefetch
+from fast._core.prefetch import prefetch
+from fast._trees.lazy.engine import height, try_draw, try_step
 from tests.benchmarks.charts import Mark
 
 KS = [-1, 0, 0.5, 1, 1.5, 3]
@@ -164,7 +164,7 @@ FIRST_CALLS = {
 def test_the_first_call_compiles_quickly(name, tmp_path, figure):
     script = (
         "import time, numpy as np, fast\n"
-        "from fast._linear.bandit import Problem, solve_bandit\n"
+        "from fdro._linear.solvers.bandit.solve import Problem, solve_bandit\n"
         f"start = time.process_time(); {FIRST_CALLS[name]}; print(time.process_time() - start)"
     )
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}

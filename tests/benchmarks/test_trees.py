@@ -6,8 +6,9 @@ import numba
 import numpy as np
 import pytest
 
-from fast import Adversary, RiskTree, _bst, divergence, worst_case
-from fast._lazy.engine import try_step
+from fast import Adversary, RiskTree, divergence, worst_case
+from fast._trees import bst as _bst
+from fast._trees.lazy.engine import try_step
 
 MILLION = 10**6
 

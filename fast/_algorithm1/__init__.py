@@ -1,0 +1,1 @@
+"""Algorithm 1: the adversary, the descent and the domains."""

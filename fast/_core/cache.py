@@ -1,0 +1,61 @@
+"""A disk cache for compiled kernels that is never stale and never the cause of an error.
+
+numba's own cache watches only the file that defines a kernel, although the machine code includes
+callees and constants from other files. It also lets errors of reading and writing escape.
+"""
+
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+
+@functools.cache
+def source_digest(package: str) -> bytes:
+    """A hash of every Python file in a top-level package."""
+    digest = hashlib.sha256()
+    for folder in getattr(sys.modules.get(package), "__path__", ()):
+        for path in sorted(Path(folder).rglob("[!.]*.py")):  # editors hide lock files with a dot
+            digest.update(path.read_bytes())
+    return digest.digest()
+
+
+class SourceCache(FunctionCache):  # type: ignore[misc]
+    """The cache of one kernel, valid for one state of `fast` and of the kernel's own package."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        package = function.__module__.partition(".")[0]
+        key = hashlib.sha256(source_digest("fast") + source_digest(package)).hexdigest()[:16]
+        # The key is in the file names, not just in the index: numba writes the index first, so
+        # on a full disk a new index could otherwise point to old machine code.
+        self._prefix = f"{self._impl.filename_base}.{key}"
+        self._cache_file = IndexDataCacheFile(
+            self.cache_path, self._prefix, self._impl.locator.get_source_stamp()
+        )
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # saving reads the index too, and that may be beyond repair
+            super().save_overload(sig, data)
+            self._remove_outdated_files()
+
+    def _remove_outdated_files(self) -> None:
+        # The files are named <module>.<kernel>-<line>.<Python version>.<key>...
+        kernel, _, place = self._impl.filename_base.rpartition("-")
+        python = place.partition(".")[2]
+        for path in Path(self.cache_path).glob(f"{kernel}-*.{python}.*nb[ci]"):
+            if not path.name.startswith(self._prefix):
+                path.unlink()

@@ -1,1 +1,0 @@
-"""Robust fits of linear models. Private: users go through `fdro`."""

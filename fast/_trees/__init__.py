@@ -1,0 +1,1 @@
+"""Appendix C and its extensions: steps and queries in O(log n)."""

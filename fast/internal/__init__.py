@@ -1,0 +1,41 @@
+"""What `fdro` and `proofs_check` may use of `fast` beyond its public names.
+
+None of it is promised to users. The trees are in `fast.internal.trees` and `fast.internal.lazy`,
+so that importing this module does not wait for their kernels to be declared.
+"""
+
+from fast._bisection.twins import scaled_mirror_step
+from fast._core.checks import (
+    Ball,
+    Seed,
+    Vector,
+    checked_ball,
+    checked_counts,
+    checked_k,
+    checked_rho,
+    finite_number,
+    finite_vector,
+    positive_integer,
+    real_vector,
+)
+from fast._core.compile import kernel, kernel_with
+from fast._core.divergence import box_cox, f_of_log
+
+__all__ = [
+    "Ball",
+    "Seed",
+    "Vector",
+    "box_cox",
+    "checked_ball",
+    "checked_counts",
+    "checked_k",
+    "checked_rho",
+    "f_of_log",
+    "finite_number",
+    "finite_vector",
+    "kernel",
+    "kernel_with",
+    "positive_integer",
+    "real_vector",
+    "scaled_mirror_step",
+]

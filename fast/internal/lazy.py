@@ -1,0 +1,22 @@
+"""The lazy engine and its kernels, for the compiled loop in `fdro` and the claim `series`."""
+
+from fast._core.prefetch import prefetch
+from fast._trees.lazy.engine import LazyEngine, height, try_step
+from fast._trees.lazy.sampler import throw
+from fast._trees.lazy.series import REACH, expand
+from fast._trees.lazy.state import TERMS, E, State, inline_kernel, lean_kernel
+
+__all__ = [
+    "REACH",
+    "TERMS",
+    "E",
+    "LazyEngine",
+    "State",
+    "expand",
+    "height",
+    "inline_kernel",
+    "lean_kernel",
+    "prefetch",
+    "throw",
+    "try_step",
+]

@@ -1,0 +1,1 @@
+"""The solver "bandit": a tuned variant of Algorithm 1, compiled."""

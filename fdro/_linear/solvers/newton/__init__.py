@@ -1,0 +1,1 @@
+"""The solver "auto": the proximal method of multipliers, with Newton steps."""

@@ -1,0 +1,119 @@
+"""One Newton step on the smoothed objective: its direction, then its length."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fdro._linear.problem import Matrix, Problem
+from fdro._linear.solvers.newton.hessian import Hessian
+from fdro._linear.solvers.newton.smoothing import Point, Smoothing
+
+MULTIPLIER_PROBES = 60
+LINE_PROBES = 60
+FLAT_ENOUGH = 0.1  # of the first slope
+
+
+class Direction(NamedTuple):
+    """A change of model, the change of scores that it makes, and the multiplier of max_norm."""
+
+    model: Matrix
+    scores: Matrix
+    multiplier: float
+
+
+def first_multiplier(problem: Problem, gradient: Matrix) -> float:
+    """The multiplier of max_norm if the risk were linear, which is never too small."""
+    if problem.max_norm is None:
+        return 0.0
+    return max(0.0, float(np.linalg.norm(gradient)) / problem.max_norm - problem.alpha)
+
+
+def newton_direction(
+    problem: Problem, hessian: Hessian, model: Matrix, gradient: Matrix, multiplier: float
+) -> Direction:
+    """The step to the least point of the quadratic model within max_norm."""
+    if problem.max_norm is None:
+        step = hessian.solver(problem.alpha)(-gradient)
+    else:
+        step, multiplier = _step_in_ball(problem, hessian, model, gradient, multiplier)
+    if len(step) > 1:
+        step -= step.mean(axis=0)  # a change common to all classes only adds to the penalty
+    return Direction(step, hessian.design.scores(step), multiplier)
+
+
+def _step_in_ball(
+    problem: Problem, hessian: Hessian, model: Matrix, gradient: Matrix, multiplier: float
+) -> tuple[Matrix, float]:
+    """Newton's method on 1 / |coef| = 1 / max_norm in the multiplier, which adds to the ridge."""
+    radius, penalised = problem.max_norm or 0.0, hessian.penalised
+    for probe in range(MULTIPLIER_PROBES):
+        solve = hessian.solver(problem.alpha + multiplier)
+        step = solve(-gradient - multiplier * penalised * model)
+        coef = penalised * (model + step)
+        norm = float(np.linalg.norm(coef))
+        if norm == 0 or (multiplier == 0 and norm <= radius):
+            return step, 0.0
+        retreat = solve(coef)  # how the step shrinks as the multiplier grows
+        rate = float(np.vdot(coef, retreat))
+        change = (norm / radius - 1) * norm**2 / rate
+        if abs(change) <= 0.01 * multiplier:
+            excess, bend = (norm - radius) * (norm + radius), np.sum(penalised * retreat**2)
+            if rate**2 >= excess * bend:
+                change = excess / (rate + math.sqrt(rate**2 - excess * bend))
+                return step - change * retreat, multiplier + change
+        # Without a ridge the system may be singular, so 0 is tried only after some small values.
+        multiplier = max(multiplier / 30 if probe < 3 else 0.0, multiplier + change)
+    return step - coef * max(0.0, 1 - radius / norm), multiplier
+
+
+def line_search(smoothing: Smoothing, start: Point, direction: Direction) -> tuple[Point, float]:
+    """A point along the direction where the objective has fallen and levelled off.
+
+    It reads slopes, which stay accurate long after differences of values are lost in rounding.
+    """
+    features = smoothing.problem.X.shape[1]
+    step = direction.model[:, :features]
+    along, square = float(np.vdot(start.model[:, :features], step)), float(np.vdot(step, step))
+    ridge = smoothing.problem.alpha + direction.multiplier
+
+    def slope_at(point: Point, length: float) -> float:
+        risk = np.vdot(point.weights * point.rows.slopes, direction.scores)
+        return float(risk) + ridge * (along + length * square)
+
+    def has_fallen(point: Point, length: float) -> bool:
+        risk = (start.weights + point.weights) @ (point.rows.values - start.rows.values) / 2
+        return bool(risk + ridge * length * (along + length * square / 2) <= 1e-15 * size)
+
+    size = start.weights @ np.abs(start.rows.values)
+    first = slope_at(start, 0.0)
+    if not first < 0:
+        return start, 0.0
+    best, low, low_slope = start, 0.0, first
+    length, high, high_slope = 1.0, 1.0, 0.0
+    for probe in range(LINE_PROBES):
+        point = smoothing.at(
+            start.model + length * direction.model,
+            start.residuals + length * direction.scores,
+            start.lam,
+        )
+        slope = slope_at(point, length)
+        if slope <= 0:
+            if length == 1 or slope >= FLAT_ENOUGH * first:
+                return point, length
+            best, low, low_slope = point, length, slope
+        elif slope <= -FLAT_ENOUGH * first and has_fallen(point, length):
+            return point, length
+        else:
+            high, high_slope = length, slope
+        if high - low <= 1e-3 * low and probe > 30:
+            break
+        length = _next_length(low, low_slope, high, high_slope, probe)
+    return best, low
+
+
+def _next_length(low: float, low_slope: float, high: float, high_slope: float, probe: int) -> float:
+    """The secant's root, with a bisection every other probe because the slope may be a step."""
+    if probe % 2 == 0:
+        return low + (high - low) * max(0.01, min(0.99, low_slope / (low_slope - high_slope)))
+    return math.sqrt(low * high) if low > 0 else high / 4**probe

@@ -1,0 +1,270 @@
+"""The lazy engine takes the dense engine's step, whichever way it gets there."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from fast import Adversary, divergence
+from fast._algorithm1.dense import DenseEngine
+from fast._core.checks import Ball
+from fast._trees.lazy.engine import LazyEngine
+
+NEAR = [0, 1e-6, -1e-6, 1e-12, 1, 1 - 1e-6, 1 + 1e-6, 1 + 1e-12, 2, 2 + 1e-9]
+KS = st.sampled_from([*NEAR, 2, 2, -3, -1, 0.5, 1.5, 3, 5]) | st.floats(-3, 5)
+SIGNS = st.sampled_from([-1.0, 1.0])
+INDICES = st.integers(0, 10**6)
+
+
+def decades(low, high):
+    return st.floats(low, high).map(lambda exponent: 10.0**exponent)
+
+
+def distance(p, exact):
+    """The largest error in q = n p, relative to max(1, q)."""
+    return np.max(np.abs(p - exact) / np.maximum(1 / p.size, exact))
+
+
+class Twins(RuleBasedStateMachine):
+    """Both engines take the same updates and are never brought back together.
+
+    Updates can cancel, as when a weight goes to 1e8 and back, and then no two programs agree. So a
+    second dense engine is jolted by a few ulps a step, to measure what rounding alone explains.
+    """
+
+    @initialize(
+        n=st.sampled_from([1, 2, 7, 40, 300]),
+        rho=decades(-1, 2) | decades(-10, 8),
+        k=KS,
+        delta=st.sampled_from([1.0, 0.5, 0.1, 0.01, 1e-6]),
+    )
+    def start(self, n, rho, k, delta):
+        self.n, self.ball = n, Ball(rho, float(k), delta if k > 1 else None)
+        self.lazy = LazyEngine(n, self.ball)
+        self.dense, self.jolted = DenseEngine(n, self.ball), DenseEngine(n, self.ball)
+        self.rng = np.random.default_rng(0)
+        self.tilt = min(1.0, math.sqrt(2 * rho / n))
+        self.rounding = 0.0
+
+    def push(self, i, push):
+        self.jolted._p *= 1 + 1e-15 * self.rng.choice([-1, 1], self.n)
+        for engine in self.lazy, self.dense, self.jolted:
+            engine.update(i % self.n, push * self.n ** (1 - self.ball.k))
+        self.rounding = max(self.rounding, distance(self.jolted.weights(), self.dense.weights()))
+
+    @rule(i=INDICES, sign=SIGNS, size=decades(-3, 0.5))
+    def nudge(self, i, sign, size):
+        self.push(i, sign * size * self.tilt)
+
+    @rule(i=INDICES, sign=SIGNS, size=decades(-12, 2) | decades(2, 200))
+    def shove(self, i, sign, size):
+        self.push(i, sign * size)
+
+    @rule(i=INDICES, sign=SIGNS, size=decades(-2, 0))
+    def hit_again_and_again(self, i, sign, size):
+        for _ in range(5):
+            self.push(i, sign * size)
+
+    @rule(shift=st.sampled_from([0.0, 0.5, 1.0]))
+    def play(self, shift):
+        for _ in range(5):
+            i = self.lazy.sample(self.rng)
+            self.push(i, self.tilt * (i % 5 / 4 - shift))
+
+    @rule()
+    def reload(self):
+        self.lazy = pickle.loads(pickle.dumps(self.lazy))
+
+    @invariant()
+    def agree(self):
+        p = self.lazy.weights()
+        assert distance(p, self.dense.weights()) <= 1e-9 + 10 * self.rounding
+        assert self.lazy.total() == pytest.approx(p.sum(), rel=1e-9, abs=1e-14)
+        assert self.lazy.weight(0) == pytest.approx(p[0], rel=1e-13, abs=1e-15 / self.n)
+
+    @invariant()
+    def stay_in_the_set(self):
+        rho, k, delta = self.ball
+        p = self.lazy.weights()
+        assert divergence(p, k=k) <= rho * (1 + 1e-9) + 1e-13 * self.n
+        assert abs(p.sum() - 1) <= 1e-12 if delta is None else p.min() >= delta / self.n
+
+
+TestTwins = pytest.mark.heavy(Twins.TestCase)
+TestTwins.settings = settings(max_examples=settings().max_examples // 2, stateful_step_count=12)
+
+
+def run_both(n, ball, pushes):
+    """The lazy engine after the pushes, having checked each against the dense engine."""
+    lazy, dense = LazyEngine(n, ball), DenseEngine(n, ball)
+    for i, push in pushes:
+        for engine in lazy, dense:
+            engine.update(i, float(push) * n ** (1 - ball.k))
+        assert distance(lazy.weights(), dense.weights()) < 1e-12
+        assert lazy.total() == pytest.approx(dense.total(), rel=1e-12)
+        assert lazy.weight(i) == pytest.approx(dense.weight(i), rel=1e-11)
+        assert lazy.weights().min() >= (ball.delta or 0) / n
+    return lazy
+
+
+@pytest.mark.parametrize("size", [1e-3, 0.007])
+@pytest.mark.parametrize("k", [-1.0, 0.0, 1e-9, 0.3, 0.5, 1 - 1e-9, 1.0, 1.5, 2.0, 3.0])
+def test_slack_and_binding_steps_need_no_dense_step(k, size):
+    rng = np.random.default_rng(1)
+    pushes = zip(rng.integers(12, size=25), size * rng.normal(size=25), strict=True)
+    ball = Ball(3 * size**2, k, 0.1 if k > 1 else None)
+    lazy = run_both(12, ball, pushes)
+    assert lazy.parts[0].t < 0.9
+    assert (lazy.rebuilds, lazy.dense_steps) == (0, 0)
+
+
+@pytest.mark.parametrize("k", [1.5, 2.0, 3.0])
+@pytest.mark.parametrize(
+    ("room", "overshoot", "floored"),
+    [(2.0, 20.0, True), (0.97, 20.0, True), (0.9, 1.001, False), (-0.5, 1.01, False)],
+    ids=["slack", "binding", "lifted off by the shrinking", "outside the ball"],
+)
+def test_the_floor(k, room, overshoot, floored):
+    """The ball holds the divergence of one floored weight, and `room` times that of the others."""
+    others = [(1 + (k - 1) * 0.03) ** (1 / (k - 1))] * 4
+    cost, rest = (divergence(np.array(q) / len(q), k=k) for q in ([0.9], others))
+    push = overshoot * (0.9 ** (k - 1) - 1) / (k - 1)
+    pushes = [(0, 0.03), (1, 0.03), (2, 0.03), (3, 0.03), (4, push)]
+    lazy = run_both(6, Ball(cost + room * rest, k, 0.9), pushes)
+    assert (lazy.weight(4) == pytest.approx(0.9 / 6, rel=1e-13)) == floored
+    assert lazy.dense_steps == 0
+
+
+@pytest.mark.parametrize("k", [-1.0, 0.0, 1.0, 1.5, 2.0, 5.0])
+@pytest.mark.parametrize("push", [1e3, 1e60, 1e120, pytest.param(1e300, marks=pytest.mark.heavy)])
+def test_huge_gains_cost_time_and_not_accuracy(k, push):
+    pushes = [(0, 0.1), (1, push), (2, 0.1), (0, -push), (2, 0.1), (1, 0.05)]
+    run_both(5, Ball(0.3, k, 0.2 if k > 1 else None), pushes)
+
+
+@pytest.mark.parametrize("k", [1.5, 2.0, 3.0])
+def test_a_weight_that_goes_to_1e16_and_back_leaves_no_trace(k):
+    ball = Ball(1e60, k, 0.5)
+    far = 1e16 ** (k - 1)
+    lazy = run_both(4, ball, [(0, 0.1), (1, far), (2, 0.3), (1, -9 * far), (3, 0.2)])
+    assert lazy.weight(1) == pytest.approx(0.5 / 4)
+
+
+@pytest.mark.parametrize("k", [1.1, 2.0])
+def test_every_weight_on_a_low_floor(k):
+    lazy = run_both(8, Ball(100.0, k, 0.01), [(i, -100.0) for i in range(8)])
+    assert lazy.total() == pytest.approx(0.01)
+    state, _, _ = lazy.parts
+    assert state.lift + state.stretch * state.top <= 8 * lazy.total()  # so darts still hit
+
+
+@pytest.mark.heavy
+def test_shrinking_the_scale_tenfold_thousands_of_times():
+    lazy = run_both(7, Ball(0.02, 2.0, 0.1), [(step % 7, 2.0) for step in range(3000)])
+    assert 50 <= lazy.rebuilds <= 70  # one in fifty steps, where t reaches 1e-50
+    assert lazy.dense_steps == 0
+
+
+@pytest.mark.parametrize(("k", "delta"), [(0.0, None), (2.0, 0.5)])
+def test_rounding_errors_are_cleared_at_the_end_of_a_lifetime(k, delta):
+    lazy = LazyEngine(3, Ball(1.0, k, delta))
+    lazy.update(0, 0.01)
+    lazy.parts[0].age = 8 * 3 + 1023
+    lazy.update(1, 0.01)
+    assert lazy.rebuilds == 0
+    lazy.update(2, 0.01)
+    assert (lazy.rebuilds, lazy.dense_steps, lazy.parts[0].age) == (1, 0, 1)
+
+
+@pytest.mark.parametrize("k", [0.0, 1.0])
+def test_a_drift_that_all_weights_share_is_taken_out(k):
+    lazy = run_both(3, Ball(5.0, k, None), [(step % 3, -0.2) for step in range(24)])
+    assert 2 <= lazy.rebuilds <= 5
+    assert lazy.dense_steps == 0
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("k", [-1, 0, 0.5, 1, 1.5, 2, 3])
+@pytest.mark.parametrize(("rho", "most"), [(1.92, 8), (25.0, 40)])
+def test_rebuilds_are_rare_at_the_theorems_step_sizes(k, rho, most):
+    n, steps = 1000, 10_000
+    adversary = Adversary(n, rho=rho, k=k, delta=0.1 if k > 1 else None, seed=0)
+    losses = np.random.default_rng(0).integers(2, size=n) - float(k <= 1)
+    step = n**-k * math.sqrt(2 * rho / steps)
+    for _ in range(steps):
+        i = adversary.sample()
+        adversary.update(i, step * adversary.total() * losses[i] / adversary.weight(i))
+    assert divergence(adversary.weights(), k=k) > 0.95 * rho
+    assert adversary._engine.rebuilds <= most
+    assert adversary._engine.dense_steps == 0
+
+
+@pytest.mark.parametrize("rho", [12.0, 15.0, 100.0])
+def test_a_ball_wider_than_the_simplex_never_binds(rho):
+    lazy = run_both(3, Ball(rho, 0.5, None), [(0, 0.2), (1, -0.1)])
+    assert (lazy.parts[0].scale, lazy.dense_steps) == (1, 0)
+
+
+def test_a_ball_nearly_as_wide_as_the_simplex_still_binds():
+    lazy = run_both(6, Ball(12.0, 0.5, None), [(0, 1e3), (0, 0.001), (0, 0.001)])
+    assert divergence(lazy.weights(), k=0.5) == pytest.approx(12, rel=1e-12)
+    assert lazy.dense_steps == 1
+
+
+@pytest.mark.parametrize(("k", "delta"), [(0.0, None), (2.0, 0.5), (3.0, 0.5)])
+@pytest.mark.parametrize(("rho", "push"), [(0.0, 5.0), (1.0, 0.0)])
+def test_a_step_that_cannot_move_costs_nothing(k, delta, rho, push):
+    lazy = run_both(3, Ball(rho, k, delta), [(0, push)])
+    assert (lazy.parts[0].age, lazy.dense_steps) == (0, 0)
+
+
+@pytest.mark.parametrize("k", [-1.0, 0.0, 0.3, 0.7, 1.0])
+def test_a_single_weight_in_a_ball_smaller_than_rounding(k):
+    run_both(1, Ball(1e-40, k, None), [(0, 0.1), (0, -0.3), (0, 0.07)])
+
+
+def test_steps_are_not_lost_beside_a_weight_whose_square_is_huge():
+    lazy = run_both(3, Ball(1e300, 2.0, 0.5), [(0, 1e120), (1, 0.25)])
+    assert lazy.weight(1) == pytest.approx(1.25 / 3)
+
+
+def test_a_weight_whose_power_would_overflow_is_left_to_the_dense_step():
+    assert run_both(3, Ball(1.0, 1.3, 0.5), [(0, 1e77)]).dense_steps == 1
+
+
+@pytest.mark.parametrize("push", [-4.0, -5.0, -9.0])
+def test_a_push_past_the_floor_but_short_of_zero(push):
+    assert run_both(8, Ball(100.0, 1.1, 0.01), [(0, push)]).weight(0) == pytest.approx(0.01 / 8)
+
+
+@pytest.mark.parametrize("k", [1.5, 3.0])
+def test_a_floor_that_takes_nearly_all_of_the_ball(k):
+    """The others must shrink by more than the series can follow."""
+    cost = divergence([0.7], k=k)
+    run_both(4, Ball(1.001 * cost, k, 0.7), [(0, 0.2), (1, -100.0)])
+
+
+@pytest.mark.parametrize("k", [1.5, 2.0])
+def test_the_floor_moves_with_the_scale(k):
+    pushes = [(0, 0.2), (1, 0.1), (2, 0.05), (3, -0.0105), (4, -0.0097), (5, -0.011)]
+    assert run_both(6, Ball(0.02, k, 0.99), pushes).parts[0].t < 0.95
+
+
+def test_a_refused_push_that_is_never_made_good_leaves_no_trace():
+    ball = Ball(100.0, 1.0, None)
+    lazy, dense = LazyEngine(3, ball), DenseEngine(3, ball)
+    assert not lazy.try_push(0, 1.5)  # it would take the mean past 2
+    for engine in lazy, dense:
+        engine.update(1, -1.0)
+    assert distance(lazy.weights(), dense.weights()) < 1e-12
+
+
+def test_a_weight_on_the_floor_is_never_rounded_below_it():
+    for delta in np.linspace(0.02, 0.09, 8):
+        lazy = LazyEngine(3, Ball(9.0, 1.5, delta))
+        lazy.update(0, -9.0)
+        assert lazy.weights()[0] >= delta / 3

@@ -1,0 +1,119 @@
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from fdro._linear.certificate import ROUNDING, certify, evaluate, lower_bound, residuals_of
+from fdro._linear.losses import loss_of
+from fdro._linear.problem import Problem
+from fdro._linear.products import compensated_product
+from fdro._linear.solvers.newton.solve import solve_newton
+from tests.linear_problems import LOSSES, small_problem
+
+ONE_ROW = Problem(np.array([[2.0]]), np.array([3.0]), "squared_error", 2.0, 1.0, 4.0, None, False)
+
+
+def test_the_objective_is_the_robust_risk_plus_the_ridge():
+    problem = Problem(np.eye(4)[:, :1], np.array([2.0, 1, 2, 3]), "absolute_error", 2.0, 0.5, 0.5)
+    model = evaluate(problem, [2.0], -1.0)  # the losses are 1, 2, 3, 4
+    assert model.objective == pytest.approx(3.05901699 + 1)
+    assert model.weights @ [1, 2, 3, 4] == pytest.approx(3.05901699)
+    assert (model.coef.shape, model.intercept.shape) == ((1, 1), (1,))
+    assert (model.gap, model.n_iter) == (np.inf, 0)
+
+
+@pytest.mark.parametrize(
+    ("alpha", "max_norm", "coef", "optimum"),
+    [(4.0, None, 1.0, 3.0), (4.0, 1.5, 1.0, 3.0), (4.0, 0.5, 0.5, 4.5), (0.0, 0.5, 0.5, 4.0)],
+)
+def test_the_bound_is_tight_at_the_optimum_and_rounds_down(alpha, max_norm, coef, optimum):
+    problem = replace(ONE_ROW, alpha=alpha, max_norm=max_norm)  # (2 w - 3)^2 + alpha w^2 / 2
+    model = certify(problem, [coef], 0.0, n_iter=7)
+    assert (model.objective, model.n_iter) == (optimum, 7)
+    assert 0 < model.gap < 2e-13
+
+
+def test_certify_keeps_the_better_bound():
+    assert certify(ONE_ROW, [0.0], 0.0, n_iter=1).gap == 9  # no loss is negative
+    assert certify(ONE_ROW, [0.0], 0.0, n_iter=1, bound=2.5).gap == 6.5
+
+
+def test_nothing_is_proved_without_alpha_or_max_norm():
+    assert certify(replace(ONE_ROW, alpha=0.0), [1.5], 0.0, n_iter=1).gap == np.inf
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_no_weights_or_slopes_give_a_bound_above_the_optimum(loss, fit_intercept):
+    """They are pushed from the optimal ones in the ways that would pay if they went unchecked."""
+    problem = small_problem(loss, fit_intercept=fit_intercept)
+    best = solve_newton(problem, tol=1e-9, max_iter=100)
+    residuals = residuals_of(problem, best.coef, best.intercept)
+    slopes = loss_of(problem).slopes(residuals)
+    tilt = np.linspace(1, -1, len(slopes))[:, None]
+    bounds = [
+        lower_bound(problem, 2 * best.weights**power, growth * slopes + shift * tilt)
+        for power in (1, 1.5)
+        for growth in (1, 1.2)
+        for shift in (-0.1, 0, 0.1)
+    ]
+    assert 0.5 * best.objective < max(bounds) <= best.objective
+
+
+def test_weights_outside_the_ball_are_drawn_towards_its_centre():
+    problem = Problem(
+        np.zeros((2, 1)), np.array([0.0, 1]), "absolute_error", 2.0, 0.5, 1, None, False
+    )
+    assert lower_bound(problem, np.array([0.0, 5]), [-1, -1]) == pytest.approx(0.75)
+
+
+def test_a_count_is_as_good_as_repeating_the_row():
+    counts = np.arange(24) % 3 + 1
+    weighted = small_problem("log_loss", sample_weight=counts.astype(float))
+    X, y = (np.repeat(each, counts, axis=0) for each in (weighted.X, weighted.y))
+    repeated = replace(weighted, X=X, y=y, sample_weight=None)
+    best = solve_newton(repeated, tol=1e-9, max_iter=100)
+    found = certify(weighted, best.coef, best.intercept, n_iter=1)
+    assert found.objective == pytest.approx(best.objective, rel=1e-13)
+    assert found.weights == pytest.approx(np.bincount(np.repeat(range(24), counts), best.weights))
+    assert found.gap < 1e-6
+    assert evaluate(weighted, found.coef, found.intercept).objective == found.objective
+
+
+@pytest.mark.parametrize("coef", 2.0 ** np.arange(44, 53))
+def test_the_bound_holds_for_a_pull_as_small_as_rounding(coef):
+    """The features differ by a few ulps, which a huge coefficient can use to fit both rows."""
+    X, y = np.array([[1.0], [1 + 1 / coef]]), np.array([0.0, 1.0])
+    problem = Problem(X, y, "absolute_error", 2.0, 0.0, 0.0, max_norm=coef)
+    assert evaluate(problem, [coef], -coef).objective == 0
+    assert lower_bound(problem, np.ones(2), [1, -1]) == 0
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_compensated_product_keeps_what_a_plain_sum_loses(form):
+    X = np.array([[1.0, 0, -2]] + [[2.0**-54, 3, 0]] * 200)
+    multipliers = np.array([np.ones(201), np.full(201, -2.0)])
+    totals, sizes = compensated_product(form(X), multipliers)
+    first = float(1 + Fraction(200, 2**54))
+    assert first > 1
+    assert totals.tolist() == [[first, 600, -2], [-2 * first, -1200, 4]]
+    assert_allclose(sizes, np.abs(totals))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_each_row_has_its_own_multiplier(form):
+    X, multipliers = np.array([[1.0, 0], [0, 0], [-3, 5]]), np.array([[2.0, 7, 4]])
+    totals, sizes = compensated_product(form(X), multipliers)
+    assert (totals.tolist(), sizes.tolist()) == ([[-10, 20]], [[14, 20]])
+
+
+@pytest.mark.parametrize("y", [1.0, 3e8])
+def test_every_term_of_the_bound_is_charged_for_its_rounding(y):
+    """With one row, slope -1 and x = 2, the bound is y - 1 / 2: a difference of the two terms."""
+    problem = replace(ONE_ROW, y=np.array([y]), loss="absolute_error")
+    allowance = (y - 0.5) - lower_bound(problem, np.ones(1), [-1])
+    # The conjugate and the target cost y each, the reward 1 / 2, and the pull inside it 1.
+    assert allowance / ROUNDING == pytest.approx(2 * y + 1.5, rel=0.05)

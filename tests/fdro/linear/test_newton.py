@@ -1,0 +1,221 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from fdro._linear.certificate import certify, evaluate
+from fdro._linear.problem import Problem
+from fdro._linear.solvers.newton import hessian
+from fdro._linear.solvers.newton.search import Search, gap_scale, starting_loss
+from fdro._linear.solvers.newton.solve import PATIENCE, _percentage, separates, solve_newton
+from tests.linear_problems import BINARY, LOSSES, problems, sample, small_problem
+
+every_loss = pytest.mark.parametrize("loss", LOSSES)
+classifiers = pytest.mark.parametrize("loss", [*BINARY, "multinomial"])
+
+
+def certified(problem, tol=1e-9, max_iter=300):
+    solution = solve_newton(problem, tol=tol, max_iter=max_iter)
+    assert solution.status == "solved"
+    assert 0 <= solution.gap <= tol * gap_scale(solution.objective, starting_loss(problem))
+    assert solution.objective == evaluate(problem, solution.coef, solution.intercept).objective
+    assert np.linalg.norm(solution.coef) <= (problem.max_norm or np.inf) * (1 + 1e-14)
+    assert problem.fit_intercept or not solution.intercept.any()
+    return solution
+
+
+@pytest.mark.heavy
+@every_loss
+@settings(max_examples=settings().max_examples // 2)
+@given(data=st.data())
+def test_unscaled_problems_are_certified_at_every_k(loss, data):
+    ks = [2.0, -10.0, -1.0, 0.0, 1e-9, 0.5, 1.0, 1.0001, 1.5, 3.0, 10.0]
+    certified(data.draw(problems(loss, ks, unscaled=True)), tol=1e-6)
+
+
+@every_loss
+@pytest.mark.parametrize(
+    "settings", [{}, {"k": 1.0, "fit_intercept": False}, {"max_norm": 0.3}], ids=str
+)
+def test_nine_digits_take_few_steps(loss, settings):
+    solution = certified(small_problem(loss, **settings), max_iter=25)
+    if "max_norm" in settings:
+        assert np.linalg.norm(solution.coef) == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("k", [-10.0, 10.0])
+def test_a_wide_ball_at_an_extreme_k(k):
+    certified(small_problem("absolute_error", k=k, rho=50.0), tol=1e-6, max_iter=30)
+
+
+def test_ridge_regression_has_its_closed_form():
+    problem = small_problem("squared_error", rho=0.0, fit_intercept=False)
+    X, y = problem.X, problem.y
+    solution = certified(problem)
+    assert_allclose(solution.coef[0], np.linalg.solve(X.T @ X + 24 * 0.05 / 2 * np.eye(2), X.T @ y))
+    assert solution.n_iter == 1
+
+
+@every_loss
+def test_conjugate_gradients_reach_the_same_optimum(loss, monkeypatch):
+    problem = small_problem(loss, max_norm=0.6)
+    expected = certified(problem).objective
+    monkeypatch.setattr(hessian, "LARGEST_FACTORISED", 0)
+    assert certified(problem).objective == pytest.approx(expected, rel=2e-9)
+
+
+@pytest.mark.heavy
+def test_a_million_sparse_features_need_no_dense_matrix():
+    rng = np.random.default_rng(0)
+    X = sparse.random_array(
+        (20_000, 1_000_000), density=2e-6, format="csr", rng=rng
+    )  # 160 GB dense
+    certified(Problem(X, rng.normal(size=20_000), "squared_error", 2.0, 0.0, 1e-2), tol=1e-4)
+
+
+@every_loss
+def test_an_early_stop_says_so_and_its_gap_still_holds(loss):
+    problem = small_problem(loss)
+    early = solve_newton(problem, tol=1e-12, max_iter=2)
+    assert (early.status, early.n_iter) == ("out of iterations", 2)
+    assert 0 < early.objective - certified(problem).objective <= early.gap
+
+
+def test_an_early_stop_proves_at_least_what_its_own_slopes_do():
+    problem = small_problem("log_loss", rho=0.0)
+    early = solve_newton(problem, tol=1e-12, max_iter=1)
+    assert early.gap <= certify(problem, early.coef, early.intercept, n_iter=1).gap < 0.1
+
+
+def test_a_tolerance_below_rounding_stalls():
+    solution = solve_newton(small_problem("log_loss"), tol=1e-17, max_iter=1000)
+    assert solution.status == "stalled"
+    assert 20 < solution.n_iter < 50
+    assert solution.gap < 1e-13
+
+
+@every_loss
+def test_without_a_penalty_it_converges_but_proves_nothing(loss):
+    problem = small_problem(loss, alpha=0.0)
+    problem = replace(problem, X=problem.X[:, [0, 1, 1]] * [1, 1, 2])  # a singular Hessian
+    free = solve_newton(problem, tol=1e-7, max_iter=100)
+    assert (free.status, free.gap) == ("solved", np.inf)
+    confined = certified(replace(problem, max_norm=100.0), tol=1e-8)
+    assert free.objective == pytest.approx(confined.objective, rel=1e-7)
+
+
+@classifiers
+def test_a_huge_ball_gives_exactly_the_constant_model(loss):
+    solution = certified(Problem(*sample(loss, noise=2), loss, 2.0, 500.0, 0.05), tol=1e-6)
+    assert not solution.coef.any()
+    assert not solution.intercept.any()
+    assert not np.signbit([*solution.coef.flat, *solution.intercept]).any()  # -0 would be printed
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+def test_a_feature_of_no_use_leaves_exactly_the_intercept(loss):
+    """Each target comes with both signs of the feature."""
+    X, y = np.array([[0.1], [-0.1], [0.7], [-0.7], [0.3], [-0.3]]), np.repeat([3.0, 4.1, 9.0], 2)
+    solution = certified(Problem(X, y, loss, 2.0, 1.0, 0.05))
+    assert not solution.coef.any()
+    assert solution.intercept > 4
+
+
+@classifiers
+def test_a_ridge_keeps_separable_classes_off_the_boundary(loss):
+    problem = Problem(*sample(loss, noise=0), loss, 2.0, 1.0, 1e-5)
+    solution = certified(problem, tol=1e-6)
+    assert separates(problem, solution)
+    confined = certified(replace(problem, max_norm=1e4), tol=1e-6)
+    assert confined.objective == pytest.approx(solution.objective, rel=1e-5)
+
+
+@classifiers
+def test_separable_classes_end_on_the_boundary(loss):
+    problem = Problem(*sample(loss, noise=0), loss, 2.0, 1.0, 0.0, max_norm=1e4)
+    solution = certified(problem, tol=1e-6)
+    assert separates(problem, solution)
+    assert np.linalg.norm(solution.coef) == pytest.approx(1e4)
+
+
+@every_loss
+def test_overlapping_classes_and_regressions_are_not_separated(loss):
+    problem = small_problem(loss)
+    solution = certified(problem, tol=1e-3)
+    assert not separates(problem, solution)
+    assert not separates(problem, evaluate(problem, 0 * solution.coef, 0 * solution.intercept))
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+def test_targets_of_zero_are_fitted_at_once(loss):
+    solution = certified(replace(small_problem(loss), y=np.zeros(24)))
+    assert (solution.objective, solution.n_iter) == (0, 1)
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+def test_a_regression_with_every_sign_right_is_not_separated(loss):
+    problem = Problem(np.array([[1.0], [-1]]), np.array([1.0, -1]), loss, 2.0, 1.0, 0.0)
+    assert not separates(problem, evaluate(problem, [1], 0))
+    assert separates(replace(problem, loss="hinge"), evaluate(problem, [0.5], 0))
+
+
+def test_the_scale_of_the_gap():
+    problem = Problem(np.ones((2, 1)), np.array([1.0, 5]), "squared_error", 2.0, 1.0, 1.0)
+    assert starting_loss(problem) == 4
+    assert starting_loss(replace(problem, fit_intercept=False)) == 13
+    assert (gap_scale(2.0, 4.0), gap_scale(0.0, 4.0)) == (2, 0.004)
+
+
+def test_progress_counts_digits_up_to_a_hundred_per_cent():
+    calls = []
+    solution = solve_newton(
+        small_problem("log_loss"), tol=1e-9, max_iter=50, progress=lambda *call: calls.append(call)
+    )
+    assert len(calls) == solution.n_iter
+    assert calls == sorted(calls)
+    assert calls[0][0] >= 0
+    assert calls[-1] == (100, 100)
+    assert 30 < calls[-2][0] < 100
+
+
+def test_progress_is_complete_only_when_the_tolerance_is_met():
+    assert [_percentage(share, 1e-10) for share in (9e-6, 1.1e-10, 1e-10)] == [50, 99, 100]
+
+
+@pytest.mark.parametrize("alpha", [0.0, 1e-6])
+def test_progress_is_never_negative(alpha):
+    calls = []
+    problem = small_problem("hinge", alpha=alpha)
+    solve_newton(problem, tol=1e-9, max_iter=1, progress=lambda *call: calls.append(call))
+    assert calls == [(0, 100)]
+
+
+@every_loss
+def test_features_of_zero_in_a_norm_ball(loss):
+    problem = small_problem(loss, max_norm=1.0)
+    assert not certified(replace(problem, X=0 * problem.X), tol=1e-6).coef.any()
+
+
+@pytest.mark.parametrize(("moves", "shrink"), [(True, 1.0), (False, 0.9)])
+def test_either_a_move_or_a_smaller_error_keeps_the_search_going(monkeypatch, moves, shrink):
+    errors = [1.0]
+
+    def step(search, tol):
+        errors.append(errors[-1] * shrink)
+        return moves
+
+    monkeypatch.setattr(Search, "step", step)
+    monkeypatch.setattr(Search, "error", property(lambda search: errors[-1]))
+    monkeypatch.setattr(Search, "scale", 1.0)
+    solution = solve_newton(small_problem("log_loss"), tol=1e-9, max_iter=30)
+    assert (solution.status, solution.n_iter) == ("out of iterations", 30)
+
+
+def test_a_search_that_does_nothing_stalls_when_its_patience_ends(monkeypatch):
+    monkeypatch.setattr(Search, "step", lambda search, tol: False)
+    solution = solve_newton(small_problem("log_loss"), tol=1e-9, max_iter=30)
+    assert (solution.status, solution.n_iter) == ("stalled", PATIENCE)
