@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 import fast
 import reference
-from tests.strategies import Call, well_scaled_calls
+from fdro.testing._strategies import Call, well_scaled_calls
 
 VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text())
 

@@ -1,0 +1,1 @@
+"""A testbed for anyone's code."""

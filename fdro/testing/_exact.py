@@ -1,0 +1,100 @@
+"""The three operations to 60 digits: their optimality conditions, bisected in mpmath.
+
+This is the oracle for `fast`, so it shares no code with it. The notation is that of
+docs/mathematics.md: q = n p, z = f_k'(q), and g is the inverse of f_k'.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import mpmath as mp
+import numpy as np
+from numpy.typing import NDArray
+
+Real: TypeAlias = Any  # an mpmath number; mpmath ships no types
+Vector: TypeAlias = NDArray[np.float64]
+
+
+def exact(
+    function: str,
+    arguments: Sequence[Vector],
+    *,
+    rho: float,
+    k: float,
+    delta: float | None,
+    sample_weight: Vector | None = None,
+) -> Vector:
+    """The weights that "worst_case", "project" or "mirror_step" should give, rounded to float64."""
+    counts = np.ones(len(arguments[0])) if sample_weight is None else sample_weight
+    # The literal path resolves q^(k-1) only as finely as it resolves t.
+    digits = _digits_needed(function, arguments[0], rho, k)
+    with mp.workdps(digits - int(np.log10(abs(k * (k - 1)) or 1))):  # f_k cancels near 0 and 1
+        columns = [[mp.mpf(float(x)) for x in column] for column in (counts, *arguments)]
+        return _bisect(function, columns[1:], columns[0], rho, mp.mpf(k), delta, 3 * digits - 80)
+
+
+def _bisect(
+    function: str,
+    columns: list[list[Real]],
+    counts: list[Real],
+    rho: float,
+    k: Real,
+    delta: float | None,
+    halvings: int,
+) -> Vector:
+    """The last point of the path q(t) that is in the ball and whose scale is within the cap."""
+    n = mp.fsum(counts)
+    z, cap = columns[0], mp.inf
+    if function != "worst_case":
+        z, cap = [_f_slope(n * p / c, k) for p, c in zip(z, counts, strict=True)], 1
+    if function == "mirror_step":
+        z = [x + n ** (k - 1) * gain for x, gain in zip(z, columns[1], strict=True)]
+    below_top = [x - max(z) for x in z]
+
+    def point(t: Real) -> tuple[list[Real], Real]:
+        if delta is not None:
+            return [max(delta, g(t * x, k)) for x in z], t
+        u = [g(t * x, k) for x in below_top]
+        m = mp.fdot(counts, u) / n
+        return [x / m for x in u], t * m ** (1 - k)
+
+    def feasible(log_t: Real) -> bool:
+        q, scale = point(mp.exp(log_t))
+        if scale > cap or mp.inf in q:
+            return False
+        return bool(mp.fdot(counts, [f(x, k) for x in q]) <= rho)
+
+    low, high = mp.mpf(-5000), mp.mpf(5000)
+    for _ in range(halvings):
+        middle = (low + high) / 2
+        low, high = (middle, high) if feasible(middle) else (low, middle)
+    return np.array([float(c * q / n) for c, q in zip(counts, point(mp.exp(low))[0], strict=True)])
+
+
+def _digits_needed(function: str, first: Vector, rho: float, k: float) -> int:
+    decades = np.abs(np.log10(np.abs([x for x in first if x] or [1]))).max()
+    spread = 0 if function == "worst_case" else decades
+    return int(60 + abs(k - 1) * (10 + spread + np.log10(1 + rho)))
+
+
+def f(q: Real, k: Real) -> Real:
+    """f_k(q), the function that defines the divergence."""
+    if k == 0:
+        return q - 1 - mp.log(q)
+    if k == 1:
+        return q * mp.log(q) - q + 1
+    return (q**k - k * q + k - 1) / (k * (k - 1))
+
+
+def _f_slope(q: Real, k: Real) -> Real:
+    return mp.log(q) if k == 1 else (q ** (k - 1) - 1) / (k - 1)
+
+
+def g(z: Real, k: Real) -> Real:
+    """The q at which f_k' is z: 0 below the range of f_k', and infinite above it."""
+    if k == 1:
+        return mp.exp(min(max(z, -1e6), 1e6))
+    base = 1 + (k - 1) * z
+    if base <= 0:
+        return mp.mpf(0) if k > 1 else mp.inf
+    return base ** (1 / (k - 1))
