@@ -42,6 +42,7 @@ class Comparison:
 
 
 def run(args: Namespace) -> Report:
+    args.n = args.n or 300
     ks = list(dict.fromkeys(checked_k(k) for k in args.k or EVERY_K))
     require_memory(BYTES_PER_WEIGHT * args.n, f"CVXPY at n = {args.n:,}", "lower --n")
     results: dict[float, list[Comparison]] = {}
