@@ -10,9 +10,9 @@ from joblib import Parallel, cpu_count, delayed
 from rich.console import Console
 from rich.progress import track
 
-from proofs_check import _output
-from proofs_check._catalogue import claim_ids, load
-from proofs_check._judge import Outcome, Settings, judge
+from proofs_check._report import text
+from proofs_check._runner.catalogue import claim_ids, load
+from proofs_check._runner.judge import Outcome, Settings, judge
 
 # Each worker holds its own CVXPY and numba, and the slowest claim sets the pace anyway.
 MOST_WORKERS = 8
@@ -42,17 +42,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         parser.exit(130, "proofs_check: interrupted\n")
     if options.json:
-        print(_output.as_json(outcomes, settings))
+        print(text.as_json(outcomes, settings))
     else:
         if len(outcomes) == 1:
-            _output.print_steps(console, outcomes[0])
-        _output.print_table(console, outcomes)
+            text.print_steps(console, outcomes[0])
+        text.print_table(console, outcomes)
     failures = [outcome for outcome in outcomes if outcome.verdict != outcome.expected]
     for outcome in failures:
-        lines = [*_output.problems(outcome), f"replay: {_output.replay_command(outcome, settings)}"]
+        lines = [*text.problems(outcome), f"replay: {text.replay_command(outcome, settings)}"]
         print(f"{outcome.id}: {outcome.verdict}", *lines, sep="\n  ", file=sys.stderr)
     if options.report:
-        from proofs_check._report import render  # matplotlib is slow to import
+        from proofs_check._report.page import render  # matplotlib is slow to import
 
         try:
             options.report.write_text(render(outcomes, settings), encoding="utf-8")

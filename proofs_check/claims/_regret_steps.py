@@ -9,10 +9,10 @@ from sympy import Symbol, diff, symbols
 from sympy import sqrt as root
 
 from proofs_check import Cases, Claim, Run, at_most, identity
-from proofs_check._induction import INDUCTION, adaptive_regret
-from proofs_check._mirror import bregman, f
-from proofs_check._paths import ALL_PATHS, Player, Vector, schedule, worst_regret
-from proofs_check._simulation import LAZY_ENGINE, square_root_rate
+from proofs_check.claims._mirror import bregman, f
+from proofs_check.regret._induction import INDUCTION, adaptive_regret
+from proofs_check.regret._paths import ALL_PATHS, Player, Vector, schedule, worst_regret
+from proofs_check.regret._simulation import LAZY_ENGINE, square_root_rate
 
 # Two weights and a small ball leave the final bounds the least slack.
 SMALL_RHO = 0.02

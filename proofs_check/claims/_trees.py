@@ -6,7 +6,7 @@ import numpy as np
 
 from fast.internal.trees import NIL, Tree, all_keys, build, root
 from proofs_check import Run
-from proofs_check._paths import Vector
+from proofs_check.regret._paths import Vector
 
 REAL_TREE = "the tree of fast"
 

@@ -17,8 +17,8 @@ from mpmath import mp, mpf
 from sympy import Symbol, diff, symbols
 
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check._mirror import bregman, sign_change, total_bregman
 from proofs_check.claims._against_reference import REFERENCE, Weights, agrees, points, slope
+from proofs_check.claims._mirror import bregman, sign_change, total_bregman
 
 claim = Claim(
     r"\lambda(\eta) = \left( \left( \frac{n^k}{k (k - 1) \rho + n} \right)^{1 / k_*} "

@@ -15,8 +15,8 @@ from mpmath import mp, mpf
 from sympy import diff, exp, log, symbols
 
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check._mirror import bregman, divergence, sign_change, total_bregman
 from proofs_check.claims._against_reference import REFERENCE, Weights, agrees, points, slope
+from proofs_check.claims._mirror import bregman, divergence, sign_change, total_bregman
 
 claim = Claim(
     r"p_i(\lambda) = w_i^s / \sum_j w_j^s, \quad s = \frac{1}{1 + \lambda}",

@@ -16,8 +16,8 @@ from mpmath import mp, mpf
 from sympy import diff, log, symbols
 
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check._mirror import bregman, sign_change, total_bregman
 from proofs_check.claims._against_reference import REFERENCE, Weights, agrees, points, slope
+from proofs_check.claims._mirror import bregman, sign_change, total_bregman
 
 claim = Claim(
     r"\lambda(\eta) = \left( \exp \left( \frac{1}{n} \sum_i \log \frac{1 / w_i - \eta}{n} "

@@ -17,8 +17,8 @@ from mpmath import mp, mpf
 from sympy import Rational, Symbol, diff, symbols
 
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check._mirror import bregman, divergence, f, sign_change, total_bregman
 from proofs_check.claims._against_reference import REFERENCE, Weights, agrees, points, slope
+from proofs_check.claims._mirror import bregman, divergence, f, sign_change, total_bregman
 
 claim = Claim(
     r"p_i(\lambda) = \max \left( \frac{\delta}{n}, \left( \frac{w_i^{k-1} + n \lambda}"

@@ -15,10 +15,10 @@ from sympy import Symbol, symbols
 from sympy import sqrt as root
 
 from proofs_check import Cases, Claim, Run, at_most
-from proofs_check._induction import INDUCTION, adaptive_regret
-from proofs_check._mirror import f
-from proofs_check._paths import ALL_PATHS
+from proofs_check.claims._mirror import f
 from proofs_check.claims._regret_steps import SMALL_RHO, best_step, exact_bound, tuned
+from proofs_check.regret._induction import INDUCTION, adaptive_regret
+from proofs_check.regret._paths import ALL_PATHS
 
 claim = Claim(
     r"0 < k < 1: \quad \mathrm{Reg} \leq \sqrt{2 \rho T}",

@@ -16,8 +16,8 @@ import numpy as np
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check._mirror import f
-from proofs_check._paths import ALL_PATHS, Player, regret, schedule, total_spread
+from proofs_check.claims._mirror import f
+from proofs_check.regret._paths import ALL_PATHS, Player, regret, schedule, total_spread
 
 claim = Claim(r"\mathrm{Reg} = \frac{T - 1}{2} > \frac{T + 5}{4} \quad \mathrm{for} \; T \geq 8")
 

@@ -12,7 +12,7 @@ from typing import Any
 from mpmath import mpf
 
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check._mirror import conjugate, divergence, grad_psi, step_cost, total_bregman
+from proofs_check.claims._mirror import conjugate, divergence, grad_psi, step_cost, total_bregman
 
 claim = Claim(r"\psi^*(s) = \frac{1}{k} \max(0, (k - 1) s)^{k_*}, \quad k > 1")
 

@@ -11,7 +11,7 @@ With the power 1 the bound is 2.470. The theorem's final bound survives: see the
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check._paths import ALL_PATHS, Player, regret, schedule, total_spread
+from proofs_check.regret._paths import ALL_PATHS, Player, regret, schedule, total_spread
 
 claim = Claim(r"\mathbb{E} \, p_I^{2-k} \hat\ell_I^2 = S \sum_i p_i^{1-k} \ell_i^2")
 

@@ -12,8 +12,8 @@ from functools import cache
 from math import sqrt
 
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check._induction import INDUCTION, adaptive_regret, hindsight_regret
 from proofs_check.claims._regret_steps import SMALL_RHO, tuned
+from proofs_check.regret._induction import INDUCTION, adaptive_regret, hindsight_regret
 
 claim = Claim(
     r"\max_p \mathbb{E} \sum_t \ell_t \cdot (p - p_t) \leq \sqrt{2 \rho T} "

@@ -20,8 +20,8 @@ from sympy import symbols
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, identity, mean_at_most
-from proofs_check._mirror import KS, bregman
-from proofs_check._paths import ALL_PATHS, Path, Player, Vector, regret
+from proofs_check.claims._mirror import KS, bregman
+from proofs_check.regret._paths import ALL_PATHS, Path, Player, Vector, regret
 
 claim = Claim(
     r"T \, \mathbb{E} [p \cdot \ell(\bar x) - \bar p \cdot \ell(x)] \leq \frac{B_x(x, x_1)}{a_x} "

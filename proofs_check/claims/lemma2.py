@@ -17,8 +17,8 @@ from sympy import Symbol, symbols
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, identity
-from proofs_check._mirror import KS, bregman, conjugate, grad_psi, step_cost, total_bregman
-from proofs_check._paths import ALL_PATHS, Player, Round, Vector, schedule
+from proofs_check.claims._mirror import KS, bregman, conjugate, grad_psi, step_cost, total_bregman
+from proofs_check.regret._paths import ALL_PATHS, Player, Round, Vector, schedule
 
 claim = Claim(
     r"\sum_t \hat\ell_t \cdot (p - p_t) \leq \frac{B(p, p_1)}{a} + \frac{1}{a} \sum_t "

@@ -15,7 +15,7 @@ from mpmath import mp, mpf
 from sympy import Symbol, diff
 
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check._mirror import conjugate, grad_psi, psi, step_cost
+from proofs_check.claims._mirror import conjugate, grad_psi, psi, step_cost
 
 claim = Claim(
     r"B^*(u, v) \leq \frac{1}{2} \sum_i (u_i - v_i)^2 "

@@ -21,7 +21,7 @@ import fast
 from fast.internal import Ball
 from fast.internal.lazy import REACH, TERMS, E, LazyEngine, expand
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check._mirror import f
+from proofs_check.claims._mirror import f
 
 claim = Claim(
     r"g(t e) = g(e) \sum_j c_j (h v)^j, \quad c_{j+1} = c_j \frac{1 - j (k - 1)}{j + 1}",

@@ -18,10 +18,10 @@ import numpy as np
 from sympy import Symbol, symbols
 
 from proofs_check import Cases, Claim, Run, at_most, identity
-from proofs_check._induction import INDUCTION, adaptive_regret
-from proofs_check._mirror import KS, step_cost
-from proofs_check._paths import ALL_PATHS, Player, schedule, total_spread, worst_regret
+from proofs_check.claims._mirror import KS, step_cost
 from proofs_check.claims._regret_steps import SMALL_RHO, distance_from_start, small_games, tuned
+from proofs_check.regret._induction import INDUCTION, adaptive_regret
+from proofs_check.regret._paths import ALL_PATHS, Player, schedule, total_spread, worst_regret
 
 claim = Claim(
     r"\mathrm{Reg} \leq \frac{n^{-k} \rho}{a} + \max(1, k/2) \, \frac{a}{2} "

@@ -9,7 +9,7 @@ from mpmath import mp
 from sympy import exp, sqrt, symbols
 
 from proofs_check import Cases, Claim, Run, identity
-from proofs_check._mirror import step_cost
+from proofs_check.claims._mirror import step_cost
 from proofs_check.claims._regret_steps import add_final_bound, best_step, distance_from_start
 
 claim = Claim(

@@ -24,8 +24,9 @@ from mpmath import mpf
 from sympy import Symbol, symbols
 
 from proofs_check import Cases, Claim, Run, at_most, identity, mean_at_most
-from proofs_check._mirror import f, sign_change
-from proofs_check._paths import (
+from proofs_check.claims._mirror import f, sign_change
+from proofs_check.claims._regret_steps import small_games, tuned
+from proofs_check.regret._paths import (
     ALL_PATHS,
     Paths,
     Player,
@@ -34,8 +35,7 @@ from proofs_check._paths import (
     total_spread,
     worst_regret,
 )
-from proofs_check._simulation import LAZY_ENGINE, half_ones, simulated_regret
-from proofs_check.claims._regret_steps import small_games, tuned
+from proofs_check.regret._simulation import LAZY_ENGINE, half_ones, simulated_regret
 
 claim = Claim(
     r"\mathrm{printed:} \quad \mathrm{Reg} \leq \frac{n^{-k} \rho}{a} "

@@ -18,7 +18,7 @@ from sympy import Symbol, diff, sqrt, symbols
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check._mirror import KS, f
+from proofs_check.claims._mirror import KS, f
 
 claim = Claim(
     r"\max_p \, p \cdot \ell = \mathrm{mean} + \sqrt{2 r \, \mathrm{var}} "

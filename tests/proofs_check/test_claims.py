@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from proofs_check import _figures, _output
-from proofs_check._catalogue import claim_ids
-from proofs_check._judge import Settings, judge
+from proofs_check._report import figures, text
+from proofs_check._runner.catalogue import claim_ids
+from proofs_check._runner.judge import Settings, judge
 
 pytestmark = pytest.mark.heavy
 
@@ -28,7 +28,7 @@ LEAST_TIGHTNESS = dict.fromkeys(("lemma1", "lemma2", "lemma3", "series"), 0.9999
 def test_claim(name):
     outcome = judge(name, Settings())
 
-    assert outcome.verdict == outcome.expected, "\n".join(_output.problems(outcome))
+    assert outcome.verdict == outcome.expected, "\n".join(text.problems(outcome))
     assert outcome.caught == outcome.planted > 0
     if name in LEAST_TIGHTNESS:
         assert LEAST_TIGHTNESS[name] <= outcome.tightness <= 1 + 1e-9
@@ -39,7 +39,7 @@ def test_claim(name):
         assert step.witness.left == pytest.approx(left, abs=5e-4)
         assert step.witness.right == pytest.approx(right, abs=5e-4)
     for formula in (*outcome.formulas, *(step.formula for step in outcome.steps if step.formula)):
-        assert _figures.formula_image(formula), f"the report cannot set {formula}"
+        assert figures.formula_image(formula), f"the report cannot set {formula}"
     assert all(step.curve for step in outcome.steps if step.plot)
 
 

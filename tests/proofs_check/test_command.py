@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from proofs_check import Claim, Run
-from proofs_check._catalogue import claim_ids
 from proofs_check._cli import main
+from proofs_check._runner.catalogue import claim_ids
 
 HEAD = '"""A title."""\nfrom proofs_check import *\nclaim = Claim()\n'
 SOUND = """

@@ -7,9 +7,9 @@ import pytest
 
 import fast
 from proofs_check import Run
-from proofs_check._induction import Grid, adaptive_regret, hindsight_regret
-from proofs_check._paths import Player, schedule, worst_regret
-from proofs_check._simulation import simulated_regret
+from proofs_check.regret._induction import Grid, adaptive_regret, hindsight_regret
+from proofs_check.regret._paths import Player, schedule, worst_regret
+from proofs_check.regret._simulation import simulated_regret
 
 pytestmark = pytest.mark.heavy
 
@@ -66,7 +66,7 @@ def test_simulation_agrees_with_all_paths(player, monkeypatch):
     assert len(paths) == 3**5
     assert sum(probability for probability, _ in paths) == pytest.approx(1)
 
-    monkeypatch.setattr("proofs_check._simulation.STRIDE", 2)
+    monkeypatch.setattr("proofs_check.regret._simulation.STRIDE", 2)
     run = Run(np.random.default_rng(0))
     samples = np.concatenate([simulated_regret(run, player, losses, 5) for _ in range(100)])
     noise = samples.std() / np.sqrt(samples.size)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from proofs_check._cases import Cases
+from proofs_check._runner.cases import Cases
 
 Check = Callable[..., Cases]
 Role = Literal["step", "result", "counterexample"]

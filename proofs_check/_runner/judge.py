@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from mpmath import mp
 
-from proofs_check._cases import DIGITS, Case, Cases, Verdict
-from proofs_check._catalogue import load, title_and_text
-from proofs_check._claim import Role, Step
-from proofs_check._run import Run
+from proofs_check._runner.cases import DIGITS, Case, Cases, Verdict
+from proofs_check._runner.catalogue import load, title_and_text
+from proofs_check._runner.claim import Role, Step
+from proofs_check._runner.run import Run
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 import fast
-from proofs_check._paths import Player, Vector
+from proofs_check.regret._paths import Player, Vector
 
 INDUCTION = "backward induction on a grid"
 

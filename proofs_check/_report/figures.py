@@ -13,7 +13,7 @@ from matplotlib.mathtext import math_to_image
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 import fast
-from proofs_check._judge import StepOutcome
+from proofs_check._runner.judge import StepOutcome
 
 BLUE, ORANGE, GREY = "#1f6fb2", "#d9660a", "#6b7280"
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])

@@ -12,8 +12,8 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from proofs_check._cases import MONTE_CARLO, Case, Verdict
-from proofs_check._judge import Outcome, Settings, StepOutcome
+from proofs_check._runner.cases import MONTE_CARLO, Case, Verdict
+from proofs_check._runner.judge import Outcome, Settings, StepOutcome
 
 
 def show_tightness(tightness: float | None) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from proofs_check import claims
-from proofs_check._claim import Claim, Step
+from proofs_check._runner.claim import Claim, Step
 
 # The order of the appendix. A name that starts with none of these comes last.
 ORDER = ("lemma", "theorem1", "corollary", "theorem", "b", "algorithm", "e", "gap", "")

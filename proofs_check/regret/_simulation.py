@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 import fast
-from proofs_check._cases import Cases, mean_at_most
-from proofs_check._paths import Player, Vector
-from proofs_check._run import Run
+from proofs_check._runner.cases import Cases, mean_at_most
+from proofs_check._runner.run import Run
+from proofs_check.regret._paths import Player, Vector
 
 LAZY_ENGINE = "fast.Adversary, lazy engine"
 STRIDE = 20

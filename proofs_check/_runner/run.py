@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 from mpmath import mp, mpf
 from numpy.typing import NDArray
 
-from proofs_check._cases import DIGITS, Cases, at_most
+from proofs_check._runner.cases import DIGITS, Cases, at_most
 
 Choice = TypeVar("Choice")
 

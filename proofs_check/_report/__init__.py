@@ -1,0 +1,1 @@
+"""Outcomes as tables, as JSON and as a page."""
