@@ -25,7 +25,7 @@ def build_parser() -> Parser:
     for name, summary, add_options in [
         ("fit", "fit a robust linear model, with a proved gap to the optimum", add_fit),
         ("interval", "print a confidence interval for the mean of a column", add_interval),
-        ("verify", "check the fast algorithms against CVXPY", add_verify),
+        ("verify", "check the fast algorithms against CVXPY, or check your own", add_verify),
     ]:
         command = commands.add_parser(name, help=summary, description=summary)
         add_options(command)
@@ -74,9 +74,21 @@ def add_interval(parser: Parser) -> None:
 
 def add_verify(parser: Parser) -> None:
     add = parser.add_argument
-    add("--n", type=integer(2), default=300, help="the number of weights (default: 300)")
+    add("--n", type=integer(2), help="the number of weights (default: 300)")
     add("--k", type=float, nargs="+", action="extend", help="default: -1 0 0.5 1 1.5 2 3")
     add("--seed", type=integer(0), default=0, help="for the random inputs (default: 0)")
+
+    add = parser.add_argument_group(
+        "checking your own routine",
+        "It is called as NAME(values, rho), or NAME(p, gain, rho) for mirror_step, and returns the "
+        "weights. --k then takes one value (default: 2), and --n is the largest n (default: 5000).",
+    ).add_argument
+    add("--against", metavar="TARGET", help="the routine, as FILE.py:NAME or MODULE:NAME")
+    operations = ("worst_case", "project", "mirror_step")
+    add("--operation", choices=operations, help="what it computes (default: worst_case)")
+    add("--delta", type=float, help="use the relaxed set, p >= DELTA / n (default: the simplex)")
+    add("--tol", type=float, help="the error allowed in q = n p, times max(1, q) (default: 1e-6)")
+    add("--timeout", type=float, metavar="SECONDS", help="allowed for one call (default: 10)")
 
 
 def add_csv(parser: Parser) -> None:

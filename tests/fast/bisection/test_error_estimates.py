@@ -10,7 +10,7 @@ from fast._bisection.newton_search import ROUNDING, Probe, _anchors, _Search
 from fast._bisection.path import Path
 from fast._bisection.sweep import Sweep
 from fast._core.checks import Ball
-from tests.exact import f, g
+from fdro.testing._exact import f, g
 
 Z = np.array([0.7, -2.0, 3.0, 1.5, 0.2])
 

@@ -10,8 +10,8 @@ import fast
 from fast._bisection import newton_search as _newton_search
 from fast._bisection import sweep as _sweep
 from fast._bisection import twins as _twins
-from tests.exact import exact
-from tests.strategies import Call
+from fdro.testing._exact import exact
+from fdro.testing._strategies import Call
 
 LOSSES = np.array([0.3, -1.2, 2.0, 0.3, -0.1, 1.1])
 MASS = np.array([0.2, 0.1, 0.3, 0.2, 0.05, 0.25])

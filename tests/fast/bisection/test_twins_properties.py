@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fast
-from tests.exact import exact
-from tests.strategies import Call, hostile_calls, powers_of_ten, well_scaled_calls
+from fdro.testing._exact import exact
+from fdro.testing._strategies import Call, hostile_calls, powers_of_ten, well_scaled_calls
 
 
 def assert_feasible(call, p):

@@ -1,1 +1,0 @@
-from fdro.testing._exact import exact, f, g  # noqa: F401

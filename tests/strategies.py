@@ -1,1 +1,0 @@
-from fdro.testing._strategies import *  # noqa: F403
