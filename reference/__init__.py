@@ -1,7 +1,16 @@
 """The definitions, handed to CVXPY: slow, and short enough to check by eye."""
 
 from reference._fit import fit_linear
+from reference._risk import robust_weights
 from reference._solve import SolverFailure
 from reference._twins import divergence, mirror_step, project, worst_case
 
-__all__ = ["SolverFailure", "divergence", "fit_linear", "mirror_step", "project", "worst_case"]
+__all__ = [
+    "SolverFailure",
+    "divergence",
+    "fit_linear",
+    "mirror_step",
+    "project",
+    "robust_weights",
+    "worst_case",
+]

@@ -1,6 +1,7 @@
 """Validation of arguments, written apart from that of `fast` because the two share no code."""
 
 import math
+from collections.abc import Hashable, Iterable
 from numbers import Real
 
 import numpy as np
@@ -40,3 +41,23 @@ def row_counts(sample_weight: ArrayLike | None, size: int) -> Vector:
     if counts.min() < 0 or counts.max() == 0:
         raise ValueError("sample_weight must not be negative, nor all zero")
     return counts
+
+
+def group_indices(sample_group: Iterable[Hashable], size: int) -> NDArray[np.intp]:
+    """The labels as 0, 1, 2, ..., in the order in which they first appear."""
+    indices: dict[Hashable, int] = {}
+    try:
+        groups = np.array([indices.setdefault(label, len(indices)) for label in sample_group])
+    except TypeError as error:
+        raise TypeError(f"sample_group must hold a hashable label for each row: {error}") from None
+    if groups.size != size:
+        raise ValueError(f"sample_group must have {size} entries, not {groups.size}")
+    if any(map(_is_missing, indices)):
+        raise ValueError("sample_group must have no missing label")
+    return groups
+
+
+def _is_missing(label: Hashable) -> bool:
+    """None, or a label that does not equal itself, as NaN, NaT and the NA of pandas do not."""
+    same = label == label
+    return label is None or not (isinstance(same, bool | np.bool_) and same)

@@ -1,5 +1,6 @@
 """The robust linear fit as one cone programme."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import cvxpy as cp
@@ -7,11 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from reference._checks import Vector, number, row_counts, vector
+from reference._checks import Vector, number, row_counts
+from reference._losses import loss_and_targets
+from reference._risk import WeightSet
 from reference._solve import SolverFailure, solve
 
-DEGREE_IN_TARGETS = {"squared_error": 2, "absolute_error": 1}
-LOSSES = ("log_loss", "hinge", "multinomial", *DEGREE_IN_TARGETS)
+# At these sizes a fit takes minutes and over a gigabyte. Where memory runs out, CVXPY's compiled
+# code ends the process and raises nothing.
+MOST_ROWS, MOST_ENTRIES = 100_000, 2_000_000
+# How far the primal and dual values may differ: 100 times the solver's loosest tolerance.
+DUALITY_GAP = 1e-6
 
 
 class LinearFit(NamedTuple):
@@ -33,40 +39,83 @@ def fit_linear(
     y: ArrayLike,
     *,
     loss: str,
-    rho: float,
+    rho: float | None = None,
+    share: float | None = None,
     k: float = 2.0,
     alpha: float = 1e-4,
     max_norm: float | None = None,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
+    sample_group: Iterable[Hashable] | None = None,
 ) -> LinearFit:
     """Minimise the robust risk + (alpha / 2) |coef|^2 subject to |coef| <= max_norm.
 
-    X is dense or sparse. y is +-1 for "log_loss" and "hinge", class indices for "multinomial",
-    and real for "squared_error" and "absolute_error". Raises `SolverFailure` rather than return a
-    doubtful answer.
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n, d)
+        At most 100,000 rows, and at most 2,000,000 nonzeros and columns together. The multinomial
+        loss counts each of these once for each class.
+    y : array-like of shape (n,)
+        -1 or 1 for "log_loss" and "hinge", class indices for "multinomial", and any reals for
+        "squared_error" and "absolute_error".
+    loss : str
+        One of those five.
+    rho : float, optional
+        The size of the ball, which may be infinite. Give either this or `share`.
+    share : float in (0, 1], optional
+        The risk is the mean loss of the worst `share` of the rows.
+    k : float from -10 to 10, default 2
+        The divergence f_k. It has no effect with a `share`.
+    alpha : float, default 1e-4
+        The strength of the ridge penalty, 0 or more.
+    max_norm : float, optional
+        A bound on the Euclidean norm of the coefficients.
+    fit_intercept : bool, default True
+        Whether to fit an intercept, which is neither penalised nor bounded.
+    sample_weight : array-like of shape (n,), optional
+        Positive counts: 2 is a repeated row.
+    sample_group : iterable of n hashable labels, optional
+        The worst case reweights whole groups. With an infinite `rho` it is the worst group.
+
+    Returns
+    -------
+    LinearFit
+        `coef`, `intercept` and `objective`; the dual solution, which is each row's worst-case
+        weight in `weights` and the derivative of its loss in `slopes`; and `iterations`.
+
+    Raises
+    ------
+    SolverFailure
+        If no answer passes its checks.
+
+    Examples
+    --------
+    The worst of all the rows, fitted by absolute error, gives the minimax line.
+
+    >>> fit = fit_linear([[0], [1], [2]], [0, 2, 2], loss="absolute_error", rho=np.inf, alpha=0)
+    >>> fit.coef.round(6), fit.intercept.round(6), round(fit.objective, 6)
+    (array([[1.]]), array([0.5]), 0.5)
     """
-    y = _checked_targets(y, loss)
+    formula, y = loss_and_targets(loss, y)
+    outputs, degree = formula.outputs(y), formula.degree
+    X = _checked_features(X, y.size, outputs)
+    alpha = number("alpha", alpha, 0)
     counts = row_counts(sample_weight, y.size)
-    rho, k, alpha = number("rho", rho, 0), number("k", k, -10, 10), number("alpha", alpha, 0)
-    X = _checked_features(X, y.size)
     if not counts.all():
         raise ValueError("sample_weight must be positive: leave out the rows of weight 0")
-    shares = counts / counts.sum()
+    weight_set = WeightSet(counts, rho, share, k, sample_group)
 
     # The solver's tolerances are partly absolute, so it sees standardised targets.
-    degree = DEGREE_IN_TARGETS.get(loss, 0)
-    centre = float(shares @ y) if degree and fit_intercept else 0.0
-    scale = float(np.sqrt(shares @ (y - centre) ** 2) or 1.0) if degree else 1.0
+    centre = float(np.average(y, weights=counts)) if degree and fit_intercept else 0.0
+    scale = float(np.sqrt(np.average((y - centre) ** 2, weights=counts)) or 1.0) if degree else 1.0
 
-    outputs = int(y.max()) + 1 if loss == "multinomial" else 1
     coef, intercept = cp.Variable((outputs, X.shape[1])), cp.Variable((outputs, 1))
-    scores, ceilings = cp.Variable((outputs, y.size)), cp.Variable(y.size)
-    losses = _losses(loss, scores, (y - centre) / scale)
-    risk, cones = _robust_risk(ceilings, shares, rho / counts.sum(), k)
+    scores, ceilings = cp.Variable((outputs, y.size)), cp.Variable(weight_set.sizes.size)
+    losses = formula.of(scores, (y - centre) / scale)
+    risk, cones = weight_set.dual(ceilings)
     ridge = alpha * scale ** (2 - degree) / 2 * cp.sum_squares(coef)
     linear = coef @ X.T + intercept @ np.ones((1, y.size)) == scores
-    covered = losses <= ceilings
+    covered = weight_set.group_means @ losses <= ceilings
     constraints = [linear, covered, *cones]
     if not fit_intercept:
         constraints.append(intercept == 0)
@@ -79,9 +128,9 @@ def fit_linear(
 
     # At a saddle point, the dual weights give the model the programme's own value.
     scores.value = coef.value @ X.T + intercept.value
-    weights = np.maximum(covered.dual_value, 0.0)
+    weights = weight_set.for_rows(np.maximum(covered.dual_value, 0.0))
     error = abs(weights @ losses.value + ridge.value - problem.value)
-    if not error <= 1e-6 * max(1.0, problem.value):
+    if not error <= DUALITY_GAP * max(1.0, problem.value):
         raise SolverFailure(f"the primal and dual values of the fit differ by {error:.1e}")
     slopes = np.divide(linear.dual_value, weights, out=np.zeros(scores.shape), where=weights > 0)
     return LinearFit(
@@ -94,63 +143,23 @@ def fit_linear(
     )
 
 
-def _losses(loss: str, scores: Any, y: Vector) -> Any:
-    match loss:
-        case "log_loss":
-            return cp.logistic(-cp.multiply(y, scores[0]))
-        case "hinge":
-            return cp.pos(1 - cp.multiply(y, scores[0]))
-        case "squared_error":
-            return cp.square(scores[0] - y)
-        case "absolute_error":
-            return cp.abs(scores[0] - y)
-    truth = np.arange(scores.shape[0])[:, None] == y
-    return cp.log_sum_exp(scores, axis=0) - cp.sum(cp.multiply(truth, scores), axis=0)
-
-
-def _robust_risk(losses: Any, shares: Vector, radius: float, k: float) -> tuple[Any, list[Any]]:
-    """The dual of the worst case, to be minimised subject to its cones.
-
-    It is the least eta + lam radius + mean of lam f*((losses - eta) / lam) over eta and lam >= 0,
-    where f*(s) = ((1 + (k - 1) s)^(k / (k - 1)) - 1) / k. The caller's losses are free to rise,
-    which supplies the max(0, .) that f* has for k > 1.
-    """
-    if radius == 0:
-        return shares @ losses, []
-    eta, lam, power = cp.Variable(), cp.Variable(nonneg=True), cp.Variable(shares.size)
-    if k == 2:  # lam has a closed form, and the solver is steadier without it
-        deviation = cp.norm(cp.multiply(np.sqrt(shares), losses - eta))
-        return shares @ losses + np.sqrt(2 * radius) * deviation, []
-    lams = lam * np.ones(shares.size)
-    base = lams + (k - 1) * (losses - eta)
-    if k == 0:
-        return eta + lam * radius + shares @ cp.rel_entr(lams, base), []
-    if k > 1:
-        cone = cp.PowCone3D(power, lams, base, 1 - 1 / k)
-    elif k == 1:
-        cone = cp.ExpCone(losses - eta, lams, power)
-    elif k > 0:
-        cone = cp.PowCone3D(power, base, lams, 1 - k)
-    else:
-        cone = cp.PowCone3D(base, lams, power, k / (k - 1))
-    return eta + lam * radius + (shares @ power - lam) / k, [cone]
-
-
-def _checked_features(X: Any, rows: int) -> Any:
+def _checked_features(X: Any, rows: int, outputs: int) -> Any:
     X = X if sparse.issparse(X) else np.asanyarray(X)  # SciPy would take a tuple for a shape
     if X.ndim == 2 and X.shape[0] == rows and X.dtype.kind in "biufO" and not np.ma.is_masked(X):
+        _refuse_if_large(X, outputs)
         X = sparse.csr_array(X.astype(float))
         if np.isfinite(X.data).all():
             return X
     raise ValueError(f"X must be a finite matrix of reals with {rows} rows, one for each target")
 
 
-def _checked_targets(values: ArrayLike, loss: str) -> Vector:
-    y = vector("y", values)
-    if loss not in LOSSES:
-        raise ValueError(f"loss must be one of {', '.join(LOSSES)}, not {loss!r}")
-    if loss in ("log_loss", "hinge") and (np.abs(y) != 1).any():
-        raise ValueError(f"y must be -1 or 1 for the loss {loss}")
-    if loss == "multinomial" and (y != np.abs(np.round(y))).any():
-        raise ValueError("y must hold class indices for the loss multinomial")
-    return y
+def _refuse_if_large(X: Any, outputs: int) -> None:
+    entries = (X.nnz if sparse.issparse(X) else np.count_nonzero(X)) + X.shape[1]
+    limits = ("rows", X.shape[0], MOST_ROWS), ("nonzeros and columns", entries, MOST_ENTRIES)
+    for what, size, most in limits:
+        if size * outputs > most:
+            classes = f" with {outputs} classes" if outputs > 1 else ""
+            raise ValueError(
+                f"X has {size:,} {what}, and the reference solver takes at most "
+                f"{most // outputs:,}{classes}: use the solver 'auto', or a subsample"
+            )

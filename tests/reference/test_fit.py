@@ -73,3 +73,19 @@ def test_a_wrong_answer_called_optimal_is_refused(monkeypatch):
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         fit_linear(**{"X": [[1.0], [2.0]], "y": [1, -1], "loss": "hinge", "rho": 1.0} | change)
+
+
+@pytest.mark.parametrize(
+    ("shape", "classes", "message"),
+    [
+        ((100_001, 1), 1, "100,001 rows, .* at most 100,000:"),
+        ((2_000, 1_000), 1, "2,001,000 nonzeros and columns"),
+        ((50_000, 1), 4, "at most 25,000 with 4 classes"),
+    ],
+)
+def test_a_large_problem_is_refused_with_a_remedy(shape, classes, message):
+    y = np.arange(shape[0]) % classes
+    with pytest.raises(ValueError, match=f"{message}.* use the solver 'auto'"):
+        fit_linear(
+            np.ones(shape), y, loss="multinomial" if classes > 1 else "absolute_error", rho=1
+        )
