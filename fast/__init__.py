@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from fast._bisection.appendix_b import project_by_bisection
 from fast._bisection.twins import divergence, mirror_step, project, worst_case
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "divergence",
     "mirror_step",
     "project",
+    "project_by_bisection",
     "worst_case",
 ]
 

@@ -10,7 +10,15 @@ from fast._bisection.chi_square_search import chi_square_search
 from fast._bisection.log_search import log_search
 from fast._bisection.newton_search import newton_search
 from fast._bisection.path import Path, Point
-from fast._core.checks import Ball, Vector, checked_ball, checked_counts, checked_k, finite_vector
+from fast._core.checks import (
+    Ball,
+    Vector,
+    check_domain,
+    checked_ball,
+    checked_counts,
+    checked_k,
+    finite_vector,
+)
 from fast._core.divergence import f_of_log
 
 
@@ -131,12 +139,8 @@ def _solve(
 
 def _follow(name: str, path: Path) -> Point:
     rho, k, _ = path.ball
-    if path.mass is not None and k != 2:
-        least = path.mass.min()
-        if least < 0 or (least == 0 and k <= 1):
-            demand = "be positive for k <= 1" if k <= 1 else "not be negative unless k = 2"
-            found = "0" if least == 0 else "a negative value"
-            raise ValueError(f"{name} must {demand}, but holds {found}")
+    if path.mass is not None:
+        check_domain(name, path.mass, k)
     if rho == 0:
         return Point(np.full(path.size, 1 / path.n), 0.0)
     point = (chi_square_search(path) if k == 2 else newton_search(path)) or log_search(path)

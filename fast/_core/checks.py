@@ -1,6 +1,7 @@
 """Validation of arguments. Every error names the argument at fault."""
 
 import math
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ Vector = NDArray[np.float64]
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
 LARGEST_K = 10.0
+REAL_TYPES = (Real, Decimal)  # database drivers return Decimals, which are not registered as Real
 
 
 class Ball(NamedTuple):
@@ -24,7 +26,7 @@ class Ball(NamedTuple):
 
 
 def finite_number(name: str, value: object) -> float:
-    if type(value) is not float and not isinstance(value, Real):
+    if type(value) is not float and not isinstance(value, REAL_TYPES):
         raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
     number = float(value)
     if not math.isfinite(number):
@@ -67,7 +69,7 @@ def real_vector(name: str, values: ArrayLike) -> Vector:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must be one-dimensional: {error}") from None
-    if array.dtype.kind not in "fiub" and not all(isinstance(x, Real) for x in array.flat):
+    if array.dtype.kind not in "fiub" and not all(isinstance(x, REAL_TYPES) for x in array.flat):
         raise TypeError(f"{name} must hold real numbers, not values of type {array.dtype}")
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, not of shape {array.shape}")
@@ -93,6 +95,17 @@ def finite_vector(name: str, values: ArrayLike) -> Vector:
         index = int(np.isfinite(vector).argmin())
         raise ValueError(f"{name} must be finite, but {name}[{index}] is {vector[index]}")
     return vector
+
+
+def check_domain(name: str, point: Vector, k: float) -> None:
+    """Refuse a point at which the mirror map has no gradient."""
+    if k == 2:
+        return
+    least = point.min()
+    if least < 0 or (least == 0 and k <= 1):
+        demand = "be positive for k <= 1" if k <= 1 else "not be negative unless k = 2"
+        found = "0" if least == 0 else "a negative value"
+        raise ValueError(f"{name} must {demand}, but holds {found}")
 
 
 def checked_counts(sample_weight: ArrayLike, size: int) -> Vector:

@@ -4,6 +4,13 @@ None of it is promised to users. The trees are in `fast.internal.trees` and `fas
 so that importing this module does not wait for their kernels to be declared.
 """
 
+from fast._bisection.appendix_b import (
+    DualPoint,
+    b1_power,
+    b2_kullback_leibler,
+    b3_empirical_likelihood,
+    b4_relaxed,
+)
 from fast._bisection.twins import scaled_mirror_step
 from fast._core.checks import (
     Ball,
@@ -23,8 +30,13 @@ from fast._core.divergence import box_cox, f_of_log
 
 __all__ = [
     "Ball",
+    "DualPoint",
     "Seed",
     "Vector",
+    "b1_power",
+    "b2_kullback_leibler",
+    "b3_empirical_likelihood",
+    "b4_relaxed",
     "box_cox",
     "checked_ball",
     "checked_counts",
