@@ -1,0 +1,70 @@
+"""The disk cache of compiled kernels is used when it is valid, and harmless when it is not."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.heavy
+
+ROOT = Path(__file__).parents[3]
+CALLEE = "from fast.internal import kernel\n@kernel\ndef inner(): return {}\n"
+CALLER = """
+from fast.internal import kernel
+from demo.callee import inner
+@kernel
+def outer(): return inner()
+"""
+
+
+@pytest.fixture
+def demo(tmp_path):
+    """A package in which one kernel calls another from a second file."""
+    (tmp_path / "demo").mkdir()
+    for name, text in {"__init__": "", "callee": CALLEE.format(1), "caller": CALLER}.items():
+        (tmp_path / "demo" / f"{name}.py").write_text(text, encoding="utf-8")
+    return tmp_path / "demo"
+
+
+def call(demo, before="pass"):
+    """The kernel's answer in a new process, and whether it came from the cache."""
+    script = f"{before}; from demo.caller import outer; print(outer(), len(outer.stats.cache_hits))"
+    environment = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+    output = subprocess.check_output(
+        [sys.executable, "-B", "-c", script],
+        cwd=demo.parent,
+        env=environment | {"PYTHONPATH": str(ROOT)},
+        text=True,
+    )
+    answer, hits = map(int, output.split())
+    return answer, "cached" if hits else "compiled"
+
+
+def test_an_upgrade_of_a_callee_in_another_file_takes_effect(demo):
+    assert call(demo) == (1, "compiled")
+    files = len(list(demo.rglob("*.nb?")))
+    (demo / "callee.py").write_text(CALLEE.format(2), encoding="utf-8")
+    assert call(demo) == (2, "compiled")
+    assert call(demo) == (2, "cached")
+    assert len(list(demo.rglob("*.nb?"))) == files
+
+
+def test_a_damaged_cache_costs_one_compilation(demo):
+    call(demo)
+    (index,), (code,) = demo.rglob("caller*.nbi"), demo.rglob("callee*.nbc")
+    index.write_bytes(b"")
+    code.write_bytes(code.read_bytes()[:100])
+    assert call(demo) == (1, "compiled")
+    assert call(demo) == (1, "cached")
+
+
+def test_a_full_disk_neither_fails_nor_revives_old_code(demo):
+    pytest.importorskip("resource")
+    call(demo)
+    (demo / "callee.py").write_text(CALLEE.format(2), encoding="utf-8")
+    # An index fits in 4 kB, and machine code does not.
+    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (4096, 4096))"
+    assert call(demo, before=limit) == (2, "compiled")
+    assert call(demo) == (2, "compiled")

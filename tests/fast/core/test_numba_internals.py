@@ -1,0 +1,47 @@
+"""`fast` uses a few private features of numba. If a release drops one, these tests say which.
+
+Each imports only numba, so that it still runs when `fast` no longer imports.
+"""
+
+import pkgutil
+
+import numba
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.heavy
+
+USED_BY = {
+    "numba.core.cgutils:voidptr_t": "fast/_core/prefetch.py",
+    "numba.core.cgutils:int32_t": "fast/_core/prefetch.py",
+    "numba.core.cgutils:get_or_insert_function": "fast/_core/prefetch.py",
+    "numba.core.caching:IndexDataCacheFile": "fast/_core/cache.py",
+    "numba.core.caching:FunctionCache.load_overload": "fast/_core/cache.py",
+    "numba.core.caching:FunctionCache.save_overload": "fast/_core/cache.py",
+    "numba.core.caching:FunctionCache.flush": "fast/_core/cache.py",
+}
+
+
+@pytest.mark.parametrize("name", USED_BY)
+def test_a_private_name_is_still_there(name):
+    try:
+        pkgutil.resolve_name(name)
+    except (ImportError, AttributeError):
+        pytest.fail(f"numba {numba.__version__} has no {name}, which {USED_BY[name]} needs")
+
+
+def test_reference_counting_can_still_be_switched_off():
+    def counts_references(**options):
+        compiled = numba.njit(**options)(lambda array: array[1:][0])
+        assert compiled(np.arange(2.0)) == 1
+        return compiled.overloads[compiled.signatures[0]].target_context.enable_nrt
+
+    advice = (
+        f"numba {numba.__version__} no longer honours _nrt=False. Remove it from the options of "
+        "the lazy engine's kernels; they stay right, but each step becomes slower."
+    )
+    try:
+        switched_off = counts_references() and not counts_references(_nrt=False)
+    except (KeyError, AttributeError):
+        pytest.fail(advice)
+    assert switched_off, advice
