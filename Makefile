@@ -39,9 +39,13 @@ mutants: $(VENV)/.has-test $(VENV)/.has-mutants
 wheel: $(VENV)/.has-test
 	PYTHON=$(PYTHON) bash .ci/try-wheel
 
+RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+
 $(BIN)/python:
+	@$(PYTHON) $(RECENT) || { echo "$(PYTHON) is not Python 3.11 or later: name one with PYTHON=" >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	@$(BIN)/python $(RECENT) || { echo "$(VENV) was made by a Python older than 3.11: delete it" >&2; exit 1; }
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@
