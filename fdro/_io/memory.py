@@ -1,20 +1,27 @@
 """Refusing, before it is tried, work that cannot fit in memory."""
 
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+# Where cgroups of version 2 and of version 1 state a container's limit.
+CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def memory_limit() -> float:
-    """The bytes that this machine or container has; infinite if the system does not say."""
-    limit = float("inf")
-    if hasattr(os, "sysconf"):
-        limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    with suppress(OSError, ValueError):  # no container, or "max"
-        limit = min(limit, int(CONTAINER_LIMIT.read_text()))
-    return limit
+    """The bytes that the machine, the container and `ulimit -v` allow; infinite if none says."""
+    limits = [float("inf")]
+    if sys.platform != "win32":
+        import resource
+
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+            limits.append(address_space)
+    for path in CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # no container, or "max"
+            limits.append(int(Path(path).read_text()))
+    return min(limits)
 
 
 def require_memory(needed: float, work: str, advice: str) -> None:

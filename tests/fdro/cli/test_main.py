@@ -97,7 +97,7 @@ def test_an_output_may_be_a_pipe(cli):
 
 
 def test_work_too_large_for_memory_is_refused_with_the_limit(cli, monkeypatch):
-    monkeypatch.setattr(memory, "CONTAINER_LIMIT", Path("limit"))
+    monkeypatch.setattr(memory, "CONTAINER_LIMITS", ["absent", "limit"])
     line = cli.refusal("fit f", f="1 1:1\n-1 2000000000:1\n", limit=f"{2**30}\n")
     assert "2,000,000,000 features" in line
     assert "the limit here is 1.0 GiB" in line
