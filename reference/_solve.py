@@ -1,5 +1,6 @@
-"""Hand a cone programme to Clarabel, and accept only an answer that it calls optimal."""
+"""Hand a cone programme to Clarabel, and accept only an answer that is known to be optimal."""
 
+import math
 import warnings
 from collections.abc import Callable
 
@@ -22,33 +23,66 @@ LARGE_ATTEMPTS = tuple((tol, step) for tol in (1e-9, 1e-8) for step in (0.8, 0.7
 
 
 class SolverFailure(RuntimeError):
-    """CVXPY gave no answer that `reference` can vouch for."""
+    """CVXPY gave no answer that `reference` can vouch for.
+
+    Examples
+    --------
+    >>> from reference import SolverFailure, worst_case
+    >>> try:
+    ...     worst_case([1, 2, 4], rho=0.5, k=1e-9)
+    ... except SolverFailure as error:
+    ...     print(error)
+    k = 1e-09 is too near 0 for a cone solver; use k = 0
+    """
 
 
-def solve(problem: cp.Problem, objection: Callable[[], str] = lambda: "") -> None:
-    """Solve in place, until an answer is called optimal and the caller has no `objection`."""
-    status = ""
+def solve(
+    problem: cp.Problem,
+    objection: Callable[[], str] = lambda: "",
+    duality_gap: Callable[[], float] = lambda: math.inf,
+) -> None:
+    """Solve in place, until an answer meets a tolerance and the caller has no `objection` to it.
+
+    Clarabel often stalls on the residuals of its own auxiliary variables, at an excellent answer.
+    Such an answer counts if the caller's `duality_gap` proves that it meets the tolerance.
+    """
     large = sum(variable.size for variable in problem.variables()) > LARGE
     attempts = LARGE_ATTEMPTS if large else ATTEMPTS
+    status, least_gap, best = "", math.inf, None
     for tolerance, step_fraction in attempts:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            warnings.simplefilter("ignore", RuntimeWarning)  # CVXPY takes powers of -1e-13
-            try:
-                problem.solve(
-                    solver=cp.CLARABEL,
-                    warm_start=False,
-                    max_step_fraction=step_fraction,
-                    tol_gap_abs=tolerance,
-                    tol_gap_rel=tolerance,
-                    tol_feas=max(tolerance, TIGHTEST_RESIDUAL),
-                )
-                status = problem.status
-            except cp.SolverError:
-                status = "solver error"
-        if status == cp.OPTIMAL and not (status := objection()):
+        if least_gap > tolerance:
+            status = _attempt(problem, tolerance, step_fraction)
+            if status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+                status = objection() or status
+            if status == cp.OPTIMAL:
+                return
+            if status == cp.OPTIMAL_INACCURATE and (gap := duality_gap()) < least_gap:
+                least_gap, best = gap, problem.solution
+        if least_gap <= tolerance:
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                problem.unpack(best)
             return
     raise SolverFailure(
         f"Clarabel ended with '{status}' after tolerances up to {max(attempts)[0]:g}; "
         "the problem may be badly scaled"
     )
+
+
+def _attempt(problem: cp.Problem, tolerance: float, step_fraction: float) -> str:
+    """Run Clarabel once, and return its status."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        warnings.simplefilter("ignore", RuntimeWarning)  # CVXPY takes powers of -1e-13
+        try:
+            problem.solve(
+                solver=cp.CLARABEL,
+                warm_start=False,
+                accept_unknown=True,  # hand back the last iterate after "insufficient progress"
+                max_step_fraction=step_fraction,
+                tol_gap_abs=tolerance,
+                tol_gap_rel=tolerance,
+                tol_feas=max(tolerance, TIGHTEST_RESIDUAL),
+            )
+        except cp.SolverError:
+            return "solver error"
+    return str(problem.status)

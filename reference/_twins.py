@@ -1,21 +1,36 @@
-"""The four operations, each written as its definition. The variable is q = n p, near 1."""
+"""The four operations that `fast` also has, each written as its definition."""
 
-import cvxpy as cp
 import mpmath
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reference._ball import Ball
 from reference._checks import Vector, number, row_counts, vector
-from reference._solve import SolverFailure, solve
-
-# Nearer to 0 or 1 than this, the formula for f_k cancels below the solver's tolerance.
-NEAREST_K = 5e-5
-FEASIBILITY = 1e-7
-OPTIMALITY = 2e-8  # for each row, in units of the largest reward
 
 
 def divergence(p: ArrayLike, *, k: float = 2.0, sample_weight: ArrayLike | None = None) -> float:
-    """D(p) = sum_i f_k(n p_i), with enough digits that nothing cancels."""
+    """D(p) = sum_i f_k(n p_i), with enough digits that nothing cancels.
+
+    Parameters
+    ----------
+    p : array-like of shape (n,)
+        Weights of any sum. They may be negative only at k = 2.
+    k : float from -10 to 10, default 2
+        f_k(t) = (t^k - k t + k - 1) / (k (k - 1)), with its limits at k = 0 and 1.
+    sample_weight : array-like of shape (n,), optional
+        Counts: 2 is a repeated row and 0 an absent one. n is their sum, and p each row's total.
+
+    Returns
+    -------
+    float
+        The divergence from uniform. It is infinite if an absent row has weight, or if k <= 0 and
+        a present row has none.
+
+    Examples
+    --------
+    >>> divergence([0.25, 0.75])
+    0.25
+    """
     k = number("k", k, -10, 10)
     mass = vector("p", p)
     counts = row_counts(sample_weight, mass.size)
@@ -45,9 +60,38 @@ def project(
     delta: float | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> Vector:
-    """argmin B(p, w) over the set, which is a mirror step from w with no gain."""
+    """The Bregman projection argmin B(p, w) over the set: a mirror step from w with no gain.
+
+    Parameters
+    ----------
+    w : array-like of shape (n,)
+        Any reals at k = 2, 0 or more for other k > 1, and above 0 for k <= 1.
+    rho : float
+        The set is D(p) <= rho, for rho of 0 or more.
+    k : float from -10 to 10, default 2
+        The divergence f_k, as in `divergence`.
+    delta : float in (0, 1], optional
+        With None the weights lie on the simplex. Otherwise they have any sum, and p >= delta / n.
+    sample_weight : array-like of shape (n,), optional
+        Counts: 2 is a repeated row and 0 an absent one. n is their sum, and p each row's total.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The point of the set that is nearest to `w`.
+
+    Raises
+    ------
+    SolverFailure
+        If no answer passes its checks.
+
+    Examples
+    --------
+    >>> project([0.9, 0.6, -0.2], rho=100).round(6)
+    array([0.65, 0.35, 0.  ])
+    """
     mass = vector("w", w)
-    return _Set(mass.size, rho, k, delta, sample_weight).step("w", mass, np.zeros(mass.size))
+    return Ball(mass.size, rho, k, delta, sample_weight).step("w", mass, np.zeros(mass.size))
 
 
 def mirror_step(
@@ -59,10 +103,41 @@ def mirror_step(
     delta: float | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> Vector:
-    """argmax gain . p' - B(p', p) over the set."""
+    """A step of mirror ascent: argmax gain . p' - B(p', p) over the set.
+
+    Parameters
+    ----------
+    p : array-like of shape (n,)
+        The weights to start from, in the range that `project` takes.
+    gain : array-like of shape (n,)
+        The gradient times the step size.
+    rho : float
+        The set is D(p) <= rho, for rho of 0 or more.
+    k : float from -10 to 10, default 2
+        The divergence f_k, as in `divergence`.
+    delta : float in (0, 1], optional
+        With None the weights lie on the simplex. Otherwise they have any sum, and p >= delta / n.
+    sample_weight : array-like of shape (n,), optional
+        Counts: 2 is a repeated row and 0 an absent one. n is their sum, and p each row's total.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The new weights p'.
+
+    Raises
+    ------
+    SolverFailure
+        If no answer passes its checks.
+
+    Examples
+    --------
+    >>> mirror_step([0.5, 0.5], [0.0, 0.2], rho=1).round(6)
+    array([0.4, 0.6])
+    """
     mass = vector("p", p)
     gains = vector("gain", gain, mass.size)
-    return _Set(mass.size, rho, k, delta, sample_weight).step("p", mass, gains)
+    return Ball(mass.size, rho, k, delta, sample_weight).step("p", mass, gains)
 
 
 def worst_case(
@@ -73,94 +148,36 @@ def worst_case(
     delta: float | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> Vector:
-    """argmax losses . p over the set. Where several weights do as well, any may be returned."""
+    """The weights that maximise losses . p over the set.
+
+    Parameters
+    ----------
+    losses : array-like of shape (n,)
+        Finite numbers.
+    rho : float
+        The set is D(p) <= rho, for rho of 0 or more.
+    k : float from -10 to 10, default 2
+        The divergence f_k, as in `divergence`.
+    delta : float in (0, 1], optional
+        With None the weights lie on the simplex. Otherwise they have any sum, and p >= delta / n.
+    sample_weight : array-like of shape (n,), optional
+        Counts: 2 is a repeated row and 0 an absent one. n is their sum, and p each row's total.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The worst-case weights. Where several answers do as well, any may be returned.
+
+    Raises
+    ------
+    SolverFailure
+        If no answer passes its checks.
+
+    Examples
+    --------
+    >>> worst_case([1, 2, 3, 4], rho=0.5).round(4)
+    array([0.0823, 0.1941, 0.3059, 0.4177])
+    """
     values = vector("losses", losses)
-    weights = _Set(values.size, rho, k, delta, sample_weight)
-    return weights.maximise(values[weights.present], penalty=0.0)
-
-
-def f(q: cp.Expression, k: float) -> cp.Expression:
-    """f_k(q) = (q^k - k q + k - 1) / (k (k - 1)), with its limits at k = 0 and 1."""
-    if k == 0:
-        return -cp.log(q) + q - 1
-    if k == 1:
-        return -cp.entr(q) - q + 1
-    if k == 2:
-        return cp.square(q - 1) / 2
-    if min(abs(k), abs(k - 1)) < NEAREST_K:
-        raise SolverFailure(f"k = {k} is too near {round(k)} for a cone solver; use k = {round(k)}")
-    # By default CVXPY rounds the exponent to a fraction, and solves another problem.
-    return (cp.power(q, k, approx=False) - k * q + k - 1) / (k * (k - 1))
-
-
-class _Set:
-    """D(p) <= rho, with p >= 0 and sum p = 1, or with p >= delta / n."""
-
-    def __init__(
-        self, size: int, rho: float, k: float, delta: float | None, sample_weight: ArrayLike | None
-    ) -> None:
-        self.rho, self.k = number("rho", rho, 0), number("k", k, -10, 10)
-        self.delta = None if delta is None else number("delta", delta, 0, 1)
-        if self.delta == 0:
-            raise ValueError("delta must be above 0, or None for the simplex set")
-        counts = row_counts(sample_weight, size)
-        self.present = counts > 0
-        self.n = counts.sum()
-        self.shares = counts[self.present] / self.n
-
-    def step(self, name: str, mass: Vector, gain: Vector) -> Vector:
-        """Up to a constant, n^k B(p', p) = D(p') - f_k'(n p) . n p'."""
-        k, q = self.k, mass[self.present] / self.shares
-        if (k != 2 and q.min() < 0) or (k <= 1 and q.min() == 0):
-            raise ValueError(f"{name} must be positive for k <= 1, and not negative unless k = 2")
-        with np.errstate(all="ignore"):  # `maximise` refuses what overflows
-            f_slope = np.log(q) if k == 1 else (q ** (k - 1) - 1) / (k - 1)
-            reward = f_slope + self.n ** (k - 1) * gain[self.present]
-        return self.maximise(reward, penalty=1.0)
-
-    def maximise(self, reward: Vector, penalty: float) -> Vector:
-        """argmax reward . p - penalty D(p) / n."""
-        if not np.abs(reward).max() < 1e300:
-            raise SolverFailure("the objective overflows; scale the input")
-        if self.delta is None:
-            reward = reward - reward.max()
-            reward = reward - self.shares @ reward
-        scale = max(np.abs(reward).max(), penalty)
-        if self.rho == 0 or not reward.any():
-            return self._weights(np.ones(reward.size))
-
-        # Summed over rows rather than averaged, the terms stay near 1 at any n.
-        counts, budget = self.shares * reward.size, self.rho / self.n * reward.size
-        q, spent = cp.Variable(reward.size), cp.Variable()
-        used = (
-            cp.sum_squares(cp.multiply(np.sqrt(counts / 2), q - 1))
-            if self.k == 2
-            else counts @ f(q, self.k)
-        )
-        limits = [used <= spent, spent <= budget, q >= (self.delta or 0)]
-        total = [counts @ q == reward.size] if self.delta is None else []
-
-        def objection() -> str:
-            """Judge q by the definitions, not the solver's cones, once lifted onto the floor."""
-            under = (self.delta or 0) - q.value.min()
-            q.value = np.maximum(q.value, self.delta or np.finfo(float).tiny)
-            excess = abs(self.shares @ q.value - 1) if self.delta is None else 0
-            distance = np.max([under, excess, (used.value - budget) / max(1, budget)])
-            if not distance <= FEASIBILITY:
-                return f"{distance:.1e} outside the set"
-            # At the optimum, no constraint has both a price and some slack.
-            waste = sum(np.sum(limit.dual_value * -limit.expr.value) for limit in limits)
-            return "" if abs(waste) <= OPTIMALITY * reward.size else f"{waste:.1e} from optimal"
-
-        objective = cp.Maximize(counts * reward / scale @ q - penalty / scale * spent)
-        solve(cp.Problem(objective, limits + total), objection)
-        # Equal rewards deserve equal q, which the solver cannot see where f_k is flat.
-        ties = np.unique(reward, return_inverse=True)[1]
-        return self._weights(
-            (np.bincount(ties, counts * q.value) / np.bincount(ties, counts))[ties]
-        )
-
-    def _weights(self, q: Vector) -> Vector:
-        weights = np.zeros(self.present.size)
-        weights[self.present] = self.shares * q
-        return weights
+    ball = Ball(values.size, rho, k, delta, sample_weight)
+    return ball.maximise(values[ball.present], penalty=0.0)
