@@ -24,7 +24,9 @@ def show_case(case: Case, digits: int | None = 6) -> str:
     """Both sides and the inputs. `digits=None` prints enough to reproduce them."""
     sides = f"left {_show(case.left, digits)}, right {_show(case.right, digits)}"
     if case.error is not None:
-        sides += f", {'margin' if case.evidence == MONTE_CARLO else 'error'} {case.error:.2g}"
+        sides += (
+            f", {'margin' if case.evidence.startswith(MONTE_CARLO) else 'error'} {case.error:.2g}"
+        )
     return f"{sides}, at {_show_inputs(case.inputs, digits)}" if case.inputs else sides
 
 
@@ -105,11 +107,13 @@ def as_json(outcomes: Sequence[Outcome], settings: Settings) -> str:
         return {name: getattr(source, name) for name in names.split()}
 
     def step_record(step: StepOutcome) -> dict[str, Any]:
-        record = fields(step, "name title role verdict expected tightness evidence faults crash")
+        record = fields(
+            step, "name title role verdict expected tightness evidence faults crash proved"
+        )
         return record | {"cases": len(step.cases), "witness": step.witness and asdict(step.witness)}
 
     claims = [
-        fields(outcome, "id title verdict expected tightness cases")
+        fields(outcome, "id title verdict expected tightness cases proved assumes printed")
         | {"faults_caught": outcome.caught, "faults_planted": outcome.planted}
         | {"steps": [step_record(step) for step in outcome.steps]}
         for outcome in outcomes

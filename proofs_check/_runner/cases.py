@@ -10,13 +10,14 @@ import numpy as np
 import sympy
 from mpmath import mp, mpf
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import optimize, special
 
 Verdict = Literal["holds", "refuted", "inconclusive"]
 
 DIGITS = 60
 ERROR_PROBABILITY = 1e-6
 MONTE_CARLO = f"Monte Carlo, error probability {ERROR_PROBABILITY:g}"
+IF_NORMAL = f"{MONTE_CARLO} if the mean is normal"
 
 EXACT, PRECISE, FLOAT = "exact fractions", f"mpmath, {DIGITS} digits", "float64"
 # What rounding may add to a left side, as a share of the larger side.
@@ -32,15 +33,34 @@ class Case:
     inputs: dict[str, Any]
     tightness: float | None = None  # left / right, for an inequality with a positive right side
     error: float | None = None  # |left - right| of an equation, or a Monte Carlo margin
+    proved: bool = False  # for all values of its symbols
+    assumes: tuple[str, ...] = ()  # what the proof takes on trust
+    statement: str = ""  # what was proved, as the prover read it
 
 
 Cases = Iterator[Case]
 
 
 def at_most(left: Any, right: Any, /, **inputs: Any) -> Case:
-    """left <= right, in the arithmetic of the arguments: fractions, mpmath or float64.
+    """Compare two numbers: left <= right.
 
-    The keyword arguments are the inputs to print if it fails.
+    Parameters
+    ----------
+    left, right : number
+        Fractions are compared exactly. Rounding may add 1e-30 of the larger side to mpmath's
+        numbers, and 1e-9 to floats.
+    **inputs
+        What to print beside the comparison.
+
+    Returns
+    -------
+    Case
+        Inconclusive if a side is not finite.
+
+    Examples
+    --------
+    >>> at_most(1, 4).tightness
+    0.25
     """
     arithmetic = _arithmetic(left, right)
     if not (mp.isfinite(left) and mp.isfinite(right)):
@@ -52,7 +72,27 @@ def at_most(left: Any, right: Any, /, **inputs: Any) -> Case:
 
 
 def close(left: Any, right: Any, tolerance: float, /, **inputs: Any) -> Case:
-    """|left - right| <= tolerance, for two numbers or in every entry of two arrays."""
+    """Compare two numbers, or two arrays entry by entry: |left - right| <= tolerance.
+
+    Parameters
+    ----------
+    left, right : array_like
+        The sides, of one shape.
+    tolerance : float
+        The largest absolute error allowed.
+    **inputs
+        What to print beside the comparison.
+
+    Returns
+    -------
+    Case
+        Inconclusive if an entry is not finite.
+
+    Examples
+    --------
+    >>> close([1, 2], [1, 2.5], 0.1).verdict
+    'refuted'
+    """
     if np.shape(left) != np.shape(right):
         raise ValueError(f"the sides have shapes {np.shape(left)} and {np.shape(right)}")
     errors = [float(abs(a - b)) for a, b in zip(np.ravel(left), np.ravel(right), strict=True)]
@@ -65,9 +105,25 @@ def close(left: Any, right: Any, tolerance: float, /, **inputs: Any) -> Case:
 
 
 def identity(left: Any, right: Any, /, **inputs: Any) -> Case:
-    """left = right for all values of their SymPy symbols.
+    """Prove that left = right, wherever both are defined.
 
-    It holds only if SymPy reduces the difference to 0, and is refuted only by a point.
+    Parameters
+    ----------
+    left, right : sympy.Expr
+        The sides. A symbol that is declared positive, say, limits the proof to that range.
+    **inputs
+        What to print beside the comparison.
+
+    Returns
+    -------
+    Case
+        It holds only if SymPy reduces the difference to 0, and is refuted only by a point.
+
+    Examples
+    --------
+    >>> x = sympy.Symbol("x", positive=True)
+    >>> identity(sympy.log(x**2), 2 * sympy.log(x)).statement
+    'log(x**2) = 2*log(x), for positive x'
     """
     left, right = sympy.sympify(left, strict=True), sympy.sympify(right, strict=True)
     symbols = sorted(left.free_symbols | right.free_symbols, key=str)
@@ -77,28 +133,63 @@ def identity(left: Any, right: Any, /, **inputs: Any) -> Case:
         inputs |= {str(symbol): float(value) for symbol, value in point.items()}
         return Case("refuted", "SymPy", a.real, b.real, _record(inputs))
     difference = left - right
-    proved = sympy.expand(difference) == 0 or sympy.simplify(difference) == 0
+    proved = bool(sympy.expand(difference) == 0 or sympy.simplify(difference) == 0)
     verdict: Verdict = "holds" if proved else "inconclusive"
-    return Case(verdict, "SymPy", str(left), str(right), _record(inputs))
+    statement = f"{left} = {right}{_declared_ranges(symbols)}"
+    sides = str(left), str(right)
+    return Case(verdict, "SymPy", *sides, _record(inputs), proved=proved, statement=statement)
 
 
-def mean_at_most(samples: ArrayLike, bound: float, /, **inputs: Any) -> Case:
-    """E[sample] <= bound, from independent samples. A mean within the noise is inconclusive.
+def mean_at_most(
+    samples: ArrayLike, bound: float, /, *, within: tuple[float, float] | None = None, **inputs: Any
+) -> Case:
+    """Compare an expectation with a bound: E[sample] <= bound.
 
-    Either verdict is wrong with probability 1e-6: exactly so for Booleans (Clopper-Pearson),
-    and for real samples if their mean is normal (Student's t).
+    Either verdict is wrong with probability at most 1e-6: for Booleans by Clopper and Pearson's
+    interval, and with `within` by Hoeffding's inequality in its relative-entropy form. Otherwise
+    no test can rule out a rare, huge value. Student's t then takes the mean to be normal, and the
+    evidence says so.
+
+    Parameters
+    ----------
+    samples : array_like
+        Two or more independent samples.
+    bound : float
+        The bound on their expectation.
+    within : (float, float), optional
+        A range that holds every possible sample.
+    **inputs
+        What to print beside the comparison.
+
+    Returns
+    -------
+    Case
+        Inconclusive if the bound lies within the noise, or if Student's t is given samples that
+        do not vary.
+
+    Examples
+    --------
+    >>> mean_at_most([0.0] * 12, 0.1).verdict
+    'inconclusive'
+    >>> mean_at_most([0.0] * 200, 0.1, within=(0, 1)).verdict
+    'holds'
     """
-    values = np.asarray(samples)
+    values, evidence = np.asarray(samples), MONTE_CARLO
     if values.ndim != 1 or values.size < 2:
         raise ValueError(f"samples must be a vector of 2 or more, not of shape {values.shape}")
-    low, high = _binomial_interval(values) if values.dtype == bool else _t_interval(values)
+    if values.dtype == bool:
+        low, high = _binomial_interval(values)
+    elif within is not None:
+        low, high = _hoeffding_interval(values, *within)
+    else:
+        (low, high), evidence = _t_interval(values), IF_NORMAL
     verdict: Verdict = "inconclusive"
     if high <= bound or low > bound:
         verdict = "holds" if high <= bound else "refuted"
     mean = float(values.mean())
     return Case(
         verdict,
-        MONTE_CARLO,
+        evidence,
         mean,
         float(bound),
         _record(inputs | {"runs": values.size}),
@@ -108,9 +199,29 @@ def mean_at_most(samples: ArrayLike, bound: float, /, **inputs: Any) -> Case:
 
 
 def _t_interval(values: Any) -> tuple[float, float]:
+    if not np.ptp(values) > ROUNDING[FLOAT] * np.abs(values).max():
+        return -math.inf, math.inf  # equal samples say nothing of the variance
     quantile = -special.stdtrit(values.size - 1, ERROR_PROBABILITY)
     margin = quantile * values.std(ddof=1) / math.sqrt(values.size)
     return float(values.mean() - margin), float(values.mean() + margin)
+
+
+def _hoeffding_interval(values: Any, least: float, most: float) -> tuple[float, float]:
+    if not (-math.inf < least < most < math.inf and least <= values.min() <= values.max() <= most):
+        raise ValueError(f"within must be a finite range that holds the samples: {(least, most)}")
+
+    def lowest_mean(seen: float) -> float:
+        """On the scale of [0, 1], the least expectation under which this mean is not too rare."""
+
+        def surprise(mean: float) -> float:
+            entropy = special.rel_entr([seen, 1 - seen], [mean, 1 - mean]).sum()
+            return float(values.size * entropy + math.log(ERROR_PROBABILITY))
+
+        return float(optimize.bisect(surprise, 0, seen)) if seen > 0 else 0.0
+
+    width = most - least
+    seen = min(max(float(values.mean() - least) / width, 0.0), 1.0)
+    return least + width * lowest_mean(seen), most - width * lowest_mean(1 - seen)
 
 
 def _binomial_interval(events: Any) -> tuple[float, float]:
@@ -119,6 +230,18 @@ def _binomial_interval(events: Any) -> tuple[float, float]:
         return float(special.betaincinv(hits, misses + 1, ERROR_PROBABILITY)) if hits else 0.0
 
     return least_rate(int(events.sum())), 1 - least_rate(int((~events).sum()))
+
+
+def _declared_ranges(symbols: list[Any]) -> str:
+    """SymPy uses what a symbol was declared to be, so the reader must see it."""
+    kinds = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
+    by_kind: dict[str, list[str]] = {}
+    for symbol in symbols:
+        signs = [kind for kind in kinds if symbol.assumptions0.get(kind)][:1]
+        if kind := " ".join(signs + ["integer"] * bool(symbol.is_integer)):
+            by_kind.setdefault(kind, []).append(str(symbol))
+    ranges = "; ".join(f"{kind} {', '.join(names)}" for kind, names in by_kind.items())
+    return f", for {ranges}" if ranges else ""
 
 
 def _value_of(symbol: Any, place: int) -> Any:

@@ -22,6 +22,8 @@ class Entry:
     title: str
     text: str
     formulas: tuple[str, ...]
+    section: str | None
+    errata: tuple[str, ...]
     steps: tuple[Step, ...]
 
 
@@ -49,4 +51,5 @@ def _entry(name: str, namespace: Mapping[str, Any]) -> Entry:
     if not isinstance(claim, Claim):
         raise LookupError(f"{name} does not define `claim = Claim(...)`")
     title, text = title_and_text(namespace["__doc__"], name)
-    return Entry(name, title, text, claim._formulas, tuple(claim._steps))
+    steps = tuple(claim._steps)
+    return Entry(name, title, text, claim._formulas, claim._section, claim._errata, steps)

@@ -1,17 +1,19 @@
 """Running a claim's steps and its planted faults, and reaching a verdict."""
 
+import sys
 import traceback
 import zlib
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from mpmath import mp
 
 from proofs_check._runner.cases import DIGITS, Case, Cases, Verdict
 from proofs_check._runner.catalogue import load, title_and_text
-from proofs_check._runner.claim import Role, Step
+from proofs_check._runner.claim import MUST_FAIL, Role, Step
 from proofs_check._runner.run import Run
 
 
@@ -31,13 +33,15 @@ class StepOutcome:
     role: Role
     by: str
     plot: str | None
+    covers: tuple[str, ...]
+    cross_check: bool
     cases: list[Case]
     faults: dict[str, bool]  # whether each was caught
     crash: str | None
 
     @property
     def expected(self) -> Verdict:
-        return "refuted" if self.role == "counterexample" else "holds"
+        return "refuted" if self.role in MUST_FAIL else "holds"
 
     @property
     def verdict(self) -> Verdict:
@@ -47,6 +51,15 @@ class StepOutcome:
         if "refuted" in verdicts:
             return "refuted"
         return "holds" if verdicts == {"holds"} and all(self.faults.values()) else "inconclusive"
+
+    @property
+    def proved(self) -> bool:
+        """Whether it holds for all values, and not only for those tried."""
+        return self.verdict == "holds" and all(case.proved for case in self.cases)
+
+    @property
+    def assumes(self) -> list[str]:
+        return list(dict.fromkeys(fact for case in self.cases for fact in case.assumes))
 
     @property
     def evidence(self) -> str:
@@ -83,6 +96,8 @@ class Outcome:
     title: str
     text: str
     formulas: tuple[str, ...]
+    section: str | None
+    errata: tuple[str, ...]
     steps: list[StepOutcome]
     source: str  # what to type to run it again
 
@@ -95,10 +110,36 @@ class Outcome:
         """An erratum is refuted only if its repair holds. Nothing holds without a caught fault."""
         if self.planted and all(step.verdict == step.expected for step in self.steps):
             return self.expected
-        if self.expected == "holds" and any(step.verdict == "refuted" for step in self.steps):
+        must_hold = {step.verdict for step in self.steps if step.expected == "holds"}
+        if self.expected == "holds" and "refuted" in must_hold:
             return "refuted"
         counterexamples = {step.verdict for step in self._with_role("counterexample")}
         return "holds" if counterexamples == {"holds"} else "inconclusive"
+
+    @property
+    def proved(self) -> bool:
+        """Whether the result is proved, and every step on the way. For an erratum, its repair."""
+        steps = self._with_role("step", "result", "printed")
+        proof = [step for step in steps if not step.cross_check]
+        complete = any(step.role == "result" for step in proof) and all(s.proved for s in proof)
+        return complete and self.verdict == self.expected
+
+    @property
+    def assumes(self) -> list[str]:
+        return list(dict.fromkeys(fact for step in self.steps for fact in step.assumes))
+
+    @property
+    def printed(self) -> Literal["holds", "fails"] | None:
+        """What became of the paper's own version. None if there is none, or if it is unsettled."""
+        if self.section is None:
+            return None
+        if any(step.verdict == "refuted" for step in self._with_role("printed", *MUST_FAIL)):
+            return "fails"
+        return "holds" if self.verdict == "holds" else None
+
+    @property
+    def printed_tightness(self) -> float | None:
+        return _largest(step.tightness for step in self._with_role("printed", "misprint"))
 
     @property
     def tightness(self) -> float | None:
@@ -117,15 +158,19 @@ class Outcome:
     def caught(self) -> int:
         return sum(sum(step.faults.values()) for step in self.steps)
 
-    def _with_role(self, role: Role) -> list[StepOutcome]:
-        return [step for step in self.steps if step.role == role]
+    def _with_role(self, *roles: str) -> list[StepOutcome]:
+        return [step for step in self.steps if step.role in roles]
 
 
 def judge(name: str, settings: Settings) -> Outcome:
-    entry = load(name)
-    with mp.workdps(DIGITS):
-        steps = [_judge_step(step, settings) for step in entry.steps]
-    return Outcome(entry.id, entry.title, entry.text, entry.formulas, steps, name)
+    # What a claim prints must not land in the table or the JSON.
+    with redirect_stdout(sys.stderr):
+        entry = load(name)
+        with mp.workdps(DIGITS):
+            steps = [_judge_step(step, settings) for step in entry.steps]
+    return Outcome(
+        entry.id, entry.title, entry.text, entry.formulas, entry.section, entry.errata, steps, name
+    )
 
 
 def _judge_step(step: Step, settings: Settings) -> StepOutcome:
@@ -149,7 +194,18 @@ def _judge_step(step: Step, settings: Settings) -> StepOutcome:
         crash = traceback.format_exc()
     title, text = title_and_text(step.check.__doc__, name)
     return StepOutcome(
-        name, title, text, step.formula, step.role, step.by, step.plot, cases, faults, crash
+        name,
+        title,
+        text,
+        step.formula,
+        step.role,
+        step.by,
+        step.plot,
+        step.covers,
+        step.cross_check,
+        cases,
+        faults,
+        crash,
     )
 
 

@@ -14,10 +14,28 @@ from proofs_check._runner.cases import DIGITS, Cases, at_most
 
 Choice = TypeVar("Choice")
 
+CORNERS, SCATTERED, MOVES = 40, 60, 140  # the points of one search
+# A corner is tried this share of the range inside the box, because an end may be a pole.
+INSET = 1e-9
+
 
 @dataclass(frozen=True)
 class Run:
-    """One run of one step. `rng` depends only on the seed and the step's name."""
+    """One run of one step, which is given it as its first argument.
+
+    Parameters
+    ----------
+    rng : numpy.random.Generator
+        The step's random numbers. They depend only on `--seed` and the step's name.
+    thorough : bool
+        Whether `--thorough` was given.
+
+    Examples
+    --------
+    >>> run = Run(np.random.default_rng(0))
+    >>> {case.verdict for case in run.search(lambda x: (1 + x, mp.exp(x)), x=(-1, 1))}
+    {'holds'}
+    """
 
     rng: np.random.Generator
     thorough: bool = False
@@ -28,37 +46,56 @@ class Run:
         return thorough if self.thorough else default
 
     def search(self, sides: Callable[..., tuple[Any, Any]], /, **box: tuple[float, float]) -> Cases:
-        """Check left <= right over a box, climbing towards the largest left / right.
+        """Check left <= right over a box, by a random search for the largest violation.
 
-        `sides` takes an mpmath number for each keyword and returns (left, right). A positive
-        range that spans a factor of 100 or more is searched on a logarithmic scale.
+        Parameters
+        ----------
+        sides : callable
+            Takes an mpmath number for each keyword, and returns (left, right).
+        **box : (float, float)
+            The range of each argument. A positive range that spans a factor of 100 or more is
+            searched on a logarithmic scale.
+
+        Yields
+        ------
+        Case
+            One for each point tried.
         """
         for _ in range(self.effort(1, 12)):
             yield from self._climb(sides, box)
 
     def repeat(self, trial: Callable[[np.random.Generator], Any], times: int) -> NDArray[Any]:
-        """The results of independent trials, each with its own generator, one in each row."""
+        """The results of `times` independent calls `trial(rng)`, one in each row."""
         trials = (delayed(_in_high_precision)(trial, rng) for rng in self.rng.spawn(times))
         return np.array(Parallel(self._jobs)(trials))
 
     def _climb(
         self, sides: Callable[..., tuple[Any, Any]], box: dict[str, tuple[float, float]]
     ) -> Cases:
-        """Scatter points, then move the best one with a step that grows on success."""
-        best, height, reach = np.full(len(box), 0.5), -math.inf, 0.3
-        for probe in range(200):
-            if probe < 60:
-                place = self.rng.random(len(box))
+        """Try corners and scattered points, then run a (1+1) evolution strategy from the best."""
+        corners = np.unique(self.rng.choice((INSET, 1 - INSET), (CORNERS, len(box))), axis=0)
+        starts = [*corners, *self.rng.random((SCATTERED, len(box)))]
+        best, height, stride = np.full(len(box), 0.5), (-math.inf, -math.inf), 0.3
+        for probe in range(len(starts) + MOVES):
+            if probe < len(starts):
+                place = starts[probe]
             else:
-                place = np.clip(best + reach * self.rng.standard_normal(len(box)), 0, 1)
+                place = np.clip(best + stride * self.rng.standard_normal(len(box)), 0, 1)
             point = {name: _between(*box[name], x) for name, x in zip(box, place, strict=True)}
-            case = at_most(*sides(**point), **point)
+            left, right = sides(**point)
+            case = at_most(left, right, **point)
             yield case
-            improved = case.tightness is not None and case.tightness > height
+            improved = case.verdict != "inconclusive" and _violation(left, right) > height
             if improved:
-                best, height = place, case.left / case.right
-            if probe >= 60:
-                reach = min(0.5, reach * (1.5 if improved else 0.93))
+                best, height = place, _violation(left, right)
+            if probe >= len(starts):
+                stride = min(0.5, stride * (1.5 if improved else 0.93))
+
+
+def _violation(left: Any, right: Any) -> tuple[Any, Any]:
+    """The excess as a share of the sides' sizes; then, for sides of unlike sign, the excess."""
+    size = abs(left) + abs(right)
+    return ((left - right) / size if size else -1), left - right
 
 
 def _in_high_precision(

@@ -8,8 +8,8 @@ import numpy as np
 from mpmath import mpf
 
 import reference
+from fast.internal import Vector
 from proofs_check import Cases, Run, close
-from proofs_check.regret._paths import Vector
 
 REFERENCE = "against reference.project"
 TOLERANCE = 1e-4  # in n p: the accuracy of the cone solver

@@ -1,6 +1,5 @@
 """Checks that the proofs of Theorems 1 to 3 and Corollary 1 share."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from math import sqrt
 from typing import Any
@@ -9,13 +8,18 @@ from sympy import Symbol, diff, symbols
 from sympy import sqrt as root
 
 from proofs_check import Cases, Claim, Run, at_most, identity
+from proofs_check.claims._games import (
+    ALL_PATHS,
+    INDUCTION,
+    SIMULATION,
+    SMALL_RHO,
+    Unweighted,
+    small_games,
+    square_root_rate,
+    tuned,
+)
 from proofs_check.claims._mirror import bregman, f
-from proofs_check.regret._induction import INDUCTION, adaptive_regret
-from proofs_check.regret._paths import ALL_PATHS, Player, Vector, schedule, worst_regret
-from proofs_check.regret._simulation import LAZY_ENGINE, square_root_rate
-
-# Two weights and a small ball leave the final bounds the least slack.
-SMALL_RHO = 0.02
+from proofs_check.regret import adaptive, all_paths
 
 
 def distance_from_start(k: Any, power: Any) -> Cases:
@@ -33,30 +37,17 @@ def best_step(first: Any, second: Any, a: Any, value: Any) -> Cases:
     yield identity(2 * root(first * second), value)
 
 
-def tuned(n: int, k: float, rho: float, steps: int, variance: float = 1.0) -> Player:
-    """The player whose step minimises n^-k rho / a + a n^k variance T / 2."""
-    return Player(n, k, rho, n**-k * sqrt(2 * rho / (variance * steps)))
-
-
-def small_games(run: Run, count: int) -> Iterator[tuple[int, float, int, Vector]]:
-    """(n, rho, T, losses) with at most 32 paths, or 256 when thorough."""
-    for game in range(run.effort(count, 20 * count)):
-        n, steps = run.effort([(2, 5), (3, 3)], [(2, 8), (4, 4)])[game % 2]
-        rows = run.rng.random((steps, n)) if game % 3 == 2 else run.rng.permutation(n)[None] % 2
-        yield n, 10 ** run.rng.uniform(-2, 0.5), steps, rows.astype(float)
-
-
 def exact_bound(run: Run, k: float, games: int = 6) -> Cases:
     """Reg <= sqrt(2 rho T) over all sample paths."""
     for n, rho, steps, rows in small_games(run, games):
         player = tuned(n, k, rho, steps)
-        left = worst_regret(player.paths(schedule(rows), steps), player)
+        left = all_paths(player, rows, steps).regret()
         yield at_most(left, sqrt(2 * rho * steps), T=steps, losses=rows, **player.inputs)
 
 
 def add_final_bound(claim: Claim, k: float) -> None:
     """Add three checks of Reg <= sqrt(2 rho T), the result of Theorems 2 and 3 alike."""
-    unweighted = {"no importance weight": {"importance_weight": False}}
+    unweighted = {"no importance weight": {"change": Unweighted.like}}
 
     @claim.step(role="result", by=ALL_PATHS)
     def theorem_exactly(run: Run) -> Cases:
@@ -69,14 +60,14 @@ def add_final_bound(claim: Claim, k: float) -> None:
         plot="T",
         faults={"0.7 of the bound": {"factor": 0.7}, **unweighted},
     )
-    def theorem_adaptively(run: Run, factor: float = 1.0, **fault: Any) -> Cases:
+    def theorem_adaptively(run: Run, factor: float = 1.0, change: Any = replace) -> Cases:
         """The theorem against the worst adaptive losses at n = 2."""
         for steps in (1, 3, 10, 30, 100, 300, 1000, *run.effort((), (3000, 10_000))):
-            player = replace(tuned(2, k, SMALL_RHO, steps), **fault)
-            left, _ = adaptive_regret(player, steps)
+            player = change(tuned(2, k, SMALL_RHO, steps))
+            left, _ = adaptive(player, steps)
             yield at_most(left, factor * sqrt(2 * SMALL_RHO * steps), T=steps, **player.inputs)
 
-    @claim.step(role="result", by=LAZY_ENGINE, plot="T", faults=unweighted)
-    def theorem_at_scale(run: Run, **fault: Any) -> Cases:
+    @claim.step(role="result", by=SIMULATION, plot="T", faults=unweighted)
+    def theorem_at_scale(run: Run, change: Any = replace) -> Cases:
         """The theorem, and its square-root rate, for larger n and T."""
-        yield from square_root_rate(run, lambda n, rho, T: replace(tuned(n, k, rho, T), **fault))
+        yield from square_root_rate(run, lambda n, rho, T: change(tuned(n, k, rho, T)))

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from fast.internal import Vector
 from fast.internal.trees import NIL, Tree, all_keys, build, root
 from proofs_check import Run
-from proofs_check.regret._paths import Vector
 
 REAL_TREE = "the tree of fast"
 

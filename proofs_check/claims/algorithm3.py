@@ -10,10 +10,10 @@ from math import log2
 
 import numpy as np
 
+from fast.internal import Vector
 from fast.internal.trees import NIL, Tree, algorithm_3_update, build, root, summary
 from proofs_check import Cases, Claim, Run, at_most, close
 from proofs_check.claims._trees import REAL_TREE, held, in_order, random_trees
-from proofs_check.regret._paths import Vector
 
 claim = Claim(r"\mathrm{height} \leq 1.4405 \log_2 (n + 2)")
 

@@ -16,12 +16,12 @@ import numpy as np
 from mpmath import mpf
 from sympy import sqrt, symbols
 
+from fast.internal import Vector
 from fast.internal.trees import Tree, algorithm_4_shrink, build
 from proofs_check import Cases, Claim, Run, at_most, close, identity
 from proofs_check.claims._against_reference import REFERENCE, agrees
 from proofs_check.claims._mirror import f, sign_change
 from proofs_check.claims._trees import REAL_TREE
-from proofs_check.regret._paths import Vector
 
 claim = Claim(
     r"p_i = \max(\delta / n, \, (1 - \alpha) w_i + \alpha / n)",

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import fast
+from fast.internal import Vector
 from fast.internal.trees import (
     Tree,
     algorithm_3_update,
@@ -21,7 +22,6 @@ from fast.internal.trees import (
 from proofs_check import Cases, Claim, Run, close
 from proofs_check.claims._against_reference import REFERENCE, agrees
 from proofs_check.claims._trees import REAL_TREE, held
-from proofs_check.regret._paths import Vector
 
 claim = Claim(
     r"w_i \geq \delta / n \; \Rightarrow \; (1 - \alpha) w_i + \alpha / n \geq \delta / n"

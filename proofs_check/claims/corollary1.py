@@ -15,10 +15,15 @@ from sympy import Symbol, symbols
 from sympy import sqrt as root
 
 from proofs_check import Cases, Claim, Run, at_most
+from proofs_check.claims._games import (
+    ALL_PATHS,
+    INDUCTION,
+    SMALL_RHO,
+    tuned,
+)
 from proofs_check.claims._mirror import f
-from proofs_check.claims._regret_steps import SMALL_RHO, best_step, exact_bound, tuned
-from proofs_check.regret._induction import INDUCTION, adaptive_regret
-from proofs_check.regret._paths import ALL_PATHS
+from proofs_check.claims._regret_steps import best_step, exact_bound
+from proofs_check.regret import adaptive
 
 claim = Claim(
     r"0 < k < 1: \quad \mathrm{Reg} \leq \sqrt{2 \rho T}",
@@ -85,7 +90,7 @@ def against_adaptive_losses(run: Run, k: float, variance: float, factor: float) 
     steps = run.effort(300, 5000)
     player = tuned(2, k, SMALL_RHO, steps, variance)
     bound = factor * sqrt(2 * SMALL_RHO * variance * steps)
-    yield at_most(adaptive_regret(player, steps)[0], bound, T=steps, **player.inputs)
+    yield at_most(adaptive(player, steps)[0], bound, T=steps, **player.inputs)
 
 
 @claim.step(role="result", by=INDUCTION, plot="k", faults={"0.7 of the bound": {"factor": 0.7}})

@@ -16,20 +16,24 @@ import numpy as np
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close
+from proofs_check.claims._games import (
+    ALL_PATHS,
+    total_spread,
+)
 from proofs_check.claims._mirror import f
-from proofs_check.regret._paths import ALL_PATHS, Player, regret, schedule, total_spread
+from proofs_check.regret import Player, all_paths
 
 claim = Claim(r"\mathrm{Reg} = \frac{T - 1}{2} > \frac{T + 5}{4} \quad \mathrm{for} \; T \geq 8")
 
 PRINTED = Player(n=2, k=2.0, rho=1.0, a=0.5, shift=0.0)
-LOSSES = schedule([(1, 1), (0, 1)])
+LOSSES = [(1, 1), (0, 1)]
 
 
 def sides(player: Player, steps: int) -> tuple[float, float]:
-    paths = player.paths(LOSSES, steps)
+    paths = all_paths(player, LOSSES, steps)
     spread = total_spread(paths, 2)
     p = fast.worst_case([0, 1], **player.ball)
-    return regret(paths, p), player.rho / (4 * player.a) + player.a / 2 * spread
+    return paths.regret(p), player.rho / (4 * player.a) + player.a / 2 * spread
 
 
 @claim.step(role="counterexample", by=ALL_PATHS)

@@ -11,7 +11,11 @@ With the power 1 the bound is 2.470. The theorem's final bound survives: see the
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.regret._paths import ALL_PATHS, Player, regret, schedule, total_spread
+from proofs_check.claims._games import (
+    ALL_PATHS,
+    total_spread,
+)
+from proofs_check.regret import Player, all_paths
 
 claim = Claim(r"\mathbb{E} \, p_I^{2-k} \hat\ell_I^2 = S \sum_i p_i^{1-k} \ell_i^2")
 
@@ -19,9 +23,9 @@ PLAYER = Player(n=2, k=2.0, rho=0.64, a=1 / 8, shift=0.0, delta=0.2)
 
 
 def sides(power: int, steps: int = 4) -> tuple[float, float]:
-    paths = PLAYER.paths(schedule([-1, -1]), steps)
+    paths = all_paths(PLAYER, [-1, -1], steps)
     spread = total_spread(paths, 2, power)
-    return regret(paths, (0.1, 0.1)), PLAYER.rho / (4 * PLAYER.a) + PLAYER.a / 2 * spread
+    return paths.regret((0.1, 0.1)), PLAYER.rho / (4 * PLAYER.a) + PLAYER.a / 2 * spread
 
 
 @claim.step(by=ALL_PATHS, faults={"T = 5": {"steps": 5}})

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fast.internal import Vector
 from fast.internal.trees import algorithm_2_sample, build
 from proofs_check import Cases, Claim, Run, close
 from proofs_check.claims._trees import REAL_TREE, Sampler, chances, printed_sample
-from proofs_check.regret._paths import Vector
 
 claim = Claim(r"\mathbb{P}(I = i) = (5, 4, 0, 3, 2, 0, 7)_i \, / \, 21 \neq p_i / S")
 

@@ -12,8 +12,13 @@ from functools import cache
 from math import sqrt
 
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims._regret_steps import SMALL_RHO, tuned
-from proofs_check.regret._induction import INDUCTION, adaptive_regret, hindsight_regret
+from proofs_check.claims._games import (
+    INDUCTION,
+    SMALL_RHO,
+    tuned,
+)
+from proofs_check.regret import adaptive
+from proofs_check.regret import in_hindsight as hindsight_regret
 
 claim = Claim(
     r"\max_p \mathbb{E} \sum_t \ell_t \cdot (p - p_t) \leq \sqrt{2 \rho T} "
@@ -49,5 +54,5 @@ def fixed_beforehand(run: Run, afterwards: bool = False) -> Cases:
     """The same player meets the bound against every fixed p."""
     for k in KS:
         player = tuned(2, k, SMALL_RHO, STEPS)
-        left = in_hindsight(k, 101) if afterwards else adaptive_regret(player, STEPS)[0]
+        left = in_hindsight(k, 101) if afterwards else adaptive(player, STEPS)[0]
         yield at_most(left, BOUND, T=STEPS, **player.inputs)

@@ -19,9 +19,13 @@ from scipy.optimize import minimize
 from sympy import symbols
 
 import fast
+from fast.internal import Vector
 from proofs_check import Cases, Claim, Run, at_most, identity, mean_at_most
+from proofs_check.claims._games import (
+    ALL_PATHS,
+)
 from proofs_check.claims._mirror import KS, bregman
-from proofs_check.regret._paths import ALL_PATHS, Path, Player, Vector, regret
+from proofs_check.regret import Player, Round, all_paths
 
 claim = Claim(
     r"T \, \mathbb{E} [p \cdot \ell(\bar x) - \bar p \cdot \ell(x)] \leq \frac{B_x(x, x_1)}{a_x} "
@@ -89,21 +93,21 @@ def exact_sides(player: Player, losses: Vector, x: float, a_x: float, T: int) ->
     def loss(at: float) -> Vector:
         return losses @ [at**2, at, 1]
 
-    def walk(path: Path) -> Vector:
+    def walk(path: tuple[Round, ...]) -> Vector:
         """x_1 = 0 to x_(t+1), by Euclidean steps."""
         points = [0.0]
         for now in path:
-            slope = losses[now.drawn] @ [2 * points[-1], 1, 0]
+            slope = losses[now.drawn[0]] @ [2 * points[-1], 1, 0]
             points.append(points[-1] - a_x * now.p.sum() * slope)
         return np.array(points)
 
-    paths = player.paths(lambda path: loss(walk(path)[-1]), T)
+    paths = all_paths(player, lambda path: loss(walk(path)[-1]), T)
     p, gap, squares = fast.worst_case(loss(x), **player.ball), 0.0, 0.0
     for probability, path in paths:
         points, mean_p = walk(path), np.mean([now.p for now in path], axis=0)
         gap += probability * T * float(p @ loss(points[:-1].mean()) - mean_p @ loss(x))
         squares += probability * np.sum((np.diff(points) / a_x) ** 2)
-    return gap - regret(paths, p), x**2 / (2 * a_x) + a_x / 2 * squares
+    return gap - paths.regret(p), x**2 / (2 * a_x) + a_x / 2 * squares
 
 
 @claim.step(role="result", by=ALL_PATHS, faults={"the bound 0.1% too small": {"factor": 0.999}})

@@ -16,9 +16,13 @@ from mpmath import mp, mpf
 from sympy import Symbol, symbols
 
 import fast
+from fast.internal import Vector
 from proofs_check import Cases, Claim, Run, at_most, identity
+from proofs_check.claims._games import (
+    ALL_PATHS,
+)
 from proofs_check.claims._mirror import KS, bregman, conjugate, grad_psi, step_cost, total_bregman
-from proofs_check.regret._paths import ALL_PATHS, Player, Round, Vector, schedule
+from proofs_check.regret import Player, Round, all_paths
 
 claim = Claim(
     r"\sum_t \hat\ell_t \cdot (p - p_t) \leq \frac{B(p, p_1)}{a} + \frac{1}{a} \sum_t "
@@ -83,8 +87,8 @@ def players(run: Run) -> Iterator[tuple[Player, Vector]]:
 
 def gained_and_cost(player: Player, now: Round, member: Vector) -> tuple[float, Any]:
     """a lhat . (p - p_t), and B*(grad psi(p_t) + a lhat, grad psi(p_t))."""
-    gain = player.a * now.estimate
-    cost = step_cost(mpf(now.p[now.drawn]), mpf(gain[now.drawn]), mpf(player.k))
+    gain = now.gain
+    cost = step_cost(mpf(now.p[now.drawn[0]]), mpf(gain[now.drawn[0]]), mpf(player.k))
     return float(gain @ (member - now.p)), cost
 
 
@@ -96,7 +100,7 @@ def gained_and_cost(player: Player, now: Round, member: Vector) -> tuple[float, 
 def one_step(run: Run, share: float = 1.0) -> Cases:
     """Together they bound one step, in a form that telescopes."""
     for player, rows in players(run):
-        for _, (now,) in player.paths(schedule(rows), 1):
+        for _, (now,) in all_paths(player, rows, 1):
             member = fast.worst_case(run.rng.normal(size=player.n), **player.ball)
             gained, cost = gained_and_cost(player, now, member)
             before, after = (total_bregman(member, x, player.k) for x in (now.p, now.next_p))
@@ -112,8 +116,8 @@ def lemma(run: Run, factor: float = 1.0) -> Cases:
     """
     unprojected = [(Player(2, k, 9.0, 0.05, 1.0, 0.01), np.array([[0.0, 0.5]])) for k in KS]
     for player, rows in [*unprojected, *players(run)]:
-        for _, path in player.paths(schedule(rows), min(len(rows), 5 - player.n)):
-            hindsight = fast.worst_case(np.sum([r.estimate for r in path], axis=0), **player.ball)
+        for _, path in all_paths(player, rows, min(len(rows), 5 - player.n)):
+            hindsight = fast.worst_case(np.sum([r.gain for r in path], axis=0), **player.ball)
             for member in (hindsight, path[-1].next_p):
                 gained, cost = zip(*(gained_and_cost(player, r, member) for r in path), strict=True)
                 bound = factor * (total_bregman(member, path[0].p, player.k) + mp.fsum(cost))

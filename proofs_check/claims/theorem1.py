@@ -18,10 +18,18 @@ import numpy as np
 from sympy import Symbol, symbols
 
 from proofs_check import Cases, Claim, Run, at_most, identity
+from proofs_check.claims._games import (
+    ALL_PATHS,
+    INDUCTION,
+    SMALL_RHO,
+    Unweighted,
+    small_games,
+    total_spread,
+    tuned,
+)
 from proofs_check.claims._mirror import KS, step_cost
-from proofs_check.claims._regret_steps import SMALL_RHO, distance_from_start, small_games, tuned
-from proofs_check.regret._induction import INDUCTION, adaptive_regret
-from proofs_check.regret._paths import ALL_PATHS, Player, schedule, total_spread, worst_regret
+from proofs_check.claims._regret_steps import distance_from_start
+from proofs_check.regret import Player, adaptive, all_paths
 
 claim = Claim(
     r"\mathrm{Reg} \leq \frac{n^{-k} \rho}{a} + \max(1, k/2) \, \frac{a}{2} "
@@ -33,15 +41,15 @@ claim = Claim(
     r"\ell_t \cdot (p - p_t) \leq \mathbb{E} \, \hat\ell_t \cdot (p - p_t)",
     faults={
         "no shift, so that a zero weight hides a positive loss": {"shift": 0.0},
-        "no importance weight": {"importance_weight": False},
+        "no importance weight": {"kind": Unweighted},
     },
 )
-def estimate_is_optimistic(run: Run, **fault: Any) -> Cases:
+def estimate_is_optimistic(run: Run, kind: Any = Player, **fault: Any) -> Cases:
     """(15): the shift cancels, and a weight of 0, never drawn, only raises the estimate.
 
     It is an equality while every weight is positive. Both sides have 2 added.
     """
-    player = Player(4, 2.0, 1.0, 1.0, **fault)
+    player = kind(4, 2.0, 1.0, 1.0, **fault)
     for zeros, _ in product((0, 1, 2), range(run.effort(20, 2000))):
         losses, p = run.rng.random(4), run.rng.dirichlet(np.ones(4))
         p_t = np.append(np.zeros(zeros), run.rng.dirichlet(np.ones(4 - zeros)))
@@ -102,10 +110,10 @@ def theorem_exactly(run: Run) -> Cases:
     for k in KS:
         for n, rho, steps, rows in small_games(run, 3):
             player = tuned(n, k, rho, steps, variance=10 ** run.rng.uniform(-2, 1))
-            paths = player.paths(schedule(rows), steps)
+            paths = all_paths(player, rows, steps)
             spread = total_spread(paths, k)
             bound = n**-k * rho / player.a + max(1, k / 2) * player.a / 2 * spread
-            yield at_most(worst_regret(paths, player), bound, T=steps, losses=rows, **player.inputs)
+            yield at_most(paths.regret(), bound, T=steps, losses=rows, **player.inputs)
 
 
 @claim.step(
@@ -124,6 +132,6 @@ def theorem_adaptively(run: Run, factor: float = 1.0, sign: int = 1) -> Cases:
     for k in (-3.0, -2.0, *KS, 4.0, 6.0):
         player = tuned(2, k, SMALL_RHO, steps, variance=max(1, k / 2))
         played = replace(player, a=sign * player.a)
-        left, second = adaptive_regret(played, steps, partial(allowance, k, player.a))
+        left, second = adaptive(played, steps, partial(allowance, k, player.a))
         first = factor * 2**-k * SMALL_RHO / player.a
         yield at_most(left, first + second, T=steps, **player.inputs)

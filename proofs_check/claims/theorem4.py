@@ -24,18 +24,19 @@ from mpmath import mpf
 from sympy import Symbol, symbols
 
 from proofs_check import Cases, Claim, Run, at_most, identity, mean_at_most
-from proofs_check.claims._mirror import f, sign_change
-from proofs_check.claims._regret_steps import small_games, tuned
-from proofs_check.regret._paths import (
+from proofs_check.claims._games import (
     ALL_PATHS,
-    Paths,
-    Player,
-    schedule,
+    SIMULATION,
+    Unweighted,
+    half_ones,
+    simulated_regret,
+    small_games,
     spread,
     total_spread,
-    worst_regret,
+    tuned,
 )
-from proofs_check.regret._simulation import LAZY_ENGINE, half_ones, simulated_regret
+from proofs_check.claims._mirror import f, sign_change
+from proofs_check.regret import Paths, Player, all_paths
 
 claim = Claim(
     r"\mathrm{printed:} \quad \mathrm{Reg} \leq \frac{n^{-k} \rho}{a} "
@@ -72,7 +73,7 @@ def games(run: Run) -> Iterator[tuple[Player, Paths, float, dict[str, Any]]]:
             delta = run.rng.uniform(0.1, 0.95)
             player = tuned_player(n, k, sign, rho, steps, delta)
             inputs = {"T": steps, "losses": sign * rows, **player.inputs}
-            paths = player.paths(schedule(sign * rows), steps)
+            paths = all_paths(player, sign * rows, steps)
             yield player, paths, variance(k, sign, rho / n, delta), inputs
 
 
@@ -120,7 +121,7 @@ def sharpened(run: Run, share: float = 1.0) -> Cases:
     """Both sharpened bounds, for small n and T."""
     for player, paths, V, inputs in games(run):
         n, k, rho, a = player.n, player.k, player.rho, player.a
-        left = worst_regret(paths, player)
+        left = paths.regret()
         second = a / 2 * total_spread(paths, k)
         yield at_most(left, share * n**-k * rho / a + second, **inputs)
         yield at_most(left, sqrt(2 * rho * V * inputs["T"]), **inputs)
@@ -152,18 +153,18 @@ def printed(run: Run, factor: float = 1.0) -> Cases:
         n, k, rho, a = player.n, player.k, player.rho, player.a
         C = max(float(crossing(k)), rho / n)
         second = 8 * a * inputs["T"] * C**3 * inputs["delta"] ** (1 - k) * n**k
-        yield at_most(worst_regret(paths, player), factor * (n**-k * rho / a + second), **inputs)
+        yield at_most(paths.regret(), factor * (n**-k * rho / a + second), **inputs)
 
 
 @claim.step(
-    role="result", by=LAZY_ENGINE, faults={"no importance weight": {"importance_weight": False}}
+    role="result", by=SIMULATION, faults={"no importance weight": {"change": Unweighted.like}}
 )
-def sharpened_at_scale(run: Run, **fault: Any) -> Cases:
+def sharpened_at_scale(run: Run, change: Any = replace) -> Cases:
     """Reg <= sqrt(2 rho V T) for larger n and T."""
     n, delta = run.effort(30, 500), 0.5
     rho, steps = n / 10, 30 * n
     for k, sign in REGIMES:
-        player = replace(tuned_player(n, k, sign, rho, steps, delta), **fault)
+        player = change(tuned_player(n, k, sign, rho, steps, delta))
         bound = sqrt(2 * rho * variance(k, sign, rho / n, delta) * steps)
         samples = simulated_regret(run, player, sign * half_ones(n), steps)
         yield mean_at_most(samples, bound, T=steps, sign=sign, **player.inputs)

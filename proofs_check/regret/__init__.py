@@ -1,1 +1,29 @@
-"""The regret of a bandit player: exactly, against the worst losses, and by simulation."""
+"""The regret of a bandit player: exactly, against the worst losses, and by simulation.
+
+A `Player` is the p-player of Algorithm 1. Subclass it to try an algorithm of your own. Its regret
+against weights p that are fixed before the draws is Reg = sum_t E l_t . (p - p_t).
+
+=========== ======================================== ===========================
+function    computes                                 size
+=========== ======================================== ===========================
+`all_paths` every sample path, so exact expectations n^T up to about 1e5
+`adaptive`  Reg under the worst adaptive losses      n = 2, T up to about 1e4
+`simulated` independent samples whose mean is Reg    any n and T
+=========== ======================================== ===========================
+"""
+
+from proofs_check.regret._induction import Adaptive, adaptive, in_hindsight
+from proofs_check.regret._paths import Paths, Round, all_paths
+from proofs_check.regret._player import Player
+from proofs_check.regret._simulation import simulated
+
+__all__ = [
+    "Adaptive",
+    "Paths",
+    "Player",
+    "Round",
+    "adaptive",
+    "all_paths",
+    "in_hindsight",
+    "simulated",
+]

@@ -1,98 +1,120 @@
-"""The p-player of Algorithm 1, and exact expectations over all of its sample paths."""
+"""Exact expectations, as sums over all of a player's sample paths."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 import fast
+from fast.internal import Vector, finite_vector, positive_integer
+from proofs_check.regret._player import Drawn, Player, checked_gain, possible_draws
 
-Vector = NDArray[np.float64]
-
-ALL_PATHS = "all sample paths"
+# A path costs a mirror step and a kilobyte, so this many take about a minute.
+MOST_PATHS = 300_000
 
 
 class Round(NamedTuple):
+    """One round of one sample path: the weights, all n losses, and what the player did."""
+
     p: Vector
     losses: Vector
-    drawn: int
-    estimate: Vector  # lhat
+    drawn: Drawn
+    gain: Vector
     next_p: Vector
 
 
 Path = tuple[Round, ...]
-Paths = list[tuple[float, Path]]  # each with its probability
-Losses = Callable[[Path], Vector]  # the next losses may depend on all that went before
+Losses = ArrayLike | Callable[[Path], ArrayLike]
 
 
 @dataclass(frozen=True)
-class Player:
-    n: int
-    k: float
-    rho: float
-    a: float
-    shift: float = 1.0
-    delta: float | None = None
-    importance_weight: bool = True  # False plants a fault
+class Paths:
+    """What `all_paths` returns. Iterating gives each (probability, tuple of `Round`)."""
 
-    @property
-    def ball(self) -> dict[str, Any]:
-        return {"rho": self.rho, "k": self.k, "delta": self.delta}
+    player: Player
+    _weighted: list[tuple[float, Path]]
 
-    @property
-    def inputs(self) -> dict[str, Any]:
-        return {"n": self.n, **self.ball, "a": self.a, "shift": self.shift}
+    def __iter__(self) -> Iterator[tuple[float, Path]]:
+        return iter(self._weighted)
 
-    def estimate(self, loss: Any, chance: Any) -> Any:
-        """lhat at the drawn coordinate, whose chance of being drawn was p_I / S."""
-        return (loss - self.shift) / (chance if self.importance_weight else 1)
+    def __len__(self) -> int:
+        return len(self._weighted)
 
-    def paths(self, losses: Losses, steps: int) -> Paths:
-        paths: Paths = [(1.0, ())]
-        for _ in range(steps):
-            paths = [
-                (probability * chance, (*path, played))
-                for probability, path in paths
-                for chance, played in self._rounds(path, losses(path))
-            ]
-        return paths
+    def __repr__(self) -> str:
+        return f"<{len(self)} sample paths of {self.player}>"
 
-    def _rounds(self, path: Path, losses: Vector) -> Iterator[tuple[float, Round]]:
-        p = path[-1].next_p if path else np.full(self.n, 1 / self.n)
-        for i in np.flatnonzero(p):
-            chance, estimate = p[i] / p.sum(), np.zeros(self.n)
-            estimate[i] = self.estimate(losses[i], chance)
-            next_p = fast.mirror_step(p, self.a * estimate, **self.ball) if estimate[i] else p
-            yield chance, Round(p, losses, int(i), estimate, next_p)
+    def expected_sum(self, term: Callable[[Round], Any]) -> Any:
+        """E sum_t term(round t), for a term that is a number or an array."""
+        return sum(probability * sum(map(term, path)) for probability, path in self)
+
+    def regret(self, p: ArrayLike | None = None) -> float:
+        """sum_t E l_t . (p - p_t). By default p is the member of the set that makes it largest."""
+        totals = self.expected_sum(lambda now: now.losses)
+        p = fast.worst_case(totals, **self.player.ball) if p is None else finite_vector("p", p)
+        return float(self.expected_sum(lambda now: now.losses @ (p - now.p)))
 
 
-def schedule(rows: ArrayLike) -> Losses:
-    """Losses fixed in advance, a row for each step. The last row repeats."""
-    table = np.atleast_2d(np.asarray(rows, dtype=float))
-    return lambda path: table[min(len(path), len(table) - 1)]
+def all_paths(player: Player, losses: Losses, steps: int) -> Paths:
+    """List every sample path of a player, for expectations that are exact to rounding.
+
+    Parameters
+    ----------
+    player : Player
+        The player. It has up to n^(batch steps) paths.
+    losses : array_like or callable
+        n losses for every round; or a row of them for each round, of which the last repeats; or a
+        function that is given the rounds so far, as a tuple of `Round`, and returns the next row.
+    steps : int
+        The number of rounds, T.
+
+    Returns
+    -------
+    Paths
+        The paths with their probabilities, and the methods `regret` and `expected_sum`.
+
+    Examples
+    --------
+    >>> paths = all_paths(Player(n=2, k=2, rho=1, a=0.5, shift=0), [(1, 1), (0, 1)], steps=8)
+    >>> round(paths.regret(), 9)
+    3.5
+    """
+    next_losses = as_function(losses, player.n)
+    paths: list[tuple[float, Path]] = [(1.0, ())]
+    for t in range(positive_integer("steps", steps)):
+        if len(paths) * player.n**player.batch > MOST_PATHS:
+            raise ValueError(
+                f"round {t + 1} may have over {MOST_PATHS:,} paths: "
+                "lower n, batch or steps, or use simulated()"
+            )
+        paths = [
+            (probability * chance, (*path, played))
+            for probability, path in paths
+            for chance, played in _next_rounds(player, path, next_losses(path))
+        ]
+    return Paths(player, paths)
 
 
-def expected_sum(paths: Paths, term: Callable[[Round], Any]) -> Any:
-    """E sum_t term(round t)."""
-    return sum(probability * sum(map(term, path)) for probability, path in paths)
+def as_function(losses: Losses, n: int) -> Callable[[Any], Vector]:
+    """Any form of `losses`, as a function of the sequence of rounds so far."""
+
+    def checked(row: ArrayLike) -> Vector:
+        vector = finite_vector("losses", row).copy()
+        if vector.size != n:
+            raise ValueError(f"a round needs n = {n} losses, not {vector.size}")
+        return vector
+
+    if callable(losses):
+        return lambda path: checked(losses(path))
+    rows = [checked(row) for row in np.atleast_2d(losses)]
+    return lambda path: rows[min(len(path), len(rows) - 1)]
 
 
-def regret(paths: Paths, p: ArrayLike) -> float:
-    return float(expected_sum(paths, lambda now: now.losses @ (np.asarray(p) - now.p)))
-
-
-def worst_regret(paths: Paths, player: Player) -> float:
-    """The regret against the best fixed p of the set."""
-    return regret(paths, fast.worst_case(expected_sum(paths, lambda r: r.losses), **player.ball))
-
-
-def spread(now: Round, k: float, power: int = 1) -> float:
-    """S^power times the sum of p_i^(1 - k) over the positive weights."""
-    return float(now.p.sum() ** power * np.sum(now.p[now.p > 0] ** (1 - k)))
-
-
-def total_spread(paths: Paths, k: float, power: int = 1) -> float:
-    """The expected sum over t of `spread`: the second term of a regret bound, over a / 2."""
-    return float(expected_sum(paths, lambda now: spread(now, k, power)))
+def _next_rounds(player: Player, path: Path, losses: Vector) -> Iterator[tuple[float, Round]]:
+    p = path[-1].next_p if path else np.full(player.n, 1 / player.n)
+    p.flags.writeable = False  # the paths that branch here share it
+    for chance, drawn in possible_draws(player, p):
+        gain = checked_gain(player, p, drawn, losses)
+        next_p = fast.mirror_step(p, gain, **player.ball) if gain.any() else p
+        yield chance, Round(p, losses, drawn, gain, next_p)
