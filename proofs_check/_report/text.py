@@ -24,9 +24,10 @@ def show_case(case: Case, digits: int | None = 6) -> str:
     """Both sides and the inputs. `digits=None` prints enough to reproduce them."""
     sides = f"left {_show(case.left, digits)}, right {_show(case.right, digits)}"
     if case.error is not None:
-        sides += (
-            f", {'margin' if case.evidence.startswith(MONTE_CARLO) else 'error'} {case.error:.2g}"
-        )
+        kind = "margin" if case.evidence.startswith(MONTE_CARLO) else "error"
+        sides += f", {kind} {case.error:.2g}"
+    if case.reason:
+        sides += f" ({case.reason})"
     return f"{sides}, at {_show_inputs(case.inputs, digits)}" if case.inputs else sides
 
 

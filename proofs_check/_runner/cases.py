@@ -36,6 +36,8 @@ class Case:
     proved: bool = False  # for all values of its symbols
     assumes: tuple[str, ...] = ()  # what the proof takes on trust
     statement: str = ""  # what was proved, as the prover read it
+    reason: str = ""  # why it is inconclusive
+    refused: bool = False  # the prover rejected a proof, and has no point to show against it
 
 
 Cases = Iterator[Case]

@@ -189,7 +189,7 @@ def _judge_step(step: Step, settings: Settings) -> StepOutcome:
     try:
         cases.extend(run())
         for fault, arguments in step.faults.items():
-            faults[fault] = any(case.verdict == "refuted" for case in run(**arguments))
+            faults[fault] = any(c.verdict == "refuted" or c.refused for c in run(**arguments))
     except Exception:  # a crash proves nothing, catches no fault, and stops no other step
         crash = traceback.format_exc()
     title, text = title_and_text(step.check.__doc__, name)

@@ -17,8 +17,7 @@ from proofs_check.claims._games import (
     SMALL_RHO,
     tuned,
 )
-from proofs_check.regret import adaptive
-from proofs_check.regret import in_hindsight as hindsight_regret
+from proofs_check.regret import adaptive, in_hindsight
 
 claim = Claim(
     r"\max_p \mathbb{E} \sum_t \ell_t \cdot (p - p_t) \leq \sqrt{2 \rho T} "
@@ -30,23 +29,25 @@ BOUND = sqrt(2 * SMALL_RHO * STEPS)
 
 
 @cache
-def in_hindsight(k: float, points: int) -> float:
-    return hindsight_regret(tuned(2, k, SMALL_RHO, STEPS), STEPS, points)
+def hindsight_regret(k: float, points: int) -> float:
+    return in_hindsight(tuned(2, k, SMALL_RHO, STEPS), STEPS, points=points)
 
 
 @claim.step(role="counterexample", by=INDUCTION)
 def chosen_afterwards(run: Run) -> Cases:
     """E max over p is at most sqrt(2 rho T)."""
     for k in KS:
-        yield at_most(in_hindsight(k, run.effort(201, 1601)), BOUND, k=k, T=STEPS, rho=SMALL_RHO)
+        yield at_most(
+            hindsight_regret(k, run.effort(201, 1601)), BOUND, k=k, T=STEPS, rho=SMALL_RHO
+        )
 
 
 @claim.step(by=INDUCTION, faults={"a grid of 5 points": {"points": 5}})
 def grid_is_fine_enough(run: Run, points: int = 101) -> Cases:
     """A coarser grid moves the value by under 1% of the bound. The excess is 16%."""
     for k in KS:
-        finer = in_hindsight(k, run.effort(201, 1601))
-        yield close(in_hindsight(k, points) / BOUND, finer / BOUND, 0.01, k=k, points=points)
+        finer = hindsight_regret(k, run.effort(201, 1601))
+        yield close(hindsight_regret(k, points) / BOUND, finer / BOUND, 0.01, k=k, points=points)
 
 
 @claim.step(by=INDUCTION, faults={"p chosen afterwards": {"afterwards": True}})
@@ -54,5 +55,5 @@ def fixed_beforehand(run: Run, afterwards: bool = False) -> Cases:
     """The same player meets the bound against every fixed p."""
     for k in KS:
         player = tuned(2, k, SMALL_RHO, STEPS)
-        left = in_hindsight(k, 101) if afterwards else adaptive(player, STEPS)[0]
+        left = hindsight_regret(k, 101) if afterwards else adaptive(player, STEPS)[0]
         yield at_most(left, BOUND, T=STEPS, **player.inputs)
