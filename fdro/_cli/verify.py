@@ -1,126 +1,49 @@
-"""`fdro verify`: `fast` against `reference` on random inputs, with errors and speed-ups."""
+"""`fdro verify`: check a user's routine with --against, or else `fast` against `reference`."""
 
-import warnings
+import math
 from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from time import perf_counter
-from timeit import repeat
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from rich import box
-from rich.table import Table
 
-import fast
-import reference
-from fast.internal import Vector, checked_k
+from fdro import testing
 from fdro._cli.output import Report, progress_bar
 from fdro._io.memory import require_memory
 
-EVERY_K = (-1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
-RADIUS, FLOOR = 0.02, 0.8  # small and high enough that the ball binds and the floor is met
-WEIGHT_TOLERANCE, RISK_TOLERANCE = 1e-4, 1e-7  # what CVXPY's own accuracy allows
-BYTES_PER_WEIGHT = 10_000  # nearly all of it CVXPY's
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """One call of both twins. `error` is in q = n p, and `risk_error` in weights @ losses."""
-
-    k: float
-    function: str
-    delta: float | None
-    error: float
-    risk_error: float
-    fast_seconds: float
-    reference_seconds: float
-
-    @property
-    def agrees(self) -> bool:
-        return self.error <= WEIGHT_TOLERANCE and self.risk_error <= RISK_TOLERANCE
+ONLY_WITH_AGAINST = ("operation", "delta", "tol", "timeout")
+BYTES_PER_WEIGHT = 1000  # the inputs of the largest family, and the oracle's numbers
 
 
 def run(args: Namespace) -> Report:
-    args.n = args.n or 300
-    ks = list(dict.fromkeys(checked_k(k) for k in args.k or EVERY_K))
-    require_memory(BYTES_PER_WEIGHT * args.n, f"CVXPY at n = {args.n:,}", "lower --n")
-    results: dict[float, list[Comparison]] = {}
-    with progress_bar("Verifying") as progress:
-        for k in ks:
-            results[k] = list(comparisons(k, args.n, np.random.default_rng(args.seed)))
-            progress(len(results), len(ks))
-    failures = [f"k = {k:g} ({verdict(row)})" for k, row in results.items() if verdict(row) != "ok"]
-    fields = {
-        "n": args.n,
-        "agrees": not failures,
-        "comparisons": [as_fields(one) for row in results.values() for one in row],
-    }
-    mismatch = f"fast is not confirmed at {', '.join(failures)}" if failures else None
-    return Report(fields, table_of(results, args.n), mismatch)
+    if args.against is not None:
+        return check_routine(args)
+    for option in ONLY_WITH_AGAINST:
+        if getattr(args, option) is not None:
+            raise ValueError(f"--{option} needs --against")
+    from fdro._cli.verify_twins import check_twins  # only this waits for CVXPY to load
+
+    return check_twins(args)
 
 
-def comparisons(k: float, n: int, rng: np.random.Generator) -> Iterator[Comparison]:
-    """Each operation on each set, but for those that CVXPY cannot solve."""
-    q = rng.permutation(np.linspace(0.5, 1.5, n))
-    inputs: dict[str, tuple[Vector, ...]] = {
-        "project": (q * rng.uniform(0.8, 1.2, n) / n,),
-        "mirror_step": (q / n, rng.normal(scale=0.1, size=n) * (q / n) ** (k - 1)),
-        "worst_case": (rng.uniform(0.1, 1, n),),
-    }
-    for function, arrays in inputs.items():
-        for delta in (None, FLOOR):
-            try:
-                yield compare(function, arrays, {"rho": RADIUS * n, "k": k, "delta": delta})
-            except reference.SolverFailure as error:
-                case = f"{function} at k = {k:g}, delta = {delta}"
-                warnings.warn(f"{case} is unchecked: {error}", stacklevel=1)
+def check_routine(args: Namespace) -> Report:
+    if args.k and len(args.k) > 1:
+        raise ValueError("--against takes one --k, because the routine is not told k")
+    if args.n:
+        require_memory(BYTES_PER_WEIGHT * args.n, f"a check at n = {args.n:,}", "lower --n")
+    options = {name: getattr(args, name) for name in (*ONLY_WITH_AGAINST, "seed")}
+    options |= {"k": args.k and args.k[0], "largest_n": args.n}
+    given = {name: value for name, value in options.items() if value is not None}
+    with progress_bar("Checking") as progress:
+        result = testing.check(args.against, progress=progress, **given)
+    fields = {"passed": result.passed, **for_json(asdict(result))}
+    return Report(fields, str(result), None if result.passed else result.summary)
 
 
-def compare(function: str, arrays: tuple[Vector, ...], ball: dict[str, Any]) -> Comparison:
-    start = perf_counter()
-    expected = getattr(reference, function)(*arrays, **ball)
-    reference_seconds = perf_counter() - start
-    twin = getattr(fast, function)
-    difference = twin(*arrays, **ball) - expected
-    return Comparison(
-        ball["k"],
-        function,
-        ball["delta"],
-        error=float(np.abs(difference).max() * difference.size),
-        risk_error=float(abs(difference @ arrays[0])) if function == "worst_case" else 0.0,
-        fast_seconds=min(repeat(lambda: twin(*arrays, **ball), number=1, repeat=3)),
-        reference_seconds=reference_seconds,
-    )
-
-
-def verdict(row: list[Comparison]) -> str:
-    if not row:
-        return "unchecked"
-    return "ok" if all(one.agrees for one in row) else "mismatch"
-
-
-def as_fields(comparison: Comparison) -> dict[str, Any]:
-    """JSON has no NaN, which is just the error that a broken twin might have."""
-    return {
-        name: None if isinstance(value, float) and not np.isfinite(value) else value
-        for name, value in asdict(comparison).items()
-    }
-
-
-def table_of(results: dict[float, list[Comparison]], n: int) -> Table:
-    table = Table(
-        title=f"fast against reference (CVXPY), n = {n:,}",
-        caption=f"Allowed: {WEIGHT_TOLERANCE:.0e} in n p, and {RISK_TOLERANCE:.0e} in the risk",
-        box=box.MARKDOWN,
-    )
-    for heading in ("k", "checks", "error in n p", "error in risk", "speed-up", "verdict"):
-        table.add_column(heading, justify="right")
-    for k, row in results.items():
-        figures = ["", "", ""]
-        if row:
-            speed_up = sum(c.reference_seconds for c in row) / sum(c.fast_seconds for c in row)
-            errors = np.max([(c.error, c.risk_error) for c in row], axis=0)
-            figures = [*(f"{error:.1e}" for error in errors), f"{speed_up:,.0f}x"]
-        table.add_row(f"{k:g}", str(len(row)), *figures, verdict(row))
-    return table
+def for_json(value: Any) -> Any:
+    """JSON has no arrays of NumPy's, and no NaN, which is just what a broken routine returns."""
+    if isinstance(value, dict):
+        return {name: for_json(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [for_json(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

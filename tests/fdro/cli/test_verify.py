@@ -5,7 +5,7 @@ import pytest
 
 import fast
 import reference
-from fdro._cli import verify
+from fdro._cli import verify_twins as verify
 
 
 def test_every_default_k_agrees(cli):

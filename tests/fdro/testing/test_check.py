@@ -1,0 +1,335 @@
+"""`check` passes honest routines, and convicts each subtly wrong one for the right reason."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+import fast
+from fdro.testing import check
+from tests.fdro.testing.routines import by_bisection, by_sorting
+
+OPERATIONS = ["worst_case", "project", "mirror_step"]
+
+
+def wrong_families(result):
+    return {family.name for family in result.families if family.wrong}
+
+
+@pytest.mark.parametrize("operation", OPERATIONS)
+@pytest.mark.parametrize(("k", "delta"), [(2, None), (1, 0.1)])
+def test_fast_passes(operation, k, delta):
+    routine = partial(getattr(fast, operation), k=k, delta=delta)
+    result = check(routine, operation, k=k, delta=delta)
+    assert result.passed, str(result)
+    assert {family.verdict for family in result.families} == {"ok"}
+    assert [timing.n for timing in result.timings] == [10, 300, 5000]
+
+
+def test_sorting_passes():
+    result = check(by_sorting)
+    assert result, str(result)
+    assert not any(family.skipped for family in result.families)
+
+
+@pytest.mark.parametrize(
+    ("operation", "k", "delta"),
+    [("worst_case", 10, None), ("project", 0, None), ("mirror_step", -1, 0.1)],
+)
+def test_a_plain_bisection_passes(operation, k, delta):
+    result = check(by_bisection(operation, k, delta), operation, k=k, delta=delta, largest_n=500)
+    assert result.passed, str(result)
+    assert sum(family.skipped for family in result.families) < 25
+
+
+def normalised(weights):
+    return weights / weights.sum()
+
+
+def closed_form(losses, rho, spread=np.std):
+    """Right at k = 2 while no weight is negative."""
+    centred = losses - losses.mean()
+    return (1 + np.sqrt(2 * rho / losses.size) * centred / spread(losses)) / losses.size
+
+
+def unless_clipped(spread):
+    def routine(losses, rho):
+        right = by_sorting(losses, rho)
+        return closed_form(losses, rho, spread) if right.min() > 0 < np.ptp(right) else right
+
+    return routine
+
+
+def centres_in_place(losses, rho):
+    losses -= losses.mean()
+    return by_sorting(losses, rho)
+
+
+def forgets_to_unsort(losses, rho):
+    return by_sorting(np.sort(losses), rho)
+
+
+def breaks_ties(losses, rho):
+    ranks = np.argsort(np.argsort(losses, kind="stable"))
+    return by_sorting(losses + 1e-13 * np.ptp(losses) * ranks, rho)
+
+
+def merges_near_ties(losses, rho):
+    return by_sorting(np.where(np.isclose(losses, losses.max()), losses.max(), losses), rho)
+
+
+def drops_zeros(losses, rho):
+    weights = np.zeros(losses.size)
+    weights[losses != 0] = by_sorting(losses[losses != 0], rho)
+    return weights
+
+
+def keeps_the_top_thousand(losses, rho):
+    return by_sorting(np.maximum(losses, np.sort(losses)[-1000:][0]), rho)
+
+
+def naive_softmax(losses, rho):
+    """At k = 1 the weights are exp(t losses), normalised; this finds t but does not centre."""
+    right = np.log(fast.worst_case(losses, rho=rho, k=1))
+    return normalised(np.exp(np.ptp(right) / np.ptp(losses) * losses))
+
+
+def needs_a_sign_change(losses, rho):
+    if rho >= losses.size * (losses.size - 1) / 2:
+        raise ValueError("f(a) and f(b) must have different signs")
+    return by_sorting(losses, rho)
+
+
+def adds_the_gain_to_q(p, gain, rho):
+    return fast.project(p + gain / p.size, rho=rho)
+
+
+def clips_after_shrinking(w, rho):
+    return np.maximum(fast.project(w, rho=rho, delta=1e-9), 0.5 / w.size)
+
+
+def one_pass_spread(losses):
+    return np.sqrt(np.mean(losses**2) - losses.mean() ** 2)
+
+
+# The routine, a family that convicts it and of what, a family that it passes, and the options.
+WRONG = {
+    "radius for rho": (lambda x, rho: by_sorting(x, rho * x.size), "ordinary", "outside the ball"),
+    "no half in f": (lambda x, rho: by_sorting(x, rho / 2), "ordinary", "not optimal"),
+    "ball 0.01% large": (
+        lambda x, rho: by_sorting(x, rho * 1.0001),
+        "ordinary",
+        "outside the ball",
+    ),
+    "sum 1e-5 short": (lambda x, rho: by_sorting(x, rho) / (1 + 1e-5), "ordinary", "wrong sum"),
+    "sample deviation": (unless_clipped(partial(np.std, ddof=1)), "ordinary", "not optimal"),
+    "too few halvings": (by_bisection(halvings=26), "ordinary", "not optimal"),
+    "forgets to unsort": (forgets_to_unsort, "ordinary", "not optimal"),
+    "centres in place": (centres_in_place, "ordinary", "input changed"),
+    "a column": (lambda x, rho: by_sorting(x, rho)[:, None], "ordinary", "wrong shape"),
+    "never clips": (closed_form, "large ball", "negative weight", "tiny ball"),
+    "clips once": (
+        lambda x, rho: normalised(np.maximum(closed_form(x, rho), 0)),
+        *("large ball", "not optimal", "tiny ball"),
+    ),
+    "divides by no spread": (closed_form, "all equal", "NaN", "tiny ball"),
+    "losses cut at 0": (
+        lambda x, rho: by_sorting(x.clip(0), rho),
+        "negative",
+        "not optimal",
+        "ties",
+    ),
+    "losses cut at 100": (
+        lambda x, rho: by_sorting(x.clip(max=100), rho),
+        *("heavy tails", "not optimal", "ordinary"),
+    ),
+    "one-pass variance": (unless_clipped(one_pass_spread), "offset 1e6", None, "offset 1e3"),
+    "epsilon in the spread": (
+        unless_clipped(lambda x: x.std() + 1e-15),
+        *("scale 1e-20", "not optimal", "scale 1e-6"),
+    ),
+    "float32 losses": (
+        lambda x, rho: by_sorting(x.astype(np.float32).astype(float), rho),
+        *("offset 1e3", "not optimal", "ties"),
+    ),
+    "least rho": (
+        lambda x, rho: by_sorting(x, max(rho, 1e-8)),
+        *("tiny ball", "outside the ball", "ordinary"),
+    ),
+    "needs a sign change": (needs_a_sign_change, "huge ball", "exception", "large ball"),
+    "merges near ties": (merges_near_ties, "near ties", "not optimal", "ties"),
+    "first of the ties": (
+        lambda x, rho: (
+            np.eye(x.size)[x.argmax()] if by_sorting(x, rho).min() == 0 else by_sorting(x, rho)
+        ),
+        *("ties", "outside the ball", "huge ball"),
+    ),
+    "drops zeros": (drops_zeros, "zeros", None, "mixed signs"),
+    "one row": (lambda x, rho: by_sorting(x, rho) + 0 * x[1], "one row", "exception", "ordinary"),
+    "top thousand": (keeps_the_top_thousand, "large n", "not optimal", "ordinary"),
+}
+WRONG_ELSEWHERE = {
+    "naive softmax": (naive_softmax, "offset 1e6", "NaN", {"k": 1}),
+    "reversed divergence": (by_bisection(k=1), "ordinary", None, {"k": 0}),
+    "floor of delta": (by_bisection(delta=0.4), "negative", "below the floor", {"delta": 0.5}),
+    "clips last": (
+        clips_after_shrinking,
+        *("mixed signs", "not optimal", {"operation": "project", "delta": 0.5}),
+    ),
+    "always to the boundary": (by_sorting, "ordinary", "not optimal", {"operation": "project"}),
+    "gain added to q": (
+        adds_the_gain_to_q,
+        "ordinary",
+        "not optimal",
+        {"operation": "mirror_step"},
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", WRONG)
+def test_a_wrong_routine_fails_where_it_is_wrong(fault):
+    routine, family, kind, *innocent = WRONG[fault]
+    result = check(routine, families=[*innocent, family], largest_n=1500)
+    assert not result
+    assert wrong_families(result) == {family}
+    assert kind is None or kind in {failure.kind for failure in result.failures}
+    if family != "large n":
+        assert result.failures[0].arguments[0].size <= 4
+
+
+@pytest.mark.parametrize("fault", WRONG_ELSEWHERE)
+def test_other_operations_and_sets_are_held_to_their_own_answers(fault):
+    routine, family, kind, options = WRONG_ELSEWHERE[fault]
+    (failure, *_) = check(routine, families=[family], **options).failures
+    assert kind in (None, failure.kind)
+
+
+def test_any_maximiser_will_do():
+    def as_uneven_as_allowed(losses, rho):
+        even, corner = by_sorting(losses, rho), np.eye(losses.size)[losses.argmax()]
+        room = rho - fast.divergence(even)
+        if room <= 1e-9 * rho or np.array_equal(even, corner):
+            return even
+        return even + min(1, np.sqrt(room / (fast.divergence(corner) - rho + room))) * (
+            corner - even
+        )
+
+    losses = np.array([2.0, 1, 2, 2])
+    assert as_uneven_as_allowed(losses, 2)[0] > 0.6
+    assert check(as_uneven_as_allowed, families=["ties", "all equal", "negatives and zeros"])
+    too_uneven = check(lambda x, rho: as_uneven_as_allowed(x, 1.001 * rho), inputs=[(losses, 2)])
+    assert too_uneven.failures[0].kind == "outside the ball"
+
+
+def test_a_loss_of_zero_may_take_any_weight_that_fits_on_the_relaxed_set():
+    def verdict(q):
+        return check(lambda x, rho: np.array([0.5, q]) / 2, delta=0.5, inputs=[([-1, 0], 0.625)])
+
+    assert all(verdict(q) for q in (0.5, 1, 1.7, 2))
+    assert not any(verdict(q) for q in (0.499, 2.001))
+
+
+def test_an_ill_conditioned_input_convicts_nobody():
+    def dual_bisection(losses, rho):
+        low, high = losses.min() - 1e3, losses.max()
+        for _ in range(100):
+            middle = (low + high) / 2
+            weights = normalised(np.maximum(losses - middle, 0))
+            low, high = (middle, high) if fast.divergence(weights) <= rho else (low, middle)
+        return normalised(np.maximum(losses - low, 0))
+
+    losses = np.array([0.0, 1, 3])
+    assert np.abs(dual_bisection(losses + 1e13, 0.3) - by_sorting(losses, 0.3)).max() > 1e-5
+    (row,) = check(dual_bisection, inputs=[(losses + 1e13, 0.3), (losses + 1e6, 0.3)]).families
+    assert (row.tried, row.skipped, row.verdict) == (1, 1, "ok")
+    with pytest.raises(ValueError, match="conditioned"):
+        check(dual_bisection, inputs=[(losses + 1e13, 0.3)])
+
+
+def test_a_fault_in_fast_convicts_nobody(monkeypatch):
+    right = fast.worst_case
+    monkeypatch.setattr(fast, "worst_case", lambda x, rho, **ball: right(x, rho=rho / 2, **ball))
+    assert check(by_sorting, inputs=[([1, 2, 4], 0.1)])
+
+
+def test_a_failure_is_small_and_carries_the_exact_answer():
+    result = check(WRONG["losses cut at 0"][0], inputs=[([-1, -2, -3], 0.3)])
+    ((losses,), rho) = result.failures[0].arguments, result.failures[0].rho
+    assert losses.size == 2
+    assert result.failures[0].returned == pytest.approx([0.5, 0.5])
+    assert result.failures[0].expected == pytest.approx(by_sorting(losses, rho), abs=1e-15)
+
+
+def test_a_failure_that_needs_many_rows_is_written_in_a_line():
+    def stops_at_200(losses, rho):
+        return by_sorting(losses, rho) * (np.arange(losses.size) < 200)
+
+    (failure,) = check(stops_at_200, families=["large n"], largest_n=400).failures
+    assert failure.arguments[0].size == 201
+    assert len(failure.test) < 500
+
+
+def test_the_printed_test_fails_until_the_routine_is_mended():
+    options = {"k": 0.5, "delta": 0.1}
+    wrong, right = (by_bisection("mirror_step", **options, halvings=n) for n in (12, 64))
+    result = check(wrong, "mirror_step", **options, tol=1e-4, families=["ordinary"])
+    assert result.failures[0].test in str(result)
+
+    def run_with(routine):
+        names = {"routine": routine}
+        exec(result.failures[0].test, names)
+        names["test_ordinary_not_optimal"]()
+
+    run_with(right)
+    with pytest.raises(AssertionError):
+        run_with(wrong)
+
+
+def test_a_seed_repeats_its_inputs_and_another_changes_them():
+    def inputs(seed):
+        seen = []
+        check(lambda x, rho: seen.append(rho) or by_sorting(x, rho), seed=seed, families=["ties"])
+        return seen
+
+    assert inputs(1) == inputs(1) != inputs(2)
+
+
+def test_a_routine_that_fails_only_once_is_still_reported():
+    answers = iter([np.array([np.nan, 1])])
+    result = check(lambda x, rho: next(answers, by_sorting(x, rho)), families=["ordinary"])
+    assert [failure.kind for failure in result.failures] == ["NaN"]
+
+
+def test_a_routine_that_never_returns_ends_the_check():
+    def spins_on_ties(losses, rho):
+        while np.unique(losses).size < losses.size:
+            pass
+        return by_sorting(losses, rho)
+
+    result = check(spins_on_ties, families=["ties", "ordinary"], timeout=0.3)
+    assert [family.verdict for family in result.families] == ["timeout (1)", "not tried"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"function": lambda losses: losses}, r"must take \(losses, rho\), not \(losses\)"),
+        ({"function": 3}, "must be a function"),
+        ({"operation": "mirror_step"}, r"must take \(p, gain, rho\)"),
+        ({"operation": "sort"}, "operation must be"),
+        ({"k": 11}, "k must"),
+        ({"delta": 0}, "delta must"),
+        ({"tol": 0}, "tol must"),
+        ({"seed": -1}, "seed must"),
+        ({"timeout": 0}, "timeout must"),
+        ({"largest_n": 1}, "largest_n must"),
+        ({"families": "ties"}, "families must"),
+        ({"families": ["ties"], "inputs": []}, "not both"),
+        ({"inputs": []}, "inputs must"),
+        ({"inputs": [[1, 2, 3]]}, r"tuple \(losses, rho\)"),
+        ({"inputs": [([1, np.nan], 1)]}, "losses must be finite"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        check(**{"function": by_sorting, **options})
