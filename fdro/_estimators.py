@@ -11,8 +11,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
 from fast.internal import Vector, finite_vector
-from fdro._linear.problem import Matrix
+from fdro._labels import class_indices
+from fdro._linear.aliases import Matrix
+from fdro._linear.losses import LOSSES, Loss, loss_named
 from fdro._linear_model import SHARED_DOC, RobustLinearModel
+
+
+def _has_probabilities(estimator: "RobustClassifier") -> bool:
+    return estimator.loss in LOSSES and LOSSES[estimator.loss].probabilistic
 
 
 @dataclass(eq=False, repr=False)
@@ -25,8 +31,18 @@ class RobustClassifier(ClassifierMixin, RobustLinearModel):  # type: ignore[misc
     loss : {"log_loss", "hinge"}, default "log_loss"
         Logistic regression (multinomial for over two classes), or a binary SVM."""
         + SHARED_DOC
+        + """classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], [0, 0, 1, 0, 1, 1]
+    >>> model = RobustClassifier(radius=0.05).fit(X, y)
+    >>> model.predict([[0], [5]]), model.gap_ < 1e-6
+    (array([0, 1]), True)
+    """
     )
-    _losses = ("log_loss", "hinge")
+    _task = "binary"
     loss: str = "log_loss"
 
     def decision_function(self, X: Any) -> Matrix:
@@ -39,38 +55,44 @@ class RobustClassifier(ClassifierMixin, RobustLinearModel):  # type: ignore[misc
         best = self._class_scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    @available_if(lambda self: self.loss == "log_loss")  # type: ignore[untyped-decorator]
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Matrix:
         """The probability of each of `classes_`."""
-        return np.asarray(special.softmax(self._class_scores(X), axis=1))
+        with np.errstate(under="ignore"):
+            return np.asarray(special.softmax(self._class_scores(X), axis=1))
 
-    @available_if(lambda self: self.loss == "log_loss")  # type: ignore[untyped-decorator]
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Any) -> Matrix:
         """The logarithm of `predict_proba`."""
-        return np.asarray(special.log_softmax(self._class_scores(X), axis=1))
+        with np.errstate(under="ignore"):
+            return np.asarray(special.log_softmax(self._class_scores(X), axis=1))
 
     def _class_scores(self, X: Any) -> Matrix:
         scores = self._scores(X)
         return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
 
-    def _encode(self, y: NDArray[Any]) -> tuple[NDArray[Any], str, dict[str, Any]]:
+    def _describe_targets(self, y: NDArray[Any]) -> dict[str, Any]:
         check_classification_targets(y)
         classes = np.unique(y)
-        indices = np.searchsorted(classes, y)
         if classes.size == 1:
             raise ValueError(f"y needs two classes or more, but has one class only: {classes[0]}")
-        if classes.size == 2:
-            return 2.0 * indices - 1, self.loss, {"classes_": classes}
-        if self.loss == "hinge":
+        return {"classes_": classes}
+
+    def _loss_for(self, y: NDArray[Any], classes_: Any = None) -> Loss:
+        kind, indices = loss_named(self.loss), class_indices(classes_, y)
+        if len(classes_) == 2:
+            return kind(2.0 * indices - 1)
+        if kind.multiclass_form is None:
             raise ValueError(
-                f"Only binary classification is supported with the hinge loss, but y has "
-                f"{classes.size} classes: use log_loss, or sklearn.multiclass.OneVsRestClassifier"
+                f"Only binary classification is supported with the {self.loss} loss, but y has "
+                f"{len(classes_)} classes: use log_loss, or sklearn.multiclass.OneVsRestClassifier"
             )
-        return indices, "multinomial", {"classes_": classes}
+        return loss_named(kind.multiclass_form)(indices, len(classes_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = self.loss != "hinge" and self.solver != "bandit"
+        several = any(self.loss == name and kind.multiclass_form for name, kind in LOSSES.items())
+        tags.classifier_tags.multi_class = several and self.solver != "bandit"
         return tags
 
 
@@ -83,17 +105,28 @@ class RobustRegressor(RegressorMixin, RobustLinearModel):  # type: ignore[misc]
     ----------
     loss : {"squared_error", "absolute_error"}, default "squared_error"
         (prediction - y)^2 or |prediction - y|."""
-        + SHARED_DOC
+        + SHARED_DOC.rstrip()
+        + """
+
+    Examples
+    --------
+    The worst group's error is least halfway between the groups, whatever their sizes:
+
+    >>> X, y, group = [[0], [1], [0], [1], [0], [1]], [0, 1, 0, 1, 2, 3], list("aaaabb")
+    >>> model = RobustRegressor(radius=float("inf")).fit(X, y, sample_group=group)
+    >>> model.predict([[0], [1]]).round(2)
+    array([1., 2.])
+    """
     )
-    _losses = ("squared_error", "absolute_error")
+    _task = "regression"
     loss: str = "squared_error"
 
     def predict(self, X: Any) -> Vector:
         """X @ coef_ + intercept_."""
         return self._scores(X)
 
-    def _encode(self, y: NDArray[Any]) -> tuple[NDArray[Any], str, dict[str, Any]]:
-        return finite_vector("y", y), self.loss, {}
+    def _loss_for(self, y: NDArray[Any], classes_: Any = None) -> Loss:
+        return loss_named(self.loss)(finite_vector("y", y))
 
     def _store_model(self, coef: Matrix, intercept: Vector) -> None:
         self.coef_, self.intercept_ = coef[0], float(intercept[0])

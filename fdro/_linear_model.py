@@ -2,27 +2,33 @@
 
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
-from time import perf_counter
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from fast.internal import Vector, checked_counts, checked_k
-from fdro._fitting import check_settings, chosen_solver, warn_about
+from fast.internal import Vector
+from fdro._fitting import check_settings, chosen_solver, timed, warn_about
+from fdro._linear.aliases import Matrix
 from fdro._linear.conditioning import solve_conditioned
-from fdro._linear.problem import Matrix, Problem, Progress
-from fdro._radius import resolve_rho
+from fdro._linear.design import Design
+from fdro._linear.losses import Loss, Task, loss_names
+from fdro._linear.problem import Problem, Progress
+from fdro._rows import Rows, checked_rows
 
 SHARED_DOC = """
     k : float from -10 to 10, default 2
         The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood.
     rho, radius : float, optional
-        The size of the ball, with radius = rho / n. Give at most one. The default, rho = 1.9207,
-        makes the robust risk the upper end of a 95% confidence interval for the true risk.
+        The size of the ball, with radius = rho / n. The default, rho = 1.9207, makes the robust
+        risk the upper end of a 95% confidence interval for the true risk. `radius=inf` gives the
+        worst row's loss or, with `sample_group`, the worst group's mean loss.
+    share : float in (0, 1], optional
+        Minimise the mean loss of the worst share of the sample (CVaR) instead. Give at most one
+        of rho, radius and share.
     alpha : float, default 1e-4
         The objective is the robust risk + (alpha / 2) |coef|^2.
     max_norm : float, optional
@@ -30,12 +36,13 @@ SHARED_DOC = """
     fit_intercept : bool, default True
         The intercept is neither penalised nor limited.
     solver : {"auto", "bandit", "reference"}, default "auto"
-        Newton's method to a proved gap, the paper's Algorithm 1, or CVXPY.
+        Newton's method to a proved gap, the paper's Algorithm 1 with tuned steps, or CVXPY (for
+        up to 100,000 rows).
     tol : float, default 1e-6
         "auto" stops once gap_ <= tol max(objective_, 1e-3 x the best constant's mean loss), and
         warns if it cannot.
-    max_iter : int, optional
-        Newton steps for "auto" (1,000 by default), or epochs for "bandit" (100).
+    max_iter : int or float, optional
+        Newton steps for "auto" (1,000 by default), or epochs for "bandit".
     random_state : int or RandomState, optional
         Seeds "bandit". The other solvers draw nothing.
 
@@ -49,64 +56,89 @@ SHARED_DOC = """
         The objective at this model.
     gap_ : float
         A proved bound on objective_ minus the optimum. Infinite if alpha = 0 without max_norm.
-    n_iter_ : int
+    rho_ : float or None
+        The rho that was used; None with `share`.
+    n_iter_ : int or float
         The solver's steps or epochs.
     solve_time_ : float
-        The seconds that the solver took.
+        The seconds that the solver took, without compiling.
     """
 
 
 # A dataclass writes the signature that scikit-learn reads, here and in each subclass.
 @dataclass(eq=False, repr=False)
 class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
-    _losses: ClassVar[tuple[str, ...]]
+    _task: ClassVar[Task]
+    # With metadata routing, groups that are passed are meant for this estimator.
+    __metadata_request__fit = {"sample_group": True}  # noqa: RUF012
 
     loss: str
     _: KW_ONLY
     k: float = 2.0
     rho: float | None = None
     radius: float | None = None
+    share: float | None = None
     alpha: float = 1e-4
     max_norm: float | None = None
     fit_intercept: bool = True
     solver: str = "auto"
     tol: float = 1e-6
-    max_iter: int | None = None
+    max_iter: float | None = None
     random_state: Any = None
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to dense or sparse X. Sample weights are counts: 2 is a repeated row, 0 no row."""
-        return self._fit(X, y, sample_weight)
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        sample_group: Any = None,
+    ) -> Self:
+        """Fit the model. A fit that fails leaves the last one whole.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,) or float, optional
+            Counts: 2 is a repeated row, and 0 an absent one.
+        sample_group : sequence of n_samples hashable labels, optional
+            The worst case then reweights whole groups only. `predict` does not need them.
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(X, y, sample_weight, sample_group)
 
     def _fit(
         self,
         X: Any,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
+        sample_group: Any = None,
         progress: Progress | None = None,
     ) -> Self:
-        check_settings(self, self._losses)
-        problem, present, fitted = self._problem(X, y, sample_weight)
-        solver = chosen_solver(self, problem, progress)
-        start = perf_counter()
-        solution = solve_conditioned(problem, solver)
-        seconds = perf_counter() - start
+        check_settings(self, loss_names(self._task))
+        with np.errstate(under="ignore"):
+            problem, rows, fitted = self._problem(X, y, sample_weight, sample_group)
+            solver = chosen_solver(self, progress)
+            solution, seconds = timed(lambda: solve_conditioned(problem, solver))
 
-        # Nothing is stored before this point, so a fit that fails leaves the last one whole.
-        validate_data(self, X, skip_check_array=True)
-        for name, value in fitted.items():
-            setattr(self, name, value)
-        self._store_model(solution.coef, solution.intercept)
-        self.weights_ = np.zeros(present.size)
-        self.weights_[present] = solution.weights
-        self.objective_, self.gap_ = solution.objective, solution.gap
-        self.n_iter_, self.solve_time_ = solution.n_iter, seconds
-        warn_about(self, problem, solution, stacklevel=3)
+            # Nothing is stored before this point.
+            validate_data(self, X, skip_check_array=True)
+            for name, value in fitted.items():
+                setattr(self, name, value)
+            self._store_model(solution.coef, solution.intercept)
+            self.weights_ = rows.expand(solution.weights)
+            self.objective_, self.gap_ = solution.objective, solution.gap
+            self.rho_ = problem.weight_set.definition().get("rho")
+            self.n_iter_, self.solve_time_ = solution.n_iter, seconds
+            warn_about(self, problem, solution)
         return self
 
     def _problem(
-        self, X: Any, y: Any, sample_weight: ArrayLike | None
-    ) -> tuple[Problem, NDArray[np.bool_], dict[str, Any]]:
+        self, X: Any, y: Any, sample_weight: ArrayLike | None, sample_group: Any
+    ) -> tuple[Problem, Rows, dict[str, Any]]:
         """The problem, the rows that are in it, and the attributes that describe the targets."""
         if np.ma.is_masked(X) or np.ma.is_masked(y):  # scikit-learn would use the hidden values
             raise ValueError("X or y has masked entries: fill them in, or leave out their rows")
@@ -115,27 +147,31 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         if sparse.issparse(X) and not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()
-        counts = None if sample_weight is None else checked_counts(sample_weight, y.size)
-        rho = resolve_rho(self.rho, self.radius, y.size, counts, stacklevel=4)
-        present = np.ones(y.size, dtype=bool) if counts is None else counts > 0
-        if counts is not None and not present.all():
-            X, y, counts = X[present], y[present], counts[present]
-        targets, loss, fitted = self._encode(y)
+        rows = checked_rows(y.size, sample_weight, sample_group)
+        y = rows.select(y)
+        fitted = self._describe_targets(y)
         problem = Problem(
-            X,
-            targets,
-            loss,
-            k=checked_k(self.k),
-            rho=rho,
+            Design(rows.select(X), bool(self.fit_intercept)),
+            self._loss_for(y, **fitted),
+            rows.weight_set(self.rho, self.radius, self.share, self.k),
             alpha=float(self.alpha),
             max_norm=None if self.max_norm is None else float(self.max_norm),
-            fit_intercept=bool(self.fit_intercept),
-            sample_weight=counts,
         )
-        return problem, present, fitted
+        return problem, rows, fitted
 
-    def _encode(self, y: NDArray[Any]) -> tuple[NDArray[Any], str, dict[str, Any]]:
-        """The targets and the loss as the solvers know them, and attributes to store."""
+    def _row_losses(self, X: Any, y: ArrayLike) -> Vector:
+        """The fitted model's loss on each of these rows."""
+        scores = np.atleast_2d(self._scores(X).T)
+        loss = self._loss_for(column_or_1d(y), getattr(self, "classes_", None))
+        with np.errstate(under="ignore"):
+            return loss.values(scores - loss.target)
+
+    def _describe_targets(self, y: NDArray[Any]) -> dict[str, Any]:
+        """The fitted attributes that y decides."""
+        return {}
+
+    def _loss_for(self, y: NDArray[Any], classes_: Any = None) -> Loss:
+        """The loss on these targets."""
         raise NotImplementedError
 
     def _store_model(self, coef: Matrix, intercept: Vector) -> None:
@@ -145,7 +181,8 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
     def _scores(self, X: Any) -> Matrix:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse=("csr", "csc"), reset=False)
-        return np.asarray(X @ self.coef_.T + self.intercept_)
+        with np.errstate(under="ignore"):
+            return np.asarray(X @ self.coef_.T + self.intercept_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,14 +1,15 @@
-"""The size of the ball: from `rho`, `radius` or a confidence level, to the rho of `fast`."""
+"""The size of the set of weights: `rho`, `radius`, `share` or a confidence level."""
 
 import math
-import warnings
 from statistics import NormalDist
 
 import numpy as np
 
-from fast.internal import Vector, checked_rho, finite_number
+from fast.internal import Vector, checked_k, checked_rho, finite_number
+from fdro._warn import warn
 
 DEFAULT_LEVEL = 0.95
+FLOAT32_SLACK = 1e-6  # counts that were computed in single precision are off by up to this share
 
 
 def rho_for_level(level: float) -> float:
@@ -19,26 +20,34 @@ def rho_for_level(level: float) -> float:
     return NormalDist().inv_cdf((1 - level) / 2) ** 2 / 2
 
 
+def check_size(rho: float | None, radius: float | None, share: float | None, k: float) -> None:
+    """Raise unless k is valid, and at most one of the others is given and valid."""
+    checked_k(k)
+    if share is None:
+        resolve_rho(rho, radius, 1)
+    elif rho is not None or radius is not None:
+        raise ValueError(f"give share or {'radius' if rho is None else 'rho'}, not both")
+    elif not 0 < finite_number("share", share) <= 1:
+        raise ValueError(f"share must lie in (0, 1], such as 0.1 for the worst tenth, not {share}")
+
+
 def resolve_rho(
-    rho: float | None,
-    radius: float | None,
-    rows: int,
-    counts: Vector | None = None,
-    *,
-    stacklevel: int = 2,
+    rho: float | None, radius: float | None, rows: int, counts: Vector | None = None
 ) -> float:
     """rho, from at most one of `rho` and `radius` (= rho / n); from neither, the 95% value.
 
-    `counts` are sample weights that passed `checked_counts`: n is their sum, or else `rows`.
-    `stacklevel` is what the caller would pass to `warnings.warn`.
+    It is infinite if the radius is. `counts` are sample weights that passed `checked_counts`:
+    n is their sum, or else `rows`.
     """
     if radius is None:
         rho = rho_for_level(DEFAULT_LEVEL) if rho is None else checked_rho(rho)
         if counts is not None and rho > 0:
-            warn_if_not_counts(counts, stacklevel + 1)
+            _warn_if_normalised(counts)
         return rho
     if rho is not None:
         raise ValueError("give rho or radius (= rho / n), not both")
+    if np.ndim(radius) == 0 and radius == math.inf:
+        return math.inf
     radius = finite_number("radius", radius)
     if radius < 0:
         raise ValueError(f"radius must be at least 0, not {radius}")
@@ -48,14 +57,12 @@ def resolve_rho(
     return rho
 
 
-def warn_if_not_counts(counts: Vector, stacklevel: int) -> None:
-    # A row of weight 0 is absent. The slack passes weights scaled to average 1 in float32.
-    average = counts.sum() / np.count_nonzero(counts)
-    if average < 1 - 1e-6:
-        warnings.warn(
+def _warn_if_normalised(counts: Vector) -> None:
+    average = counts.sum() / np.count_nonzero(counts)  # a row of weight 0 is absent
+    if average < 1 - FLOAT32_SLACK:
+        warn(
             f"sample_weight averages {average:.3g}, but weights are counts: their sum, "
             f"{counts.sum():.3g}, is taken as the number of rows, so rho gives a wider ball than "
-            "you may intend. Rescale them to average 1, or give radius instead of rho.",
-            UserWarning,
-            stacklevel=stacklevel + 1,
+            "you may intend. If they are importance weights, give radius instead of rho. No "
+            "rescaling of such weights makes the robust risk a confidence bound."
         )

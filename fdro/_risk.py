@@ -1,42 +1,128 @@
-"""The robust risk of a list of losses, and the confidence interval that it gives."""
+"""The robust risk of a list of losses, its worst case, and the confidence interval it gives."""
 
+from typing import Any, overload
+
+import numpy as np
 from numpy.typing import ArrayLike
 
-from fast import worst_case
-from fast.internal import Vector, checked_counts, finite_vector
-from fdro._radius import resolve_rho, rho_for_level
+from fast.internal import Vector, finite_vector
+from fdro._linear.weight_sets import DivergenceBall, WeightSet
+from fdro._radius import FLOAT32_SLACK, check_size, rho_for_level
+from fdro._rows import Rows, checked_rows
+from fdro._warn import warn
 
 
-def robust_risk(
+@overload
+def robust_risk(  # type: ignore[overload-overlap]
     losses: ArrayLike,
     *,
     rho: float | None = None,
     radius: float | None = None,
+    share: float | None = None,
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
-) -> float:
-    """The largest mean of `losses` under any weights within f_k-divergence rho of uniform.
+    sample_group: Any = None,
+) -> float: ...
+@overload
+def robust_risk(
+    losses: ArrayLike,
+    *,
+    rho: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    share: ArrayLike | None = None,
+    k: float = 2.0,
+    sample_weight: ArrayLike | None = None,
+    sample_group: Any = None,
+) -> Vector: ...
+def robust_risk(
+    losses: ArrayLike,
+    *,
+    rho: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    share: ArrayLike | None = None,
+    k: float = 2.0,
+    sample_weight: ArrayLike | None = None,
+    sample_group: Any = None,
+) -> float | Vector:
+    """The largest mean of `losses` under any reweighting within a set, in O(n) time.
 
-    It rises with rho from the mean to the largest loss, and is close to
-    mean + sqrt(2 rho variance / n). `fast.worst_case` returns the weights themselves.
+    Give at most one of `rho`, `radius` and `share`. With none, rho = 1.9207, and the result is
+    the upper end of the 95% `confidence_interval` with the same k.
 
     Parameters
     ----------
-    rho, radius
-        The size of the ball; radius is rho / n. Give one at most. With neither, rho = 1.9207 and
-        the result is the upper end of the 95% `confidence_interval` with the same k.
-    k
-        The divergence, from -10 to 10: 2 is chi-square, 1 Kullback-Leibler, 0 empirical likelihood.
-    sample_weight
+    losses : array-like of shape (n,)
+        Finite numbers of any sign.
+    rho, radius : float or array-like, optional
+        The size of the f_k-divergence ball around uniform weights; radius is rho / n. The risk
+        rises from the mean at 0, at first like mean + sqrt(2 radius variance), to the largest
+        loss at `radius=inf`.
+    share : float in (0, 1] or array-like, optional
+        Take the mean of the worst share of the rows instead: the conditional value at risk.
+    k : float from -10 to 10, default 2
+        The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood. It plays
+        no part with `share`.
+    sample_weight : array-like of shape (n,) or float, optional
         Counts: a weight of 2 is a repeated loss, and n is their sum.
+    sample_group : sequence of n hashable labels, optional
+        Reweight whole groups only. `radius=inf` then gives the worst group's mean.
 
+    Returns
+    -------
+    float or ndarray
+        The risk or, for an array of sizes, an array of that shape.
+
+    Examples
+    --------
     >>> round(robust_risk([1, 2, 3, 4], rho=0.5), 6)
     3.059017
+    >>> robust_risk([1, 2, 3, 4], share=[1, 0.5, 0.25])
+    array([2.5, 3.5, 4. ])
+    >>> robust_risk([1, 2, 3, 4], radius=float("inf"), sample_group=["a", "b", "a", "b"])
+    3.0
     """
-    values = finite_vector("losses", losses)
-    counts = None if sample_weight is None else checked_counts(sample_weight, values.size)
-    rho = resolve_rho(rho, radius, values.size, counts)
-    return weighted_mean(values, worst_case(values, rho=rho, k=k, sample_weight=counts))
+    with np.errstate(under="ignore"):
+        values, rows = _checked_losses(losses, sample_weight, sample_group)
+        shape, weight_sets = _weight_sets(rows, rho, radius, share, k)
+        risks = [weighted_mean(values, each.worst_case(values)) for each in weight_sets]
+    return np.reshape(risks, shape) if shape else risks[0]
+
+
+def robust_weights(
+    losses: ArrayLike,
+    *,
+    rho: ArrayLike | None = None,
+    radius: ArrayLike | None = None,
+    share: ArrayLike | None = None,
+    k: float = 2.0,
+    sample_weight: ArrayLike | None = None,
+    sample_group: Any = None,
+) -> Vector:
+    """The worst case itself: the weights for which `weights @ losses` is the `robust_risk`.
+
+    They show which rows drive the risk, and are a subgradient of it in the losses.
+
+    Parameters
+    ----------
+    losses, rho, radius, share, k, sample_weight, sample_group
+        As for `robust_risk`.
+
+    Returns
+    -------
+    ndarray of shape (n,), or (sizes, n) for an array of sizes
+        Each row's mass. The masses sum to 1. Rows with equal losses, or groups with equal means,
+        divide theirs in proportion to their sample weights.
+
+    Examples
+    --------
+    >>> robust_weights([1, 2, 3, 4], share=0.4)
+    array([0.   , 0.   , 0.375, 0.625])
+    """
+    with np.errstate(under="ignore"):
+        values, rows = _checked_losses(losses, sample_weight, sample_group)
+        shape, weight_sets = _weight_sets(rows, rho, radius, share, k)
+        weights = [rows.expand(each.worst_case(values)) for each in weight_sets]
+    return np.reshape(weights, (*shape, -1)) if shape else weights[0]
 
 
 def confidence_interval(
@@ -46,25 +132,46 @@ def confidence_interval(
     k: float = 0.0,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[float, float]:
-    """A two-sided interval (low, high) for the mean of the distribution behind `sample`.
+    """A two-sided interval for the mean of the distribution behind `sample`.
 
     Its ends are the least and greatest mean over the ball whose rho is half the `level` quantile
-    of chi-square(1). At k = 0 it is Owen's empirical-likelihood interval. It follows the skew of
-    the data and never leaves their range, so a constant sample gives that value twice.
+    of chi-square(1). It follows the skew of the data and never leaves their range, so a constant
+    sample gives that value twice.
 
     Coverage is asymptotic, and assumes independent draws of finite variance: on a small or
     heavy-tailed sample the interval holds the true mean less often than `level` says.
-    `sample_weight` holds counts, as in a frequency table, not survey weights.
 
+    Parameters
+    ----------
+    sample : array-like of shape (n,)
+        Finite numbers.
+    level : float in (0, 1), default 0.95
+        The nominal coverage.
+    k : float from -10 to 10, default 0
+        The divergence. At 0 this is Owen's empirical-likelihood interval.
+    sample_weight : array-like of shape (n,) or float, optional
+        Counts, as in a frequency table. Weights that are not whole numbers give a warning, since
+        importance or survey weights w are not counts at any scale. For those, take the interval
+        of `m + w / w.mean() * (x - m)` without weights, where `m = np.average(x, weights=w)`.
+
+    Returns
+    -------
+    low, high : float
+
+    Examples
+    --------
     >>> [round(end, 6) for end in confidence_interval([1, 2, 3, 4])]
     [1.511622, 3.488378]
     """
-    values = finite_vector("sample", sample)
-    counts = None if sample_weight is None else checked_counts(sample_weight, values.size)
-    rho = resolve_rho(rho_for_level(level), None, values.size, counts)
-    low = weighted_mean(values, worst_case(-values, rho=rho, k=k, sample_weight=counts))
-    high = weighted_mean(values, worst_case(values, rho=rho, k=k, sample_weight=counts))
-    return low, high
+    with np.errstate(under="ignore"):
+        values = finite_vector("sample", sample)
+        rows, rho = checked_rows(values.size, sample_weight), rho_for_level(level)
+        check_size(rho, None, None, k)
+        if rows.counts is not None:
+            warn_unless_whole(rows.counts)
+        values, ball = rows.select(values), DivergenceBall(rows.size, rows.counts, rho=rho, k=k)
+        low = weighted_mean(values, ball.worst_case(-values))
+        return low, weighted_mean(values, ball.worst_case(values))
 
 
 def weighted_mean(values: Vector, weights: Vector) -> float:
@@ -73,3 +180,38 @@ def weighted_mean(values: Vector, weights: Vector) -> float:
     estimate = weights @ halves
     halves -= estimate
     return 2 * float(estimate + weights @ halves)
+
+
+def warn_unless_whole(counts: Vector) -> None:
+    if np.any(np.abs(counts - np.round(counts)) > FLOAT32_SLACK * counts):
+        warn(
+            "sample_weight holds fractions, but here weights are counts of repeated values. "
+            "Importance or survey weights w are not counts at any scale, and with them this "
+            "interval does not have its stated coverage. For those, take the interval of "
+            "m + w / w.mean() * (x - m) without weights, where m = np.average(x, weights=w)."
+        )
+
+
+def _checked_losses(
+    losses: ArrayLike, sample_weight: ArrayLike | None, sample_group: Any
+) -> tuple[Vector, Rows]:
+    """The losses of the rows that are present, and those rows."""
+    if type(losses).__module__.startswith("cvxpy."):
+        raise TypeError("losses is a CVXPY expression: use fdro.cvxpy.robust_risk for those")
+    values = finite_vector("losses", losses)
+    rows = checked_rows(values.size, sample_weight, sample_group)
+    return rows.select(values), rows
+
+
+def _weight_sets(
+    rows: Rows, rho: Any, radius: Any, share: Any, k: float
+) -> tuple[tuple[int, ...], list[WeightSet]]:
+    """The shape of the size that was given, and a set for each of its entries."""
+    sizes = {"rho": rho, "radius": radius, "share": share}
+    for name, size in sizes.items():
+        if size is not None and np.ndim(size):
+            entries = np.ravel(size).tolist()
+            if not entries or None in entries:
+                raise ValueError(f"{name} must be a number or an array of numbers, not {size!r}")
+            return np.shape(size), [rows.weight_set(**sizes | {name: x}, k=k) for x in entries]
+    return (), [rows.weight_set(rho, radius, share, k)]

@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from fdro._linear.design import Design
+from fdro._linear.losses import loss_named
 from fdro._linear.problem import Problem
+from fdro._rows import checked_rows
 
 BINARY = ("log_loss", "hinge")
 REGRESSION = ("squared_error", "absolute_error")
@@ -24,8 +27,37 @@ def sample(loss, *, rows=24, features=2, noise=0.7, seed=0):
     return X, np.digitize(signal, np.quantile(signal, [0.3, 0.7]))
 
 
+def problem_of(
+    X, y, loss, k=2.0, rho=None, alpha=0.05, max_norm=None, fit_intercept=True,
+    sample_weight=None, *, share=None, sample_group=None,
+):  # fmt: skip
+    """The problem with these settings, named as in `reference.fit_linear`."""
+    kind = loss_named(loss)
+    rows = checked_rows(len(y), sample_weight, sample_group)
+    rho, radius = (None, rho) if rho == np.inf else (rho, None)
+    return Problem(
+        Design(X, bool(fit_intercept)),
+        kind(y, int(y.max()) + 1) if kind.task == "multiclass" else kind(y),
+        rows.weight_set(rho, radius, share, k),
+        alpha,
+        max_norm,
+    )
+
+
+def settings_of(problem):
+    """The arguments of `problem_of` that give this problem."""
+    design, loss = problem.design, problem.loss
+    data = {"X": design.X, "y": loss.y, "loss": loss.name, "fit_intercept": design.fit_intercept}
+    penalty = {"alpha": problem.alpha, "max_norm": problem.max_norm}
+    return data | penalty | problem.weight_set.definition()
+
+
+def changed(problem, **changes):
+    return problem_of(**settings_of(problem) | changes)
+
+
 def small_problem(loss, *, k=2.0, rho=1.0, alpha=0.05, **settings):
-    return Problem(*sample(loss), loss, k, rho, alpha, **settings)
+    return problem_of(*sample(loss), loss, k, rho, alpha, **settings)
 
 
 def plain_logistic(n_alpha, **settings):
@@ -48,7 +80,7 @@ def problems(draw, loss, ks, *, unscaled=False):
         y = y * 10 ** rng.uniform(-3, 3) if loss in REGRESSION else y
     counts = rng.integers(1, 5, rows)
     alpha, max_norm = draw(st.sampled_from([(1e-1, None), (1e-3, None), (1e-2, 0.5), (0.0, 2.0)]))
-    return Problem(
+    return problem_of(
         sparse.csr_array(X) if draw(st.booleans()) else X,
         y,
         loss,

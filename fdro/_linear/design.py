@@ -1,6 +1,7 @@
-"""The feature matrix with a column of ones for the intercept, which is never stored.
+"""The design matrix: the features, dense or sparse, with a column of ones for the intercept.
 
-A model is a matrix with a row for each output: the coefficients, then the intercept if any.
+Every use of X goes through this class. The column of ones is never stored. A model is a matrix
+with a row for each output: the coefficients, then the intercept if there is one.
 """
 
 from functools import cached_property
@@ -8,89 +9,103 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from fast.internal import Vector, kernel
-from fdro._linear.problem import Features, Matrix
-from fdro._linear.products import Indices, unsigned_parts
-
-BLOCK_ENTRIES = 2**16  # dense rows are copied in blocks that stay in the cache
+from fast.internal import Vector
+from fdro._linear.aliases import Features, Matrix
+from fdro._linear.products import bordered_gram, compensated_product
 
 
 class Design:
+    """`rows` by `width`, where the width counts the `features` and the intercept."""
+
     def __init__(self, X: Features, fit_intercept: bool) -> None:
-        self.X, self.transposed = X, X.T
+        self.X, self._transposed = X, X.T
         self.fit_intercept = fit_intercept
         self.rows, self.features = X.shape
         self.width = self.features + fit_intercept
 
+    def join(self, coef: Matrix, intercept: Vector) -> Matrix:
+        """The model with these coefficients and this intercept."""
+        return np.column_stack([coef, intercept]) if self.fit_intercept else coef
+
+    def split(self, model: Matrix) -> tuple[Matrix, Vector]:
+        """The coefficients and the intercept, which is 0 if none is fitted."""
+        intercept = model[:, -1] if self.fit_intercept else np.zeros(len(model))
+        return model[:, : self.features], intercept
+
     def scores(self, model: Matrix) -> Matrix:
+        """The design times the model, with shape (outputs, rows)."""
         scores = np.ascontiguousarray((self.X @ model[:, : self.features].T).T)
         if self.fit_intercept:
             scores += model[:, -1:]
         return scores
 
-    def pull_back(self, multipliers: Matrix) -> Matrix:
-        """The transpose of `scores`."""
-        return self._with_sums((self.transposed @ multipliers.T).T, multipliers)
+    def column_sums(self, multipliers: Matrix) -> Matrix:
+        """`multipliers` times the design: the transpose of `scores`."""
+        return self._with_intercept((self._transposed @ multipliers.T).T, multipliers)
 
-    def pull_back_squares(self, multipliers: Matrix) -> Matrix:
-        """`pull_back` with every feature squared."""
+    def column_squares(self, multipliers: Matrix) -> Matrix:
+        """`column_sums` with every feature squared."""
         if sparse.issparse(self.X):
-            return self._with_sums((self._sparse_squares @ multipliers.T).T, multipliers)
-        return self._with_sums(np.einsum("ki,ij,ij->kj", multipliers, self.X, self.X), multipliers)
+            squares = (self._transposed_squares @ multipliers.T).T
+        else:
+            squares = np.einsum("ki,ij,ij->kj", multipliers, self.X, self.X)
+        return self._with_intercept(squares, multipliers)
+
+    def compensated_sums(self, multipliers: Matrix) -> tuple[Matrix, Matrix]:
+        """multipliers @ X and |multipliers| @ |X|; the first within two ulps of the second."""
+        return compensated_product(self.X, multipliers)
 
     def gram(self, weights: Vector) -> Matrix:
-        """X' diag(weights) X."""
-        gram = np.zeros((self.features + 1, self.features + 1))
-        if sparse.issparse(self.X):
-            _add_sparse_gram(*unsigned_parts(self.X), weights, gram)
-            gram += np.tril(gram, -1).T
+        """The design's transpose, times diag(weights), times the design."""
+        return bordered_gram(self.X, weights)[: self.width, : self.width]
+
+    def pooled_gram(self, pooling: sparse.csr_array, multipliers: Matrix) -> Matrix:
+        """M'M, where M has the columns pooling @ diag(m) @ design for each row m of multipliers."""
+        form = sparse.csr_array if sparse.issparse(self.X) else np.asarray
+        blocks = []
+        for row in multipliers:
+            entries = pooling.data * row[pooling.indices]
+            scaled = sparse.csr_array((entries, pooling.indices, pooling.indptr), pooling.shape)
+            blocks.append(scaled @ self.X)
+            if self.fit_intercept:
+                blocks.append(form(scaled.sum(axis=1)[:, None]))
+        pooled = sparse.hstack(blocks, "csr") if sparse.issparse(self.X) else np.hstack(blocks)
+        return bordered_gram(pooled, np.ones(pooling.shape[0]))[:-1, :-1]
+
+    def largest_entry(self) -> float:
+        """The greatest absolute value in X."""
+        entries = self.X.data if sparse.issparse(self.X) else self.X
+        return float(max(entries.max(initial=0), -entries.min(initial=0)))
+
+    def stored_ranges(self) -> tuple[Vector, Vector]:
+        """The least and greatest value of each feature; both 0 if it is not stored in full."""
+        X = self.X
+        if not sparse.issparse(X):
+            return X.min(axis=0), X.max(axis=0)
+        full = np.bincount(X.indices, minlength=self.features) == self.rows
+        low, high = np.zeros((2, self.features))
+        if full.any():
+            columns = X.data[full[X.indices]].reshape(self.rows, -1)
+            low[full], high[full] = columns.min(axis=0), columns.max(axis=0)
+        return low, high
+
+    def shifted(self, offsets: Vector) -> "Design":
+        """The design of X - offsets. Only a feature that is stored in full may have an offset."""
+        X = self.X
+        if not offsets.any():
+            return self
+        if sparse.issparse(X):
+            moved = sparse.csr_array((X.data - offsets[X.indices], X.indices, X.indptr), X.shape)
         else:
-            self._add_dense_gram(weights, gram)
-        return gram[: self.width, : self.width]
+            moved = X - offsets
+        return Design(moved, self.fit_intercept)
 
-    def _add_dense_gram(self, weights: Vector, gram: Matrix) -> None:
-        height = max(512, BLOCK_ENTRIES // self.width)
-        for sign in (1.0, -1.0):
-            rows = np.flatnonzero(sign * weights > 0)
-            for start in range(0, rows.size, height):
-                block = _scaled_rows(self.X, rows[start : start + height], weights)
-                gram += sign * (block.T @ block)  # NumPy sees the symmetry and halves the work
-
-    def _with_sums(self, columns: Matrix, multipliers: Matrix) -> Matrix:
+    def _with_intercept(self, columns: Matrix, multipliers: Matrix) -> Matrix:
         if not self.fit_intercept:
             return columns
         return np.concatenate([columns, multipliers.sum(axis=1, keepdims=True)], axis=1)
 
     @cached_property
-    def _sparse_squares(self) -> Features:
-        return sparse.csc_array(
-            (np.square(self.X.data), self.X.indices, self.X.indptr), shape=self.transposed.shape
-        )
-
-
-@kernel
-def _scaled_rows(X: Matrix, rows: Indices, weights: Vector) -> Matrix:
-    block = np.empty((rows.size, X.shape[1] + 1))
-    for place in range(rows.size):
-        i = rows[place]
-        root = np.sqrt(abs(weights[i]))
-        for j in range(X.shape[1]):
-            block[place, j] = root * X[i, j]
-        block[place, -1] = root
-    return block
-
-
-@kernel
-def _add_sparse_gram(
-    data: Vector, columns: Indices, starts: Indices, weights: Vector, lower: Matrix
-) -> None:
-    for i in range(weights.size):
-        if weights[i] == 0:
-            continue
-        values, places = data[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
-        lower[-1, -1] += weights[i]
-        for a in range(values.size):
-            scaled, row = weights[i] * values[a], lower[places[a]]
-            lower[-1, places[a]] += scaled
-            for b in range(a + 1):
-                row[places[b]] += scaled * values[b]
+    def _transposed_squares(self) -> Features:
+        parts = (np.square(self.X.data), self.X.indices, self.X.indptr)
+        return sparse.csc_array(parts, shape=self._transposed.shape)

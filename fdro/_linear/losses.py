@@ -1,17 +1,38 @@
-"""The losses, each with its slope, its conjugate and a smooth version.
+"""The losses. Each is one class that carries all that the solvers and estimators know about it.
+
+To add a loss, subclass `Loss` and give it a `name` and a `task`. The estimators then accept the
+name, and the solver "auto" fits it with a proved gap.
 
 Scores and slopes have shape (outputs, rows). A loss reads the residual, score - target, because
 a small residual keeps digits that the score has lost.
 """
 
+import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from fast.internal import Vector
-from fdro._linear.problem import Matrix, Problem
+from fdro._linear.aliases import Matrix
+
+Task = Literal["regression", "binary", "multiclass"]
+ScalarLoss = Callable[[float, float], tuple[float, float]]
+
+LOSSES: dict[str, type["Loss"]] = {}  # by name; a class enters when it is defined
+
+
+def loss_names(task: Task) -> tuple[str, ...]:
+    return tuple(name for name, loss in LOSSES.items() if loss.task == task)
+
+
+def loss_named(name: str) -> type["Loss"]:
+    if name not in LOSSES:
+        raise ValueError(f"loss must be {' or '.join(map(repr, LOSSES))}, not {name!r}")
+    return LOSSES[name]
 
 
 class Expansion(NamedTuple):
@@ -24,35 +45,69 @@ class Expansion(NamedTuple):
 
 
 class Loss(ABC):
-    """A convex, non-negative loss for each row."""
+    """A convex, non-negative function of each row's scores.
 
-    outputs = 1
-    target: Vector | float = 0.0
+    `y` is real for a regression, +-1 for a binary task, and class indices for a multiclass one,
+    which has as many `outputs` as classes.
+    """
 
-    def __init__(self, y: Vector) -> None:
-        self.y = y
+    name: ClassVar[str]
+    task: ClassVar[Task]
+    # Regressions only: multiplying the score and y by c multiplies the loss by c^degree.
+    degree: ClassVar[int | None] = None
+    smooth: ClassVar[bool] = True  # differentiable, so `smoothed` is the loss itself
+    quadratic: ClassVar[bool] = False
+    probabilistic: ClassVar[bool] = False  # the scores are log-odds
+    multiclass_form: ClassVar[str | None] = None  # the name of the loss for over two classes
+
+    # For the solver "bandit", which refuses a loss that has no `scalar`. That is one row's loss
+    # and slope from its score and y, in Python that numba can compile. The strides are how far
+    # the first step moves a typical row's score, and any step any row's, per unit of slope.
+    scalar: ClassVar[ScalarLoss | None] = None
+    strides: ClassVar[tuple[float, float]] = (1.0, 4.0)
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            LOSSES[cls.name] = cls
+
+    def __init__(self, y: NDArray[Any], outputs: int = 1) -> None:
+        self.y, self.outputs = y, outputs
+        self.target: Vector | float = y if self.regression else 0.0
+
+    @property
+    def regression(self) -> bool:
+        return self.task == "regression"
 
     @abstractmethod
-    def values(self, residuals: Matrix) -> Vector: ...
+    def values(self, residuals: Matrix) -> Vector:
+        """Each row's loss."""
 
     @abstractmethod
     def smoothed(self, residuals: Matrix, centre: Matrix, mu: float) -> Expansion:
-        """The loss itself if it is smooth, and otherwise its envelope about the slopes `centre`."""
+        """The loss itself if it is smooth, and otherwise a Moreau envelope of it.
+
+        That is the greatest theta u - conjugate(theta) - mu (theta - centre)^2 / 2 over slopes
+        theta, at the score u.
+        """
 
     @abstractmethod
     def conjugate(self, slopes: Matrix) -> Vector:
-        """max over scores u of slopes . u - loss(u), for slopes that the loss can have."""
+        """The Fenchel conjugate, max over u of slopes . u - loss(u), at admissible slopes."""
 
     @abstractmethod
     def best_constant(self, weights: Vector) -> Vector:
-        """The intercept with the least weighted mean loss."""
+        """The intercept with the least weighted mean loss. The weights sum to 1."""
 
     def slopes(self, residuals: Matrix) -> Matrix:
         """A subgradient of each row's loss."""
         return self.smoothed(residuals, np.zeros_like(residuals), 0.0).slopes
 
+    def tangents(self, residuals: Matrix, slopes: Matrix) -> Vector:
+        """The value here of each row's tangent with this slope, which is at most its loss."""
+        return np.asarray((slopes * (residuals + self.target)).sum(axis=0) - self.conjugate(slopes))
+
     def admissible(self, slopes: Matrix) -> Matrix:
-        """The nearest slopes that the loss can have."""
+        """The nearest slopes at which the conjugate is finite."""
         return slopes
 
     def balanced(self, slopes: Matrix, weights: Vector) -> Matrix:
@@ -63,71 +118,28 @@ class Loss(ABC):
             return rising * (down / up) - falling
         return rising - falling * (up / down) if down > up else slopes
 
+    def separates(self, residuals: Matrix) -> bool:
+        """Whether this is a classifier that gets every row strictly right."""
+        return not self.regression and bool(np.all(self.y * (residuals + self.target) > 0))
 
-class Squared(Loss):
-    """(u - y)^2."""
-
-    def __init__(self, y: Vector) -> None:
-        self.y = self.target = y
-
-    def values(self, residuals: Matrix) -> Vector:
-        return np.asarray(residuals[0] ** 2)
-
-    def smoothed(self, residuals: Matrix, centre: Matrix, mu: float) -> Expansion:
-        return Expansion(self.values(residuals), 2 * residuals, np.full_like(residuals, 2.0))
-
-    def conjugate(self, slopes: Matrix) -> Vector:
-        return np.asarray(slopes[0] * (self.y + slopes[0] / 4))
-
-    def best_constant(self, weights: Vector) -> Vector:
-        return np.array([weights @ self.y])
-
-
-class Absolute(Loss):
-    """|u - y|, which is the greatest theta (u - y) for theta from `low` to `high`."""
-
-    low: Vector | float = -1.0
-    high: Vector | float = 1.0
-
-    def __init__(self, y: Vector) -> None:
-        self.y = self.target = y
-
-    def values(self, residuals: Matrix) -> Vector:
-        return np.asarray(np.maximum(self.low * residuals[0], self.high * residuals[0]))
-
-    def slopes(self, residuals: Matrix) -> Matrix:
-        return self.admissible(np.sign(residuals))
-
-    def admissible(self, slopes: Matrix) -> Matrix:
-        return np.minimum(np.maximum(slopes, self.low), self.high)
-
-    def smoothed(self, residuals: Matrix, centre: Matrix, mu: float) -> Expansion:
-        """The greatest theta (u - y) - mu (theta - centre)^2 / 2."""
-        free = centre + residuals / mu
-        slopes = self.admissible(free)
-        values = slopes * residuals - mu / 2 * np.square(slopes - centre)
-        return Expansion(values[0], slopes, (slopes == free) / mu)
-
-    def conjugate(self, slopes: Matrix) -> Vector:
-        return np.asarray(slopes[0] * self.y)
-
-    def best_constant(self, weights: Vector) -> Vector:
-        return np.quantile(self.y, [0.5], weights=weights, method="inverted_cdf")
-
-
-class Hinge(Absolute):
-    """max(0, 1 - y u): the absolute error, counted on the wrong side of y only."""
-
-    def __init__(self, y: Vector) -> None:
-        super().__init__(y)
-        self.low, self.high = np.minimum(-y, 0.0), np.maximum(-y, 0.0)
-
-    def best_constant(self, weights: Vector) -> Vector:
-        return np.sign([weights @ self.y])
+    def usual_curvature(self, usual_loss: float) -> float:
+        """The order of magnitude of the second derivative where the loss is `usual_loss`."""
+        return float(usual_loss ** (1 - 2 / self.degree)) if self.degree else 1.0
 
 
 class Logistic(Loss):
     """log(1 + exp(-y u))."""
+
+    name, task = "log_loss", "binary"
+    probabilistic, multiclass_form = True, "multinomial"
+    strides = (8.0, 16.0)  # it is much the flattest of the losses
+
+    @staticmethod
+    def scalar(score: float, y: float) -> tuple[float, float]:
+        margin = y * score
+        odds = math.exp(-abs(margin))
+        value = math.log(1 + odds) - min(margin, 0.0)
+        return value, -y * (odds if margin > 0 else 1.0) / (1 + odds)
 
     def values(self, residuals: Matrix) -> Vector:
         margins = self.y * residuals[0]
@@ -142,7 +154,7 @@ class Logistic(Loss):
         return Expansion(values[0], -self.y * wrong, odds * likelier * likelier)
 
     def admissible(self, slopes: Matrix) -> Matrix:
-        return -self.y * np.clip(-self.y * slopes, 0.0, 1.0)
+        return np.asarray(-self.y * np.clip(-self.y * slopes, 0.0, 1.0))
 
     def conjugate(self, slopes: Matrix) -> Vector:
         wrong = np.abs(slopes[0])
@@ -152,12 +164,100 @@ class Logistic(Loss):
         return np.log([weights @ (self.y > 0)]) - np.log([weights @ (self.y < 0)])
 
 
+class PiecewiseLinear(Loss):
+    """The greatest theta (u - y) for theta from `low` to `high`."""
+
+    smooth = False
+    low: Vector | float
+    high: Vector | float
+
+    def values(self, residuals: Matrix) -> Vector:
+        return np.asarray(np.maximum(self.low * residuals[0], self.high * residuals[0]))
+
+    def slopes(self, residuals: Matrix) -> Matrix:
+        return self.admissible(np.sign(residuals))
+
+    def tangents(self, residuals: Matrix, slopes: Matrix) -> Vector:
+        return np.asarray(slopes[0] * residuals[0])  # the same, but the targets do not cancel
+
+    def admissible(self, slopes: Matrix) -> Matrix:
+        return np.minimum(np.maximum(slopes, self.low), self.high)
+
+    def smoothed(self, residuals: Matrix, centre: Matrix, mu: float) -> Expansion:
+        unclipped = centre + residuals / mu
+        slopes = self.admissible(unclipped)
+        values = slopes * residuals - mu / 2 * np.square(slopes - centre)
+        return Expansion(values[0], slopes, (slopes == unclipped) / mu)
+
+    def conjugate(self, slopes: Matrix) -> Vector:
+        return np.asarray(slopes[0] * self.y)
+
+
+class Hinge(PiecewiseLinear):
+    """max(0, 1 - y u): the absolute error, counted on the wrong side of y only."""
+
+    name, task = "hinge", "binary"
+
+    @staticmethod
+    def scalar(score: float, y: float) -> tuple[float, float]:
+        return max(1 - y * score, 0.0), -y if y * score < 1 else 0.0
+
+    def __init__(self, y: Vector) -> None:
+        super().__init__(y)
+        self.target = y
+        self.low, self.high = np.minimum(-y, 0.0), np.maximum(-y, 0.0)
+
+    def best_constant(self, weights: Vector) -> Vector:
+        return np.sign([weights @ self.y])
+
+
+class Squared(Loss):
+    """(u - y)^2."""
+
+    name, task = "squared_error", "regression"
+    degree, quadratic = 2, True
+    strides = (1.5, 0.5)  # a step longer than 1/2 overshoots
+
+    @staticmethod
+    def scalar(score: float, y: float) -> tuple[float, float]:
+        return (score - y) ** 2, 2 * (score - y)
+
+    def values(self, residuals: Matrix) -> Vector:
+        return np.asarray(residuals[0] ** 2)
+
+    def smoothed(self, residuals: Matrix, centre: Matrix, mu: float) -> Expansion:
+        return Expansion(self.values(residuals), 2 * residuals, np.full_like(residuals, 2.0))
+
+    def conjugate(self, slopes: Matrix) -> Vector:
+        return np.asarray(slopes[0] * (self.y + slopes[0] / 4))
+
+    def best_constant(self, weights: Vector) -> Vector:
+        return np.array([weights @ self.y])
+
+
+class Absolute(PiecewiseLinear):
+    """|u - y|."""
+
+    name, task = "absolute_error", "regression"
+    degree = 1
+    low, high = -1.0, 1.0
+
+    @staticmethod
+    def scalar(score: float, y: float) -> tuple[float, float]:
+        return abs(score - y), 1.0 if score > y else -1.0 if score < y else 0.0
+
+    def best_constant(self, weights: Vector) -> Vector:
+        return np.asarray(np.quantile(self.y, [0.5], weights=weights, method="inverted_cdf"))
+
+
 class Multinomial(Loss):
     """log sum exp(u) - u[y]. Its slopes are the class probabilities, less 1 at the true class."""
 
-    def __init__(self, y: Vector) -> None:
-        self.y = y
-        self.outputs = int(y.max()) + 1
+    name, task = "multinomial", "multiclass"
+    probabilistic = True
+
+    def __init__(self, y: NDArray[Any], outputs: int) -> None:
+        super().__init__(y, outputs)
         self.truth = np.arange(self.outputs)[:, None] == y
 
     def values(self, residuals: Matrix) -> Vector:
@@ -197,20 +297,11 @@ class Multinomial(Loss):
         logs = np.log(self.truth @ weights)
         return np.asarray(logs - logs.mean())
 
+    def separates(self, residuals: Matrix) -> bool:
+        own = (residuals * self.truth).sum(axis=0)
+        return bool(np.all((residuals >= own).sum(axis=0) == 1))
+
     def _slopes_of(self, chances: Matrix) -> Matrix:
         # Summing the wrong classes keeps the digits that chance - 1 would lose.
         wrong = chances * ~self.truth
         return np.asarray(wrong - self.truth * wrong.sum(axis=0))
-
-
-LOSSES: dict[str, type[Loss]] = {
-    "log_loss": Logistic,
-    "hinge": Hinge,
-    "squared_error": Squared,
-    "absolute_error": Absolute,
-    "multinomial": Multinomial,
-}
-
-
-def loss_of(problem: Problem) -> Loss:
-    return LOSSES[problem.loss](problem.y)

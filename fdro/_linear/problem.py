@@ -3,51 +3,65 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fast.internal import Vector
+from fdro._linear.aliases import Matrix
+from fdro._linear.design import Design
+from fdro._linear.losses import Loss
+from fdro._linear.weight_sets import WeightSet
 
-Matrix: TypeAlias = NDArray[np.float64]
-Features: TypeAlias = Any  # float64: a C-ordered array, or CSR in canonical format
 Progress: TypeAlias = Callable[[int, int], None]  # (done, total)
 Status: TypeAlias = Literal["solved", "out of iterations", "stalled"]
+
+# A nearly perfect fit has an objective near 0, of which no share can be proved. Its tolerance is
+# taken instead of this share of the best constant model's loss.
+SMALLEST_SCALE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """Minimise the robust risk + (alpha / 2) |coef|^2 subject to |coef| <= max_norm.
 
-    The fields arrive validated. `y` is +-1 for "log_loss" and "hinge", class indices for
-    "multinomial" and real for "squared_error" and "absolute_error". Sample weights are positive.
+    The robust risk is the greatest weighted mean of the rows' losses over the set of weights.
+    The fields arrive validated.
     """
 
-    X: Features
-    y: NDArray[Any]
-    loss: str
-    k: float
-    rho: float
+    design: Design
+    loss: Loss
+    weight_set: WeightSet
     alpha: float
     max_norm: float | None = None
-    fit_intercept: bool = True
-    sample_weight: Vector | None = None
-
-    @cached_property
-    def uniform(self) -> Vector:
-        """The centre of the ball: each row's share of the sample."""
-        counts = np.ones(self.y.size) if self.sample_weight is None else self.sample_weight
-        return counts / float(counts.sum())
-
-    @property
-    def regression(self) -> bool:
-        return self.loss in ("squared_error", "absolute_error")
 
     @property
     def certifiable(self) -> bool:
         """Whether anything confines the coefficients, without which the dual bound is -inf."""
         return self.alpha > 0 or self.max_norm is not None
+
+    @cached_property
+    def constant_model(self) -> Matrix:
+        """The intercept with the least mean loss, or zero if none is fitted."""
+        model = np.zeros((self.loss.outputs, self.design.width))
+        if self.design.fit_intercept:
+            model[:, -1] = self.loss.best_constant(self.weight_set.uniform)
+        return model
+
+    @cached_property
+    def constant_loss(self) -> float:
+        """The mean loss of `constant_model`, which is the natural unit of the objective."""
+        _, intercept = self.design.split(self.constant_model)
+        residuals = intercept[:, None] + np.zeros(self.design.rows) - self.loss.target
+        return float(self.weight_set.uniform @ self.loss.values(residuals))
+
+    def gap_scale(self, objective: float) -> float:
+        """What a relative tolerance on the gap is a share of."""
+        return max(objective, SMALLEST_SCALE * (self.constant_loss or 1.0))
+
+    def residuals(self, coef: Matrix, intercept: Vector) -> Matrix:
+        """Each row's score less the loss's target, with shape (outputs, rows)."""
+        return self.design.scores(self.design.join(coef, intercept)) - self.loss.target
 
     def penalty(self, coef: Matrix) -> float:
         return self.alpha / 2 * float(np.sum(coef * coef))
@@ -66,5 +80,5 @@ class Solution:
     weights: Vector
     objective: float
     gap: float
-    n_iter: int
+    n_iter: float  # steps, or epochs, which need not be whole
     status: Status = "solved"

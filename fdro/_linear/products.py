@@ -1,18 +1,30 @@
-"""Products with the feature matrix that NumPy and SciPy do not offer."""
+"""Compiled products with a dense or sparse matrix that NumPy and SciPy do not offer."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from fast.internal import Vector, kernel, kernel_with
-from fdro._linear.problem import Features, Matrix
+from fast.internal import Vector, kernel_with
+from fdro._linear.aliases import Features, Indices, Matrix
 
-Indices = NDArray[np.integer]
+BLOCK_ENTRIES = 2**16  # dense rows are copied in blocks of 512 kB, which stay in the cache
+
+threaded_kernel = kernel_with(nogil=True)  # so that threads can work on blocks of rows at once
 
 
-def unsigned_parts(X: Features) -> tuple[Vector, Indices, Indices]:
-    """The arrays of a CSR matrix. Unsigned columns spare a kernel the test for negative indices."""
-    return X.data, X.indices.view(f"u{X.indices.itemsize}"), X.indptr
+def bordered_gram(X: Features, weights: Vector) -> Matrix:
+    """[X 1]' diag(weights) [X 1], where 1 is a column of ones. Rows of weight 0 cost nothing."""
+    width = X.shape[1] + 1
+    gram = np.zeros((width, width))
+    if sparse.issparse(X):
+        _add_each_pair_once(*_unsigned_parts(X), weights, gram)
+        return gram + (gram - np.diag(gram.diagonal())).T
+    height = max(512, BLOCK_ENTRIES // width)
+    for sign in (1.0, -1.0):
+        rows = np.flatnonzero(sign * weights > 0)
+        for start in range(0, rows.size, height):
+            block = _scaled_rows(X, rows[start : start + height], weights)
+            gram += sign * (block.T @ block)  # NumPy sees the symmetry and halves the work
+    return gram
 
 
 def compensated_product(X: Features, multipliers: Matrix) -> tuple[Matrix, Matrix]:
@@ -23,10 +35,43 @@ def compensated_product(X: Features, multipliers: Matrix) -> tuple[Matrix, Matri
     totals, errors, sizes = np.zeros((3, len(multipliers), X.shape[1]))
     for arrays in zip(np.ascontiguousarray(multipliers), totals, errors, sizes, strict=True):
         if sparse.issparse(X):
-            _add_sparse_rows(*unsigned_parts(X), *arrays)
+            _add_sparse_rows(*_unsigned_parts(X), *arrays)
         else:
             _add_dense_rows(X, *arrays)
     return totals, sizes
+
+
+def _unsigned_parts(X: Features) -> tuple[Vector, Indices, Indices]:
+    """The arrays of a CSR matrix. Unsigned columns spare a kernel the test for negative indices."""
+    return X.data, X.indices.view(f"u{X.indices.itemsize}"), X.indptr
+
+
+@threaded_kernel
+def _scaled_rows(X: Matrix, rows: Indices, weights: Vector) -> Matrix:
+    block = np.empty((rows.size, X.shape[1] + 1))
+    for place in range(rows.size):
+        i = rows[place]
+        root = np.sqrt(abs(weights[i]))
+        for j in range(X.shape[1]):
+            block[place, j] = root * X[i, j]
+        block[place, -1] = root
+    return block
+
+
+@threaded_kernel
+def _add_each_pair_once(
+    data: Vector, columns: Indices, starts: Indices, weights: Vector, gram: Matrix
+) -> None:
+    for i in range(weights.size):
+        if weights[i] == 0:
+            continue
+        values, places = data[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
+        gram[-1, -1] += weights[i]
+        for a in range(values.size):
+            scaled, row = weights[i] * values[a], gram[places[a]]
+            gram[-1, places[a]] += scaled
+            for b in range(a + 1):
+                row[places[b]] += scaled * values[b]
 
 
 @kernel_with(inline="always")
@@ -38,7 +83,7 @@ def _add(term: float, j: int, totals: Vector, errors: Vector, sizes: Vector) -> 
     sizes[j] += abs(term)
 
 
-@kernel
+@threaded_kernel
 def _add_dense_rows(
     X: Matrix, multipliers: Vector, totals: Vector, errors: Vector, sizes: Vector
 ) -> None:
@@ -48,7 +93,7 @@ def _add_dense_rows(
             _add(multiplier * X[i, j], j, totals, errors, sizes)
 
 
-@kernel
+@threaded_kernel
 def _add_sparse_rows(
     data: Vector,
     columns: Indices,

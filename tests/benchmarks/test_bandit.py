@@ -5,15 +5,15 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import SGDClassifier
 
-from fdro._linear.problem import Problem
 from fdro._linear.solvers.bandit.game import Game
 from fdro._linear.solvers.bandit.solve import Schedule, solve_bandit
 from fdro._linear.solvers.newton.solve import solve_newton
+from tests import linear_problems
 from tests.benchmarks.charts import Mark
 
 
 def problem_of(X, y, *, k=2.0, rho=1.92, loss="log_loss"):
-    return Problem(X, y, loss, k, rho, alpha=1e-3, fit_intercept=False)
+    return linear_problems.problem_of(X, y, loss, k, rho, alpha=1e-3, fit_intercept=False)
 
 
 def error_of(problem, solution):

@@ -155,7 +155,7 @@ def test_agreement_after_a_long_run(k, figure):
 
 FIRST_CALLS = {
     "`Adversary`": "a = fast.Adversary(9, rho=1, k=1); a.update(a.sample(), 0.1); a.weight(0)",
-    "Algorithm 1": "p = Problem(np.eye(2), np.ones(2), 'hinge', 1., 1., 1.); "
+    "Algorithm 1": "p = problem_of(np.eye(2), np.ones(2), 'hinge', 1., 1., 1.); "
     "solve_bandit(p, epochs=999, seed=0)",
 }
 
@@ -164,7 +164,8 @@ FIRST_CALLS = {
 def test_the_first_call_compiles_quickly(name, tmp_path, figure):
     script = (
         "import time, numpy as np, fast\n"
-        "from fdro._linear.solvers.bandit.solve import Problem, solve_bandit\n"
+        "from fdro._linear.solvers.bandit.solve import solve_bandit\n"
+        "from tests.linear_problems import problem_of\n"
         f"start = time.process_time(); {FIRST_CALLS[name]}; print(time.process_time() - start)"
     )
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}

@@ -10,7 +10,15 @@ from sklearn.svm import SVC, SVR
 
 from fdro import RobustClassifier, RobustRegressor
 from reference import SolverFailure
-from tests.linear_problems import BINARY, LOSSES, REGRESSION, plain_logistic, problems, sample
+from tests.linear_problems import (
+    BINARY,
+    LOSSES,
+    REGRESSION,
+    plain_logistic,
+    problems,
+    sample,
+    settings_of,
+)
 
 pytestmark = [pytest.mark.heavy, pytest.mark.filterwarnings("ignore:the best model is constant")]
 
@@ -22,9 +30,11 @@ def estimator(loss, **settings):
 
 
 def fitted(problem, **settings):
-    names = ("k", "rho", "alpha", "max_norm", "fit_intercept")
-    model = estimator(problem.loss, **{name: getattr(problem, name) for name in names}, **settings)
-    return model.fit(problem.X, problem.y, problem.sample_weight)
+    settings |= settings_of(problem)
+    data = [settings.pop(name, None) for name in ("X", "y", "sample_weight", "sample_group")]
+    if settings.get("rho") == np.inf:
+        settings["radius"] = settings.pop("rho")
+    return estimator(**settings).fit(*data)
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -43,7 +53,7 @@ def test_the_solvers_agree_and_no_gap_is_below_the_true_error(loss):
         models = [fitted(problem, tol=1e-9), fitted(problem, tol=loose), reference]
         assert models[0].objective_ == pytest.approx(reference.objective_, abs=1e-7)
         assert reference.gap_ < 1e-5
-        if loss != "multinomial" and problem.sample_weight is None:
+        if loss != "multinomial" and problem.weight_set.counts is None:
             models.append(fitted(problem, solver="bandit", max_iter=20, random_state=0))
         best = min(model.objective_ for model in models)
         for model in models:

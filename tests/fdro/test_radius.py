@@ -33,7 +33,7 @@ def test_rho_is_kept_and_radius_is_multiplied_by_n():
         (0, 0, "not both"),
         (-1, None, "rho must be at least 0"),
         (None, -1, "radius must be at least 0"),
-        (None, np.inf, "radius must be finite"),
+        (None, np.nan, "radius must be finite"),
         (None, 1e308, "radius is too large"),
     ],
 )
@@ -45,7 +45,7 @@ def test_a_bad_size_is_named(rho, radius, message):
 @pytest.mark.parametrize("rho", [None, 1.0])
 def test_rho_with_normalised_weights_warns(rho):
     with pytest.warns(UserWarning, match=r"sample_weight averages 0\.25") as caught:
-        resolve_rho(rho, None, 4, np.full(4, 0.25), stacklevel=1)
+        resolve_rho(rho, None, 4, np.full(4, 0.25))
     assert caught[0].filename == __file__
 
 

@@ -4,7 +4,6 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 from sklearn.metrics import hinge_loss, log_loss, mean_absolute_error, mean_squared_error
 
-import fdro._fitting
 import reference
 from fdro import RobustClassifier, RobustRegressor, robust_risk
 from fdro._cli import fit
@@ -85,7 +84,7 @@ def test_verify_fails_when_the_gap_is_wrong_or_cvxpy_gives_up(cli, monkeypatch):
     def give_up(*args):
         raise reference.SolverFailure("inaccurate")
 
-    monkeypatch.setattr(fdro._fitting, "_solve_with_reference", give_up)
+    monkeypatch.setattr("fdro._linear.solvers.by_reference.solve_by_reference", give_up)
     status, out, err = cli.run("fit f --verify")
     assert (status, "objective" in out, "not confirmed" in err) == (1, True, True)
     assert "inaccurate" in cli.refusal("fit f --solver reference")

@@ -1,6 +1,5 @@
 """Algorithm 1 for linear models, against the certified solver and against its own definition."""
 
-import dataclasses
 from itertools import pairwise
 
 import numpy as np
@@ -8,9 +7,7 @@ import pytest
 from scipy import optimize, sparse
 
 from fast import mirror_step
-from fdro._linear.certificate import evaluate, residuals_of
-from fdro._linear.losses import loss_of
-from fdro._linear.problem import Problem
+from fdro._linear.certificate import evaluate
 from fdro._linear.solvers.bandit import game as bandit_game
 from fdro._linear.solvers.bandit import solve as bandit
 from fdro._linear.solvers.bandit.game import Game
@@ -18,6 +15,7 @@ from fdro._linear.solvers.bandit.loop import LOSS_CODES, _push, apply_penalty, l
 from fdro._linear.solvers.bandit.rows import standardise
 from fdro._linear.solvers.bandit.solve import Schedule, solve_bandit
 from fdro._linear.solvers.newton.solve import solve_newton
+from tests.linear_problems import changed, problem_of
 
 
 def problem_with(loss="log_loss", n=600, **options):
@@ -27,7 +25,7 @@ def problem_with(loss="log_loss", n=600, **options):
     y = X @ [1, -1, 0.5, 0, 0] + 0.7 + 0.6 * rng.normal(size=n)
     y[: n // 10] -= 2 * X[: n // 10, 0]
     y = np.sign(y) if loss in ("log_loss", "hinge") else y
-    return Problem(X, y, loss, **{"k": 2.0, "rho": 0.05 * n, "alpha": 0.01, **options})
+    return problem_of(X, y, loss, **{"k": 2.0, "rho": 0.05 * n, "alpha": 0.01, **options})
 
 
 def assert_near_the_optimum(problem, within=2e-3):
@@ -46,7 +44,7 @@ def assert_near_the_optimum(problem, within=2e-3):
 def test_it_nears_the_optimum_and_plain_descent_does_not(loss, k):
     problem = problem_with(loss, k=k)
     found = assert_near_the_optimum(problem)
-    plain = solve_bandit(dataclasses.replace(problem, rho=0.0), epochs=30, seed=0)
+    plain = solve_bandit(changed(problem, rho=0.0), epochs=30, seed=0)
     assert evaluate(problem, plain.coef, plain.intercept).objective > 1.003 * found.objective
 
 
@@ -79,17 +77,17 @@ def test_a_norm_ball_that_binds(loss):
 @pytest.mark.parametrize("size", [1e-6, 1e6])
 def test_unscaled_data(loss, size):
     problem = problem_with(loss)
-    X = problem.X * [1e4, 1, 1e-5, 1e8, 30] + [0, 1e3, 0, 0, -500]
-    y = problem.y if loss in ("log_loss", "hinge") else size * (problem.y + 100)
-    assert_near_the_optimum(dataclasses.replace(problem, X=X, y=y), within=4e-3)
+    X = problem.design.X * [1e4, 1, 1e-5, 1e8, 30] + [0, 1e3, 0, 0, -500]
+    y = problem.loss.y if loss in ("log_loss", "hinge") else size * (problem.loss.y + 100)
+    assert_near_the_optimum(changed(problem, X=X, y=y), within=4e-3)
 
 
 @pytest.mark.heavy
 def test_a_very_wide_matrix_costs_only_its_non_zeros():
     problem = problem_with()
-    narrow = sparse.csr_array(problem.X)
+    narrow = sparse.csr_array(problem.design.X)
     wide = sparse.csr_array((narrow.data, 100_000 * narrow.indices, narrow.indptr), (600, 10**6))
-    wide_problem = dataclasses.replace(problem, X=wide)
+    wide_problem = changed(problem, X=wide)
     assert Game(wide_problem, 0).model.w.size == 5
     found, expected = (solve_bandit(each, epochs=3, seed=0) for each in (wide_problem, problem))
     assert found.coef[0, :500_000:100_000].tolist() == expected.coef[0].tolist()
@@ -100,18 +98,20 @@ def test_a_very_wide_matrix_costs_only_its_non_zeros():
 )
 def test_a_short_run_goes_most_of_the_way_on_small_features_and_far_targets(options):
     problem = problem_with("squared_error", n=20, alpha=1e-4, **options)
-    problem = dataclasses.replace(
-        problem, X=problem.X / 100, y=problem.y + 1e3 * problem.fit_intercept
+    problem = changed(
+        problem, X=problem.design.X / 100, y=problem.loss.y + 1e3 * problem.design.fit_intercept
     )
     best = solve_newton(problem, tol=1e-6, max_iter=50)
-    start = evaluate(problem, np.zeros(5), problem.y.mean() * problem.fit_intercept).objective
+    start = evaluate(
+        problem, np.zeros(5), problem.loss.y.mean() * problem.design.fit_intercept
+    ).objective
     found = solve_bandit(problem, epochs=25, seed=0)
     assert found.objective - best.objective < 0.1 * (start - best.objective)
-    assert problem.fit_intercept or found.intercept == 0
+    assert problem.design.fit_intercept or found.intercept == 0
 
 
 def test_even_a_single_step_counts():
-    problem = Problem(np.ones((1, 1)), np.ones(1), "absolute_error", 2.0, 1.0, 0.0, None, False)
+    problem = problem_of(np.ones((1, 1)), np.ones(1), "absolute_error", 2.0, 1.0, 0.0, None, False)
     game = Game(problem, 0)
     Schedule(problem, game, 1).begin_stage(0.5)
     game.advance(1)
@@ -131,7 +131,7 @@ def test_an_average_covers_the_models_since_its_mark():
 
 def test_on_wide_sparse_data_the_penalty_waits_but_is_paid_in_full():
     X = sparse.csr_array((np.ones(60), np.arange(60), np.arange(0, 61, 3)))
-    game = Game(Problem(X, np.ones(20), "hinge", 2.0, 1.0, 1.0), 0)
+    game = Game(problem_of(X, np.ones(20), "hinge", 2.0, 1.0, 1.0), 0)
     game.advance(3 * game.run.block)
     assert game.run.block > 1
     assert game.run.summed == 3
@@ -140,10 +140,12 @@ def test_on_wide_sparse_data_the_penalty_waits_but_is_paid_in_full():
 @pytest.mark.parametrize("loss", LOSS_CODES)
 def test_the_compiled_losses_are_the_certificates(loss):
     scores = np.array([-800, -2.0, -0.5, 0.0, 0.5, 3.0, 800, -1.5])
-    problem = Problem(scores[:, None], np.array([1.0, -1] * 4), loss, 2.0, 1.0, 1.0)
-    residuals = residuals_of(problem, np.ones((1, 1)), np.zeros(1))
-    found = [loss_and_slope(LOSS_CODES[loss], *row) for row in zip(scores, problem.y, strict=True)]
-    exact = loss_of(problem).values(residuals), loss_of(problem).slopes(residuals)[0]
+    problem = problem_of(scores[:, None], np.array([1.0, -1] * 4), loss, 2.0, 1.0, 1.0)
+    residuals = problem.residuals(np.ones((1, 1)), np.zeros(1))
+    found = [
+        loss_and_slope(LOSS_CODES[loss], *row) for row in zip(scores, problem.loss.y, strict=True)
+    ]
+    exact = problem.loss.values(residuals), problem.loss.slopes(residuals)[0]
     assert np.transpose(found) == pytest.approx(np.array(exact), rel=1e-14)
 
 
@@ -151,8 +153,8 @@ def test_the_compiled_losses_are_the_certificates(loss):
 @pytest.mark.parametrize("fit_intercept", [False, True])
 def test_standardising_keeps_the_problem(loss, fit_intercept):
     problem = problem_with(loss, n=20, max_norm=50.0, fit_intercept=fit_intercept)
-    X = problem.X * [1e3, 0, 1, 1, 0] + [0, 0, 100, 0, 7]
-    problem = dataclasses.replace(problem, X=X, y=problem.y * (1 if loss == "hinge" else 9))
+    X = problem.design.X * [1e3, 0, 1, 1, 0] + [0, 0, 100, 0, 7]
+    problem = changed(problem, X=X, y=problem.loss.y * (1 if loss == "hinge" else 9))
     rows, units = standardise(problem)
     assert units.used.tolist() == [0, 2, 3, 4]
     assert (units.centres != 0).tolist() == [False, fit_intercept, False, fit_intercept]
@@ -161,7 +163,7 @@ def test_standardising_keeps_the_problem(loss, fit_intercept):
 
     w, b = np.array([0.3, -0.2, 0.5, 0.1]), 0.4 * fit_intercept
     X = sparse.csr_array((rows.values, rows.columns, rows.starts), (20, 4))
-    scaled = evaluate(dataclasses.replace(problem, X=X, y=rows.y, alpha=0.0), w, b).objective
+    scaled = evaluate(changed(problem, X=X, y=rows.y, alpha=0.0), w, b).objective
     scaled += units.alpha / 2 * np.sum((w / units.scales) ** 2)
     scaled *= units.target_scale ** (2 if loss == "squared_error" else 1)
     assert evaluate(problem, *units.model(w, b)).objective == pytest.approx(scaled, rel=1e-12)
@@ -361,7 +363,9 @@ def test_a_short_run_is_seeded_and_reports_progress_in_bounded_stages(monkeypatc
 @pytest.mark.heavy
 def test_no_compiled_run_is_long_so_ctrl_c_is_answered():
     rng = np.random.default_rng(0)
-    problem = Problem(rng.normal(size=(20, 2000)), np.arange(20.0), "squared_error", 2.0, 1.0, 1.0)
+    problem = problem_of(
+        rng.normal(size=(20, 2000)), np.arange(20.0), "squared_error", 2.0, 1.0, 1.0
+    )
     calls = [0]
 
     def interrupt(done, total):
@@ -378,7 +382,7 @@ def test_no_compiled_run_is_long_so_ctrl_c_is_answered():
 @pytest.mark.parametrize("X", [np.zeros((1, 2)), np.zeros((3, 2)), np.ones((3, 1))], ids=str)
 @pytest.mark.parametrize("alpha", [0.0, 1.0])
 def test_data_with_nothing_to_learn(loss, X, alpha):
-    problem = Problem(X, np.ones(len(X)), loss, 2.0, 1.0, alpha, fit_intercept=X.any())
+    problem = problem_of(X, np.ones(len(X)), loss, 2.0, 1.0, alpha, fit_intercept=X.any())
     found = solve_bandit(problem, epochs=2, seed=0)
     assert not found.coef.any()
     assert found.objective <= evaluate(problem, found.coef, 0.0).objective
@@ -387,23 +391,23 @@ def test_data_with_nothing_to_learn(loss, X, alpha):
 @pytest.mark.parametrize(
     ("options", "epochs", "message"),
     [
-        ({}, 0, "epochs must be at least 1"),
-        ({"loss": "multinomial"}, 1, "several classes"),
-        ({"sample_weight": np.ones(10)}, 1, "sample weights"),
+        ({}, 0, "max_iter must be at least 1"),
+        ({"loss": "multinomial"}, 1, "Only binary"),
+        ({"sample_weight": np.ones(10)}, 1, "no sample_weight"),
     ],
 )
 def test_what_it_does_not_serve(options, epochs, message):
     with pytest.raises(ValueError, match=message):
-        solve_bandit(dataclasses.replace(problem_with(n=10), **options), epochs=epochs, seed=0)
+        solve_bandit(changed(problem_with(n=10), **options), epochs=epochs, seed=0)
 
 
 def test_a_column_whose_squares_underflow_does_no_harm():
     problem = problem_with(n=10, alpha=0.0)
-    found = solve_bandit(dataclasses.replace(problem, X=problem.X * 1e-160), epochs=1, seed=0)
+    found = solve_bandit(changed(problem, X=problem.design.X * 1e-160), epochs=1, seed=0)
     assert found.objective <= np.log(2) * (1 + 1e-15)
 
 
 def test_targets_far_from_zero_are_centred_and_scaled():
     X, y = np.array([[1.0], [2.0], [4.0]]), 1e6 + np.array([-3.0, 0.0, 3.0])
-    rows, _ = standardise(Problem(X, y, "squared_error", 2.0, 1.0, 0.1))
+    rows, _ = standardise(problem_of(X, y, "squared_error", 2.0, 1.0, 0.1))
     assert rows.y == pytest.approx([-1.5, 0, 1.5], abs=1e-9)

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -6,18 +5,20 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fdro._linear.certificate import ROUNDING, certify, evaluate, lower_bound, residuals_of
-from fdro._linear.losses import loss_of
-from fdro._linear.problem import Problem
+from fdro._linear.certificate import certify, evaluate, lower_bound
 from fdro._linear.products import compensated_product
 from fdro._linear.solvers.newton.solve import solve_newton
-from tests.linear_problems import LOSSES, small_problem
+from tests.linear_problems import LOSSES, changed, problem_of, small_problem
 
-ONE_ROW = Problem(np.array([[2.0]]), np.array([3.0]), "squared_error", 2.0, 1.0, 4.0, None, False)
+ONE_ROW = problem_of(
+    np.array([[2.0]]), np.array([3.0]), "squared_error", 2.0, 1.0, 4.0, None, False
+)
 
 
 def test_the_objective_is_the_robust_risk_plus_the_ridge():
-    problem = Problem(np.eye(4)[:, :1], np.array([2.0, 1, 2, 3]), "absolute_error", 2.0, 0.5, 0.5)
+    problem = problem_of(
+        np.eye(4)[:, :1], np.array([2.0, 1, 2, 3]), "absolute_error", 2.0, 0.5, 0.5
+    )
     model = evaluate(problem, [2.0], -1.0)  # the losses are 1, 2, 3, 4
     assert model.objective == pytest.approx(3.05901699 + 1)
     assert model.weights @ [1, 2, 3, 4] == pytest.approx(3.05901699)
@@ -30,7 +31,7 @@ def test_the_objective_is_the_robust_risk_plus_the_ridge():
     [(4.0, None, 1.0, 3.0), (4.0, 1.5, 1.0, 3.0), (4.0, 0.5, 0.5, 4.5), (0.0, 0.5, 0.5, 4.0)],
 )
 def test_the_bound_is_tight_at_the_optimum_and_rounds_down(alpha, max_norm, coef, optimum):
-    problem = replace(ONE_ROW, alpha=alpha, max_norm=max_norm)  # (2 w - 3)^2 + alpha w^2 / 2
+    problem = changed(ONE_ROW, alpha=alpha, max_norm=max_norm)  # (2 w - 3)^2 + alpha w^2 / 2
     model = certify(problem, [coef], 0.0, n_iter=7)
     assert (model.objective, model.n_iter) == (optimum, 7)
     assert 0 < model.gap < 2e-13
@@ -42,7 +43,7 @@ def test_certify_keeps_the_better_bound():
 
 
 def test_nothing_is_proved_without_alpha_or_max_norm():
-    assert certify(replace(ONE_ROW, alpha=0.0), [1.5], 0.0, n_iter=1).gap == np.inf
+    assert certify(changed(ONE_ROW, alpha=0.0), [1.5], 0.0, n_iter=1).gap == np.inf
 
 
 @pytest.mark.parametrize("fit_intercept", [True, False])
@@ -51,8 +52,8 @@ def test_no_weights_or_slopes_give_a_bound_above_the_optimum(loss, fit_intercept
     """They are pushed from the optimal ones in the ways that would pay if they went unchecked."""
     problem = small_problem(loss, fit_intercept=fit_intercept)
     best = solve_newton(problem, tol=1e-9, max_iter=100)
-    residuals = residuals_of(problem, best.coef, best.intercept)
-    slopes = loss_of(problem).slopes(residuals)
+    residuals = problem.residuals(best.coef, best.intercept)
+    slopes = problem.loss.slopes(residuals)
     tilt = np.linspace(1, -1, len(slopes))[:, None]
     bounds = [
         lower_bound(problem, 2 * best.weights**power, growth * slopes + shift * tilt)
@@ -64,7 +65,7 @@ def test_no_weights_or_slopes_give_a_bound_above_the_optimum(loss, fit_intercept
 
 
 def test_weights_outside_the_ball_are_drawn_towards_its_centre():
-    problem = Problem(
+    problem = problem_of(
         np.zeros((2, 1)), np.array([0.0, 1]), "absolute_error", 2.0, 0.5, 1, None, False
     )
     assert lower_bound(problem, np.array([0.0, 5]), [-1, -1]) == pytest.approx(0.75)
@@ -73,8 +74,8 @@ def test_weights_outside_the_ball_are_drawn_towards_its_centre():
 def test_a_count_is_as_good_as_repeating_the_row():
     counts = np.arange(24) % 3 + 1
     weighted = small_problem("log_loss", sample_weight=counts.astype(float))
-    X, y = (np.repeat(each, counts, axis=0) for each in (weighted.X, weighted.y))
-    repeated = replace(weighted, X=X, y=y, sample_weight=None)
+    X, y = (np.repeat(each, counts, axis=0) for each in (weighted.design.X, weighted.loss.y))
+    repeated = changed(weighted, X=X, y=y, sample_weight=None)
     best = solve_newton(repeated, tol=1e-9, max_iter=100)
     found = certify(weighted, best.coef, best.intercept, n_iter=1)
     assert found.objective == pytest.approx(best.objective, rel=1e-13)
@@ -87,7 +88,7 @@ def test_a_count_is_as_good_as_repeating_the_row():
 def test_the_bound_holds_for_a_pull_as_small_as_rounding(coef):
     """The features differ by a few ulps, which a huge coefficient can use to fit both rows."""
     X, y = np.array([[1.0], [1 + 1 / coef]]), np.array([0.0, 1.0])
-    problem = Problem(X, y, "absolute_error", 2.0, 0.0, 0.0, max_norm=coef)
+    problem = problem_of(X, y, "absolute_error", 2.0, 0.0, 0.0, max_norm=coef)
     assert evaluate(problem, [coef], -coef).objective == 0
     assert lower_bound(problem, np.ones(2), [1, -1]) == 0
 
@@ -108,12 +109,3 @@ def test_each_row_has_its_own_multiplier(form):
     X, multipliers = np.array([[1.0, 0], [0, 0], [-3, 5]]), np.array([[2.0, 7, 4]])
     totals, sizes = compensated_product(form(X), multipliers)
     assert (totals.tolist(), sizes.tolist()) == ([[-10, 20]], [[14, 20]])
-
-
-@pytest.mark.parametrize("y", [1.0, 3e8])
-def test_every_term_of_the_bound_is_charged_for_its_rounding(y):
-    """With one row, slope -1 and x = 2, the bound is y - 1 / 2: a difference of the two terms."""
-    problem = replace(ONE_ROW, y=np.array([y]), loss="absolute_error")
-    allowance = (y - 0.5) - lower_bound(problem, np.ones(1), [-1])
-    # The conjugate and the target cost y each, the reward 1 / 2, and the pull inside it 1.
-    assert allowance / ROUNDING == pytest.approx(2 * y + 1.5, rel=0.05)

@@ -3,14 +3,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fdro._linear.losses import LOSSES as CLASSES
-from fdro._linear.losses import loss_of
 from tests.linear_problems import LOSSES, small_problem
 
 every_loss = pytest.mark.parametrize("name", LOSSES)
 
 
 def loss_and_residuals(name, spread=2.0):
-    loss = loss_of(small_problem(name))
+    loss = small_problem(name).loss
     return loss, spread * np.random.default_rng(1).normal(size=(loss.outputs, 24))
 
 
@@ -35,7 +34,7 @@ def loss_and_residuals(name, spread=2.0):
     ],
 )
 def test_values(name, y, scores, expected):
-    loss = CLASSES[name](np.array(y))
+    loss = CLASSES[name](np.array(y), 3) if name == "multinomial" else CLASSES[name](np.array(y))
     assert_allclose(loss.values(np.array(scores, float) - loss.target), expected, rtol=1e-14)
 
 
@@ -105,18 +104,18 @@ def test_no_constant_beats_the_best(name):
 
 
 def test_the_best_constant_for_several_classes_sums_to_zero():
-    constant = CLASSES["multinomial"](np.arange(3)).best_constant(np.array([0.1, 0.2, 0.7]))
+    constant = CLASSES["multinomial"](np.arange(3), 3).best_constant(np.array([0.1, 0.2, 0.7]))
     assert constant.sum() == pytest.approx(0, abs=1e-15)
 
 
 def test_a_class_that_is_never_wrongly_predicted_can_be_balanced():
     slopes = np.array([[-0.5, 0, 0], [0.5, -0.25, 0.5], [0, 0.25, -0.5]])
-    balanced = CLASSES["multinomial"](np.arange(3)).balanced(slopes, np.full(3, 1 / 3))
+    balanced = CLASSES["multinomial"](np.arange(3), 3).balanced(slopes, np.full(3, 1 / 3))
     assert_allclose(balanced.sum(axis=1), 0, atol=1e-15)
 
 
 def test_wrong_chances_that_rounding_takes_past_1_have_a_finite_conjugate():
-    loss = CLASSES["multinomial"](np.arange(100) % 7)
+    loss = CLASSES["multinomial"](np.arange(100) % 7, 7)
     slopes = loss.admissible(1 + np.random.default_rng(0).random((7, 100)))
     assert slopes.min() < -1
     assert np.isfinite(loss.conjugate(slopes)).all()

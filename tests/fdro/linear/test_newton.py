@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,11 +6,17 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from fdro._linear.certificate import certify, evaluate
-from fdro._linear.problem import Problem
 from fdro._linear.solvers.newton import hessian
-from fdro._linear.solvers.newton.search import Search, gap_scale, starting_loss
-from fdro._linear.solvers.newton.solve import PATIENCE, _percentage, separates, solve_newton
-from tests.linear_problems import BINARY, LOSSES, problems, sample, small_problem
+from fdro._linear.solvers.newton.solve import separates, solve_newton
+from tests.linear_problems import (
+    BINARY,
+    LOSSES,
+    changed,
+    problem_of,
+    problems,
+    sample,
+    small_problem,
+)
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
 classifiers = pytest.mark.parametrize("loss", [*BINARY, "multinomial"])
@@ -21,10 +25,10 @@ classifiers = pytest.mark.parametrize("loss", [*BINARY, "multinomial"])
 def certified(problem, tol=1e-9, max_iter=300):
     solution = solve_newton(problem, tol=tol, max_iter=max_iter)
     assert solution.status == "solved"
-    assert 0 <= solution.gap <= tol * gap_scale(solution.objective, starting_loss(problem))
+    assert 0 <= solution.gap <= tol * problem.gap_scale(solution.objective)
     assert solution.objective == evaluate(problem, solution.coef, solution.intercept).objective
     assert np.linalg.norm(solution.coef) <= (problem.max_norm or np.inf) * (1 + 1e-14)
-    assert problem.fit_intercept or not solution.intercept.any()
+    assert problem.design.fit_intercept or not solution.intercept.any()
     return solution
 
 
@@ -54,7 +58,7 @@ def test_a_wide_ball_at_an_extreme_k(k):
 
 def test_ridge_regression_has_its_closed_form():
     problem = small_problem("squared_error", rho=0.0, fit_intercept=False)
-    X, y = problem.X, problem.y
+    X, y = problem.design.X, problem.loss.y
     solution = certified(problem)
     assert_allclose(solution.coef[0], np.linalg.solve(X.T @ X + 24 * 0.05 / 2 * np.eye(2), X.T @ y))
     assert solution.n_iter == 1
@@ -74,7 +78,7 @@ def test_a_million_sparse_features_need_no_dense_matrix():
     X = sparse.random_array(
         (20_000, 1_000_000), density=2e-6, format="csr", rng=rng
     )  # 160 GB dense
-    certified(Problem(X, rng.normal(size=20_000), "squared_error", 2.0, 0.0, 1e-2), tol=1e-4)
+    certified(problem_of(X, rng.normal(size=20_000), "squared_error", 2.0, 0.0, 1e-2), tol=1e-4)
 
 
 @every_loss
@@ -101,16 +105,16 @@ def test_a_tolerance_below_rounding_stalls():
 @every_loss
 def test_without_a_penalty_it_converges_but_proves_nothing(loss):
     problem = small_problem(loss, alpha=0.0)
-    problem = replace(problem, X=problem.X[:, [0, 1, 1]] * [1, 1, 2])  # a singular Hessian
+    problem = changed(problem, X=problem.design.X[:, [0, 1, 1]] * [1, 1, 2])  # a singular Hessian
     free = solve_newton(problem, tol=1e-7, max_iter=100)
     assert (free.status, free.gap) == ("solved", np.inf)
-    confined = certified(replace(problem, max_norm=100.0), tol=1e-8)
+    confined = certified(changed(problem, max_norm=100.0), tol=1e-8)
     assert free.objective == pytest.approx(confined.objective, rel=1e-7)
 
 
 @classifiers
 def test_a_huge_ball_gives_exactly_the_constant_model(loss):
-    solution = certified(Problem(*sample(loss, noise=2), loss, 2.0, 500.0, 0.05), tol=1e-6)
+    solution = certified(problem_of(*sample(loss, noise=2), loss, 2.0, 500.0, 0.05), tol=1e-6)
     assert not solution.coef.any()
     assert not solution.intercept.any()
     assert not np.signbit([*solution.coef.flat, *solution.intercept]).any()  # -0 would be printed
@@ -120,23 +124,23 @@ def test_a_huge_ball_gives_exactly_the_constant_model(loss):
 def test_a_feature_of_no_use_leaves_exactly_the_intercept(loss):
     """Each target comes with both signs of the feature."""
     X, y = np.array([[0.1], [-0.1], [0.7], [-0.7], [0.3], [-0.3]]), np.repeat([3.0, 4.1, 9.0], 2)
-    solution = certified(Problem(X, y, loss, 2.0, 1.0, 0.05))
+    solution = certified(problem_of(X, y, loss, 2.0, 1.0, 0.05))
     assert not solution.coef.any()
     assert solution.intercept > 4
 
 
 @classifiers
 def test_a_ridge_keeps_separable_classes_off_the_boundary(loss):
-    problem = Problem(*sample(loss, noise=0), loss, 2.0, 1.0, 1e-5)
+    problem = problem_of(*sample(loss, noise=0), loss, 2.0, 1.0, 1e-5)
     solution = certified(problem, tol=1e-6)
     assert separates(problem, solution)
-    confined = certified(replace(problem, max_norm=1e4), tol=1e-6)
+    confined = certified(changed(problem, max_norm=1e4), tol=1e-6)
     assert confined.objective == pytest.approx(solution.objective, rel=1e-5)
 
 
 @classifiers
 def test_separable_classes_end_on_the_boundary(loss):
-    problem = Problem(*sample(loss, noise=0), loss, 2.0, 1.0, 0.0, max_norm=1e4)
+    problem = problem_of(*sample(loss, noise=0), loss, 2.0, 1.0, 0.0, max_norm=1e4)
     solution = certified(problem, tol=1e-6)
     assert separates(problem, solution)
     assert np.linalg.norm(solution.coef) == pytest.approx(1e4)
@@ -152,22 +156,15 @@ def test_overlapping_classes_and_regressions_are_not_separated(loss):
 
 @pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
 def test_targets_of_zero_are_fitted_at_once(loss):
-    solution = certified(replace(small_problem(loss), y=np.zeros(24)))
+    solution = certified(changed(small_problem(loss), y=np.zeros(24)))
     assert (solution.objective, solution.n_iter) == (0, 1)
 
 
 @pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
 def test_a_regression_with_every_sign_right_is_not_separated(loss):
-    problem = Problem(np.array([[1.0], [-1]]), np.array([1.0, -1]), loss, 2.0, 1.0, 0.0)
+    problem = problem_of(np.array([[1.0], [-1]]), np.array([1.0, -1]), loss, 2.0, 1.0, 0.0)
     assert not separates(problem, evaluate(problem, [1], 0))
-    assert separates(replace(problem, loss="hinge"), evaluate(problem, [0.5], 0))
-
-
-def test_the_scale_of_the_gap():
-    problem = Problem(np.ones((2, 1)), np.array([1.0, 5]), "squared_error", 2.0, 1.0, 1.0)
-    assert starting_loss(problem) == 4
-    assert starting_loss(replace(problem, fit_intercept=False)) == 13
-    assert (gap_scale(2.0, 4.0), gap_scale(0.0, 4.0)) == (2, 0.004)
+    assert separates(changed(problem, loss="hinge"), evaluate(problem, [0.5], 0))
 
 
 def test_progress_counts_digits_up_to_a_hundred_per_cent():
@@ -182,10 +179,6 @@ def test_progress_counts_digits_up_to_a_hundred_per_cent():
     assert 30 < calls[-2][0] < 100
 
 
-def test_progress_is_complete_only_when_the_tolerance_is_met():
-    assert [_percentage(share, 1e-10) for share in (9e-6, 1.1e-10, 1e-10)] == [50, 99, 100]
-
-
 @pytest.mark.parametrize("alpha", [0.0, 1e-6])
 def test_progress_is_never_negative(alpha):
     calls = []
@@ -197,25 +190,4 @@ def test_progress_is_never_negative(alpha):
 @every_loss
 def test_features_of_zero_in_a_norm_ball(loss):
     problem = small_problem(loss, max_norm=1.0)
-    assert not certified(replace(problem, X=0 * problem.X), tol=1e-6).coef.any()
-
-
-@pytest.mark.parametrize(("moves", "shrink"), [(True, 1.0), (False, 0.9)])
-def test_either_a_move_or_a_smaller_error_keeps_the_search_going(monkeypatch, moves, shrink):
-    errors = [1.0]
-
-    def step(search, tol):
-        errors.append(errors[-1] * shrink)
-        return moves
-
-    monkeypatch.setattr(Search, "step", step)
-    monkeypatch.setattr(Search, "error", property(lambda search: errors[-1]))
-    monkeypatch.setattr(Search, "scale", 1.0)
-    solution = solve_newton(small_problem("log_loss"), tol=1e-9, max_iter=30)
-    assert (solution.status, solution.n_iter) == ("out of iterations", 30)
-
-
-def test_a_search_that_does_nothing_stalls_when_its_patience_ends(monkeypatch):
-    monkeypatch.setattr(Search, "step", lambda search, tol: False)
-    solution = solve_newton(small_problem("log_loss"), tol=1e-9, max_iter=30)
-    assert (solution.status, solution.n_iter) == ("stalled", PATIENCE)
+    assert not certified(changed(problem, X=0 * problem.design.X), tol=1e-6).coef.any()

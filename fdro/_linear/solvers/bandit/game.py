@@ -9,6 +9,7 @@ from fast.internal.lazy import LazyEngine
 from fdro._linear.problem import Problem
 from fdro._linear.solvers.bandit.loop import LOOK_AHEAD, LOSS_CODES, RUN, Model, play
 from fdro._linear.solvers.bandit.rows import standardise
+from fdro._linear.weight_sets import DivergenceBall
 
 DELTA = 0.01  # for k > 1. The floor hides at most this share of the robust risk less the mean.
 DARTS = 2**14  # drawn at a time
@@ -28,12 +29,14 @@ class Game:
     def __init__(self, problem: Problem, seed: Seed) -> None:
         self.rows, self.units = standardise(problem)
         self.n, d = self.rows.y.size, self.units.used.size
-        delta = DELTA if problem.k > 1 else None
-        self.engine = LazyEngine(self.n, Ball(problem.rho, problem.k, delta))
+        ball = problem.weight_set
+        assert isinstance(ball, DivergenceBall)
+        delta = DELTA if ball.k > 1 else None
+        self.engine = LazyEngine(self.n, Ball(ball.rho, ball.k, delta))
         self.model = Model(np.zeros(d), np.zeros(d), self.units.scales**-2, np.zeros(self.n))
         self.step_work = self.rows.values.size // self.n + 16  # in non-zeros
         self.run = run = np.zeros(1, RUN)[0]
-        run.loss, run.bias = LOSS_CODES[problem.loss], problem.fit_intercept
+        run.loss, run.bias = LOSS_CODES[problem.loss.name], problem.design.fit_intercept
         run.alpha, run.max_norm = self.units.alpha, self.units.max_norm
         # The penalty touches every coefficient, so it waits until the rows have cost as much.
         run.block = run.block_left = min(1 + 2 * d // self.step_work, self.n)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fast.internal import Vector
-from fdro._linear.losses import loss_of
 from fdro._linear.problem import Problem
 
 
@@ -51,12 +50,12 @@ class Units:
 
 def standardise(problem: Problem) -> tuple[Rows, Units]:
     y, target_centre, target_scale = _targets(problem)
-    alpha = problem.alpha * (1.0 if problem.loss == "squared_error" else target_scale)
-    X = sparse.csr_array(problem.X)
+    alpha = problem.alpha * (1.0 if problem.loss.degree == 2 else target_scale)
+    X = sparse.csr_array(problem.design.X)
     used = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]))
     X = X[:, used] if used.size < X.shape[1] else X
     centres = np.zeros(used.size)
-    if problem.fit_intercept:
+    if problem.design.fit_intercept:
         X, centres = _centred(X)
     # The size of a column's non-zeros, so that a rare feature does not become a huge one. A column
     # too small to outweigh its penalty stays small.
@@ -67,15 +66,15 @@ def standardise(problem: Problem) -> tuple[Rows, Units]:
         X.indptr.astype(np.uint64), X.indices.astype(np.uint32), X.data / scales[X.indices], y
     )
     max_norm = np.inf if problem.max_norm is None else problem.max_norm / target_scale
-    size = problem.X.shape[1]
+    size = problem.design.X.shape[1]
     return rows, Units(size, used, centres, scales, target_centre, target_scale, alpha, max_norm)
 
 
 def _targets(problem: Problem) -> tuple[Vector, float, float]:
-    y = np.array(problem.y, dtype=np.float64)
-    if not problem.regression:
+    y = np.array(problem.loss.y, dtype=np.float64)
+    if not problem.loss.regression:
         return y, 0.0, 1.0
-    centre = loss_of(problem).best_constant(problem.uniform)[0] if problem.fit_intercept else 0.0
+    centre = problem.design.split(problem.constant_model)[1][0]
     scale = float(np.abs(y - centre).mean()) or 1.0
     return (y - centre) / scale, float(centre), scale
 

@@ -6,19 +6,13 @@ from fast.internal import Seed, positive_integer
 from fdro._linear.certificate import certify, evaluate
 from fdro._linear.problem import Problem, Progress, Solution
 from fdro._linear.solvers.bandit.game import Game
+from fdro._linear.weight_sets import DivergenceBall
 
 STAGES = 100  # at least; the step sizes change, and progress is reported, between them
 STAGE_WORK = 2**24  # at most, in non-zeros: well under a second
 TAILS = (0.6, 0.3, 0.1, 0.0)  # The shares of the run to average over; 0 gives the starting model.
 
-# How far the first step moves a typical row's score, and any step any row's, per unit of slope.
-# Past 1/2 the squared error overshoots, and the logistic loss is much the flattest.
-STRIDES = {
-    "log_loss": (8.0, 16.0),
-    "hinge": (1.0, 4.0),
-    "absolute_error": (1.0, 4.0),
-    "squared_error": (1.5, 0.5),
-}
+EPOCHS = 100
 RENEWAL = 0.3  # the share of the adversary's tilt that the first of 100 epochs renews
 
 
@@ -26,13 +20,15 @@ class Schedule:
     """Step sizes that start like 1 / sqrt(steps), as in the theorems, and fall to zero."""
 
     def __init__(self, problem: Problem, game: Game, epochs: int) -> None:
-        self._run, self._k = game.run, problem.k
-        stride, game.run.longest = STRIDES[problem.loss]
+        ball = problem.weight_set
+        assert isinstance(ball, DivergenceBall)
+        self._run, self._k = game.run, ball.k
+        stride, game.run.longest = problem.loss.strides
         row_squares = game.rows.values @ game.rows.values / game.n + game.run.bias or 1.0
         self._first_x = stride / row_squares * min(1.0, 100 / math.sqrt(epochs * game.n))
         self._renewal = RENEWAL * min(1.0, 10 / math.sqrt(epochs))
         # The worst case spreads the mirror coordinates by about this much.
-        self._tilt = min(math.sqrt(2 * problem.rho / game.n), 1.0)
+        self._tilt = min(math.sqrt(2 * ball.rho / game.n), 1.0)
         self._spread = self._run.peak = 1.0  # of the losses, which start at about 1
         self._measured = 0
 
@@ -57,7 +53,7 @@ class Schedule:
 def solve_bandit(
     problem: Problem,
     *,
-    epochs: int,
+    epochs: int | None,
     seed: Seed,
     progress: Progress | None = None,
 ) -> Solution:
@@ -66,9 +62,21 @@ def solve_bandit(
     Serves every loss but the multinomial, without sample weights. `progress(done, total)` counts
     steps.
     """
-    epochs = positive_integer("epochs", epochs)
-    if problem.loss not in STRIDES or problem.sample_weight is not None:
-        raise ValueError("the solver 'bandit' serves neither several classes nor sample weights")
+    epochs = EPOCHS if epochs is None else positive_integer("max_iter", epochs)
+    if problem.loss.outputs > 1:
+        raise ValueError(
+            "Only binary classification is supported by the solver 'bandit': "
+            "use the solver 'auto' for more classes"
+        )
+    if problem.loss.scalar is None:
+        raise ValueError(f"the solver 'bandit' lacks the loss {problem.loss.name!r}: use 'auto'")
+    if problem.weight_set.counts is not None:
+        raise ValueError("the solver 'bandit' takes no sample_weight: use the solver 'auto'")
+    if not isinstance(problem.weight_set, DivergenceBall):
+        raise ValueError(
+            "the solver 'bandit' takes no share, sample_group or infinite radius: "
+            "use the solver 'auto'"
+        )
     game = Game(problem, seed)
     schedule, steps = Schedule(problem, game, epochs), epochs * game.n
     stages = min(steps, max(STAGES, steps * game.step_work // STAGE_WORK))
@@ -84,3 +92,8 @@ def solve_bandit(
     models = [game.average_since(mark) for mark in marks]
     best = min(models, key=lambda model: evaluate(problem, *model).objective)
     return certify(problem, *best, n_iter=epochs)
+
+
+def bandit_shortfall(problem: Problem, solution: Solution) -> str | None:
+    """The text of a `ConvergenceWarning`, if one is due. The solver promises only its gap."""
+    return None

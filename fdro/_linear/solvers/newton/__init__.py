@@ -1,1 +1,1 @@
-"""The solver "auto": the proximal method of multipliers, with Newton steps."""
+"""The solver "auto": an augmented Lagrangian method with semismooth Newton steps."""

@@ -1,73 +1,85 @@
-"""The certified solver: when its search stops, and what it returns."""
+"""The certified solver: when it stops, and what it returns."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 
-from fdro._linear.certificate import certify, evaluate, residuals_of
-from fdro._linear.losses import loss_of
+from fdro._linear.certificate import certify, evaluate
 from fdro._linear.problem import Problem, Progress, Solution, Status
-from fdro._linear.solvers.newton.search import Search
+from fdro._linear.solvers.newton.multipliers import MethodOfMultipliers
 
-PATIENCE = 20  # steps in a row that rounding has made useless
+# The solver gives up after this many steps in a row that are lost in rounding and lower the error
+# by under 1%. Several rounds can pass in that way before the multipliers reach a kink.
+PATIENCE = 20
+SAME_OBJECTIVE = 1e-14  # relative: the rounding of an objective's sums
+SAME_AS_CONSTANT = 1e-12  # relative, and looser: it only decides whether to compare
 
 
 def solve_newton(
     problem: Problem, *, tol: float, max_iter: int, progress: Progress | None = None
 ) -> Solution:
-    """Step until the gap is at most tol times `gap_scale`. Sample weights must average 1.
+    """Step until the gap is at most tol times `problem.gap_scale`.
 
-    `progress` hears what percentage of the digits has been won.
+    After each step it calls `progress(done, 100)`, with log(relative gap) / log(tol) in per cent.
     """
-    search = Search(problem)
+    method = MethodOfMultipliers(problem, tol)
     status: Status = "out of iterations"
     n_iter = idle = 0
     while n_iter < max_iter and status == "out of iterations":
         n_iter += 1
-        before = search.error
-        moved = search.step(tol)
-        idle = 0 if moved or search.error < 0.99 * before else idle + 1
-        share = search.error / search.scale
-        if share <= tol:
+        before = method.error
+        moved = method.step()
+        idle = 0 if moved or method.error < 0.99 * before else idle + 1
+        relative = method.error / method.scale
+        if relative <= tol:
             status = "solved"
         elif idle >= PATIENCE:
             status = "stalled"
         if progress is not None:
-            progress(_percentage(share, tol), 100)
-    best = _polished(problem, evaluate(problem, *search.split(search.model)), search.unit)
-    if status != "solved":  # the search may not have tried for a bound lately
+            progress(100 if relative <= tol else int(100 * math.log(relative, tol)), 100)
+    best = _exact_if_possible(problem, evaluate(problem, *problem.design.split(method.model)))
+    if status != "solved":  # the method may not have tried for a bound lately
         best = certify(problem, best.coef, best.intercept, n_iter=n_iter)
-    gap = min(best.gap, max(0.0, best.objective - search.bound))
+    gap = min(best.gap, max(0.0, best.objective - method.bound))
     return replace(best, gap=gap, n_iter=n_iter, status=status)
+
+
+def tighten(
+    problem: Problem, solution: Solution, *, steps: int = 10, enough: float = 0.0
+) -> Solution:
+    """Another solver's answer, with the gap that a few Newton steps from it can prove.
+
+    The model is unchanged. The steps end once the gap is at most `enough`, or within a quarter of
+    the model's true error, of which the better models met on the way give a lower bound.
+    """
+    if not problem.certifiable:
+        return solution
+    method = MethodOfMultipliers(problem, SAME_OBJECTIVE, start=solution)
+    gap = solution.gap
+    for _ in range(steps):
+        if gap <= max(enough, 1.25 * (solution.objective - method.objective)):
+            break
+        method.step(always_bound=True)
+        gap = min(gap, max(0.0, solution.objective - method.bound))
+    return replace(solution, gap=gap)
 
 
 def separates(problem: Problem, solution: Solution) -> bool:
     """Whether this is a classifier that gets every row strictly right."""
-    if problem.regression:
-        return False
-    losses = loss_of(problem)
-    scores = residuals_of(problem, solution.coef, solution.intercept) + losses.target
-    if problem.loss != "multinomial":
-        return bool(np.all(problem.y * scores > 0))
-    own = scores[problem.y, np.arange(problem.y.size)]
-    return bool(np.all((scores >= own).sum(axis=0) == 1))
+    return problem.loss.separates(problem.residuals(solution.coef, solution.intercept))
 
 
-def _polished(problem: Problem, found: Solution, unit: float) -> Solution:
-    """The optimum exactly, where it has a form that iterates only approach."""
+def _exact_if_possible(problem: Problem, found: Solution) -> Solution:
+    """The optimum itself, where it has a form that iterates only approach."""
     candidates = []
-    if found.objective >= unit * (1 - 1e-12):  # otherwise no constant can compete
+    if found.objective >= problem.constant_loss * (1 - SAME_AS_CONSTANT):
         candidates += [(0 * found.coef, 0 * found.intercept), (0 * found.coef, found.intercept)]
     if problem.alpha == 0 and problem.max_norm is not None and separates(problem, found):
         growth = problem.max_norm / float(np.linalg.norm(found.coef))
         candidates.append((growth * found.coef, growth * found.intercept))
     for coef, intercept in candidates:
         other = evaluate(problem, coef + 0.0, intercept + 0.0)  # + 0.0 turns -0.0 into 0.0
-        if other.objective <= found.objective * (1 + 1e-14):
+        if other.objective <= found.objective * (1 + SAME_OBJECTIVE):
             return other
     return found
-
-
-def _percentage(share: float, tol: float) -> int:
-    return 100 if share <= tol else int(100 * math.log(share) / math.log(tol))

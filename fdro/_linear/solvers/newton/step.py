@@ -1,17 +1,23 @@
 """One Newton step on the smoothed objective: its direction, then its length."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fdro._linear.problem import Matrix, Problem
-from fdro._linear.solvers.newton.hessian import Hessian
-from fdro._linear.solvers.newton.smoothing import Point, Smoothing
+from fdro._linear.aliases import Matrix
+from fdro._linear.problem import Problem
+from fdro._linear.solvers.newton.hessian import Hessian, Solver
+from fdro._linear.solvers.newton.smoothing import Iterate, Smoothing
 
-MULTIPLIER_PROBES = 60
-LINE_PROBES = 60
-FLAT_ENOUGH = 0.1  # of the first slope
+PROBES = 60  # of either search; both need a few, and this is a bisection's worth of digits
+# Once the multiplier of max_norm changes by less than this share, the step is linear enough in it
+# to be moved onto the boundary without another factorisation.
+NEARLY_LINEAR = 0.01
+FLAT_ENOUGH = 0.1  # of the first slope: the constant of the strong Wolfe curvature condition
+NOISE = 1e-15  # of the objective: a few ulps, below which a rise or fall means nothing
 
 
 class Direction(NamedTuple):
@@ -36,19 +42,34 @@ def newton_direction(
     if problem.max_norm is None:
         step = hessian.solver(problem.alpha)(-gradient)
     else:
-        step, multiplier = _step_in_ball(problem, hessian, model, gradient, multiplier)
+        step, multiplier = step_in_ball(
+            lambda extra: hessian.solver(problem.alpha + extra),
+            hessian.penalised,
+            problem.max_norm,
+            model,
+            gradient,
+            multiplier,
+        )
     if len(step) > 1:
         step -= step.mean(axis=0)  # a change common to all classes only adds to the penalty
     return Direction(step, hessian.design.scores(step), multiplier)
 
 
-def _step_in_ball(
-    problem: Problem, hessian: Hessian, model: Matrix, gradient: Matrix, multiplier: float
+def step_in_ball(
+    solver_with: Callable[[float], Solver],
+    penalised: NDArray[np.bool_],
+    radius: float,
+    model: Matrix,
+    gradient: Matrix,
+    multiplier: float,
 ) -> tuple[Matrix, float]:
-    """Newton's method on 1 / |coef| = 1 / max_norm in the multiplier, which adds to the ridge."""
-    radius, penalised = problem.max_norm or 0.0, hessian.penalised
-    for probe in range(MULTIPLIER_PROBES):
-        solve = hessian.solver(problem.alpha + multiplier)
+    """The trust-region subproblem, by the method of Moré and Sorensen (1983).
+
+    That is Newton's method on 1 / |coef| = 1 / radius in the multiplier, from the one given.
+    `solver_with(m)` divides by the Hessian with m added to the `penalised` part of its diagonal.
+    """
+    for probe in range(PROBES):
+        solve = solver_with(multiplier)
         step = solve(-gradient - multiplier * penalised * model)
         coef = penalised * (model + step)
         norm = float(np.linalg.norm(coef))
@@ -57,7 +78,7 @@ def _step_in_ball(
         retreat = solve(coef)  # how the step shrinks as the multiplier grows
         rate = float(np.vdot(coef, retreat))
         change = (norm / radius - 1) * norm**2 / rate
-        if abs(change) <= 0.01 * multiplier:
+        if abs(change) <= NEARLY_LINEAR * multiplier:
             excess, bend = (norm - radius) * (norm + radius), np.sum(penalised * retreat**2)
             if rate**2 >= excess * bend:
                 change = excess / (rate + math.sqrt(rate**2 - excess * bend))
@@ -67,23 +88,25 @@ def _step_in_ball(
     return step - coef * max(0.0, 1 - radius / norm), multiplier
 
 
-def line_search(smoothing: Smoothing, start: Point, direction: Direction) -> tuple[Point, float]:
-    """A point along the direction where the objective has fallen and levelled off.
+def line_search(
+    problem: Problem, smoothing: Smoothing, start: Iterate, direction: Direction
+) -> tuple[Iterate, float]:
+    """A point along the direction where the objective has fallen and levelled off, and its length.
 
     It reads slopes, which stay accurate long after differences of values are lost in rounding.
     """
-    features = smoothing.problem.X.shape[1]
+    features = problem.design.features
     step = direction.model[:, :features]
     along, square = float(np.vdot(start.model[:, :features], step)), float(np.vdot(step, step))
-    ridge = smoothing.problem.alpha + direction.multiplier
+    ridge = problem.alpha + direction.multiplier
 
-    def slope_at(point: Point, length: float) -> float:
+    def slope_at(point: Iterate, length: float) -> float:
         risk = np.vdot(point.weights * point.rows.slopes, direction.scores)
         return float(risk) + ridge * (along + length * square)
 
-    def has_fallen(point: Point, length: float) -> bool:
+    def has_fallen(point: Iterate, length: float) -> bool:
         risk = (start.weights + point.weights) @ (point.rows.values - start.rows.values) / 2
-        return bool(risk + ridge * length * (along + length * square / 2) <= 1e-15 * size)
+        return bool(risk + ridge * length * (along + length * square / 2) <= NOISE * size)
 
     size = start.weights @ np.abs(start.rows.values)
     first = slope_at(start, 0.0)
@@ -91,11 +114,11 @@ def line_search(smoothing: Smoothing, start: Point, direction: Direction) -> tup
         return start, 0.0
     best, low, low_slope = start, 0.0, first
     length, high, high_slope = 1.0, 1.0, 0.0
-    for probe in range(LINE_PROBES):
+    for probe in range(PROBES):
         point = smoothing.at(
             start.model + length * direction.model,
             start.residuals + length * direction.scores,
-            start.lam,
+            near=start,
         )
         slope = slope_at(point, length)
         if slope <= 0:
@@ -106,7 +129,7 @@ def line_search(smoothing: Smoothing, start: Point, direction: Direction) -> tup
             return point, length
         else:
             high, high_slope = length, slope
-        if high - low <= 1e-3 * low and probe > 30:
+        if high - low <= 1e-3 * low and probe > PROBES // 2:  # a kink, with no level part
             break
         length = _next_length(low, low_slope, high, high_slope, probe)
     return best, low

@@ -5,14 +5,13 @@ where eta makes the mean of q 1 and lam >= 0 puts the divergence at its limit.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from fast import divergence, project
 from fast.internal import Vector, kernel
+from fdro._linear.weight_sets.roots import PROBES, rising_root
 
-PROBES = 100
 LEAST_LOG_LAM = -200.0  # weights that a smaller lam would change are negligible
 
 
@@ -29,7 +28,7 @@ def nearest_in_ball(
     guess = guess or math.sqrt((uniform @ y**2) / (2 * radius))
     # lam radius <= lam mean f'(q) (q - 1) <= mean y (q - 1), which the range of y bounds.
     greatest = (search.greatest - search.least) / radius
-    _root(search.slack, math.log(guess), LEAST_LOG_LAM, math.log(greatest))
+    rising_root(search.slack, math.log(guess), LEAST_LOG_LAM, math.log(greatest))
     return search.q / float(uniform @ search.q), search.lam
 
 
@@ -47,7 +46,7 @@ class _Multipliers:
         k, before, self.lam = self.k, self.lam, math.exp(log_lam)
         at_one = 1 + self.lam / (k - 1)
         self.eta = self.eta - self.drift * (self.lam / before - 1) if before else -at_one
-        self.eta = _root(self.deficit, self.eta, self.least - at_one, self.greatest - at_one)
+        self.eta = rising_root(self.deficit, self.eta, self.least - at_one, self.greatest - at_one)
         mass = self.uniform * self.rates
         pressure = (self.y - self.eta - self.q) * (self.q > 0)  # lam q^(k-1) / (k - 1)
         self.drift = float(mass @ pressure / mass.sum())
@@ -59,25 +58,6 @@ class _Multipliers:
         """1 - mean q at this eta, and its derivative."""
         _solve_rows(self.y, eta, self.lam, self.k - 1, self.q, self.rates)
         return 1 - float(self.uniform @ self.q), float(self.uniform @ self.rates)
-
-
-def _root(
-    rising: Callable[[float], tuple[float, float]], guess: float, low: float, high: float
-) -> float:
-    """Newton's method, which bisects when a step leaves the bracket or fails to shorten."""
-    x, steps = min(max(guess, low), high), (math.inf, math.inf)
-    for probe in range(PROBES):
-        value, slope = rising(x)
-        low, high = (x, high) if value < 0 else (low, x)
-        target = x - value / slope if slope > 0 else math.inf
-        if abs(value) <= 1e-13 or abs(target - x) <= 2 * math.ulp(x):
-            break
-        if not low < target < high or abs(target - x) > steps[0] / 2:
-            target = (low + high) / 2
-        if target in (low, high) or probe == PROBES - 1:
-            break
-        x, steps = target, (steps[1], abs(target - x))
-    return x
 
 
 @kernel

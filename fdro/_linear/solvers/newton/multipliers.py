@@ -1,0 +1,189 @@
+"""The method of multipliers: rounds of Newton steps on a smoothing whose centre follows them."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fast.internal import Vector
+from fdro._linear.aliases import Matrix
+from fdro._linear.certificate import lower_bound
+from fdro._linear.problem import Problem, Solution
+from fdro._linear.solvers.newton.hessian import Hessian
+from fdro._linear.solvers.newton.smoothing import Smoothing
+from fdro._linear.solvers.newton.step import (
+    NOISE,
+    Direction,
+    first_multiplier,
+    line_search,
+    newton_direction,
+)
+
+# The schedule was found by trial. It decides how many steps a fit takes, never what it proves.
+WARM_SMOOTHING = 0.03  # of the objective: mu and nu when the start is already near the optimum
+SHARPEN = 0.2  # the factor on mu or nu after an easy round; a hard one divides by it
+EASY_ROUND = 2  # steps at most
+HARD_ROUND = 8  # steps, if the last of them is still short
+SHORT_STEP = 0.1  # of the Newton step
+MINOR_BIAS = 0.01  # of the other's; sharpening a smoothing that costs less would only add kinks
+UNSEEN_KINKS = 1e-4  # a shortened step ends a round only with a decrement this far below the bias
+CAUTION = 0.1  # of the relative bias: how far a new centre may be drawn towards uniform weights
+KEPT_WEIGHT = 1e-3  # of a weight, if the Newton step predicts less: at k <= 0, zero is infeasible
+
+SHARPEST = 1e-6  # of the objective; the multipliers magnify rounding by its inverse
+DAMPING = 1e-13  # of a column's usual curvature: just above the rounding of the Hessian's sums
+UNPROVED_MARGIN = 100.0  # an estimate of the gap is multiplied by this, as it can fall short
+
+
+class NewtonStep(NamedTuple):
+    hessian: Hessian
+    direction: Direction
+    decrement: float  # the fall in the smoothed objective that the quadratic model predicts
+
+
+class Bias(NamedTuple):
+    """The parts of the gap that are due to smoothing the weights and the slopes."""
+
+    weights: float
+    slopes: float
+
+    @property
+    def total(self) -> float:
+        return self.weights + self.slopes
+
+
+class MethodOfMultipliers:
+    """The present iterate and smoothing, and the best `model`, `objective` and `bound` so far.
+
+    It begins at the best constant model, or at `start`, which should be near the optimum.
+    """
+
+    def __init__(self, problem: Problem, tol: float, start: Solution | None = None) -> None:
+        self.problem, self.tol = problem, tol
+        design, loss, weight_set = problem.design, problem.loss, problem.weight_set
+        self.unit = problem.constant_loss or 1.0  # at 0 the start is optimal, and any unit serves
+        self.objective = self.estimate = math.inf
+        self.bound = 0.0 if problem.certifiable else -math.inf
+        self.norm_multiplier: float | None = None
+        self.round_steps = 0
+
+        self.model = (
+            problem.constant_model if start is None else design.join(start.coef, start.intercept)
+        )
+        residuals = design.scores(self.model) - loss.target
+        if start is None:
+            weights, slopes, size = weight_set.uniform, np.zeros_like(residuals), self.unit
+        else:
+            weights, slopes = start.weights, loss.slopes(residuals)
+            size = WARM_SMOOTHING * problem.gap_scale(start.objective)
+        self.smoothing = Smoothing(loss, weight_set, weights, slopes, mu=size, nu=size)
+        self.iterate = self.smoothing.at(self.model, residuals)
+        squares = design.column_squares(weight_set.uniform[None])[0]
+        self.column_squares = np.where(squares > 1e-200, squares, 1.0)  # so that none underflows
+
+    @property
+    def scale(self) -> float:
+        return self.problem.gap_scale(self.objective)
+
+    @property
+    def error(self) -> float:
+        """The gap or, where none can be proved, a cautious estimate of it."""
+        if self.problem.certifiable:
+            return self.objective - self.bound
+        return min(self.objective, UNPROVED_MARGIN * self.estimate)
+
+    def step(self, *, always_bound: bool = False) -> bool:
+        """Take a Newton step, and end the round if it is time. Says if it was more than noise."""
+        self._choose_distance()
+        newton = self._newton_step()
+        self.iterate, length = line_search(
+            self.problem, self.smoothing, self.iterate, newton.direction
+        )
+        self.round_steps += 1
+        bias = self._record_iterate()
+        self.estimate = abs(bias.total) + newton.decrement
+        round_over = _ends_round(length, newton.decrement, bias)
+        if always_bound or round_over or self._nearly_solved(newton.decrement, bias):
+            self.bound = max(self.bound, lower_bound(self.problem, *_predicted_duals(newton)))
+        if round_over:
+            self._next_round(bias)
+        elif self.round_steps % HARD_ROUND == 0 and length < SHORT_STEP:
+            self._smooth(mu=self.smoothing.mu / SHARPEN, nu=self.smoothing.nu / SHARPEN)
+        return length * newton.decrement > NOISE * self.scale
+
+    def _choose_distance(self) -> None:
+        weight_set = self.smoothing.weight_set.with_distance_for(self.iterate.proximal)
+        if weight_set is not self.smoothing.weight_set:
+            self._smooth(weight_set=weight_set)
+
+    def _newton_step(self) -> NewtonStep:
+        problem, iterate = self.problem, self.iterate
+        damping = DAMPING * problem.loss.usual_curvature(self.unit) * self.column_squares
+        damping *= min(1.0, self.scale / self.unit)
+        hessian = Hessian(problem.design, iterate, self.smoothing.jacobian(iterate), damping)
+        coef = hessian.penalised * iterate.model
+        gradient = problem.design.column_sums(iterate.weights * iterate.rows.slopes)
+        gradient = gradient + problem.alpha * coef
+        if self.norm_multiplier is None:
+            self.norm_multiplier = first_multiplier(problem, gradient)
+        direction = newton_direction(
+            problem, hessian, iterate.model, gradient, self.norm_multiplier
+        )
+        self.norm_multiplier = direction.multiplier
+        decrement = np.vdot(gradient + direction.multiplier * coef, direction.model) / 2
+        return NewtonStep(hessian, direction, abs(float(decrement)))
+
+    def _record_iterate(self) -> Bias:
+        """Keep the model if its exact objective is the best, and measure the smoothing's bias."""
+        problem, loss, iterate = self.problem, self.problem.loss, self.iterate
+        losses = tangents = iterate.rows.values
+        if not loss.smooth:
+            losses = loss.values(iterate.residuals)
+            tangents = loss.tangents(iterate.residuals, iterate.rows.slopes)
+        risk, _ = problem.weight_set.risk(losses)
+        objective = risk + problem.penalty(problem.design.split(iterate.model)[0])
+        if objective <= self.objective:
+            self.objective, self.model = objective, iterate.model
+        weights = iterate.weights
+        return Bias(risk - float(weights @ losses), float(weights @ (losses - tangents)))
+
+    def _nearly_solved(self, decrement: float, bias: Bias) -> bool:
+        """A bound is dear, so it waits until one step could square the error down to tol."""
+        one_step = self.problem.loss.quadratic or decrement <= math.sqrt(self.tol) * self.scale
+        return one_step and bias.total <= self.tol * self.scale
+
+    def _next_round(self, bias: Bias) -> None:
+        """Move the centre to the iterate and, if the round was easy, smooth less."""
+        size = max(self.objective, self.tol * self.scale)
+        mu, nu = self.smoothing.mu, self.smoothing.nu
+        if self.round_steps <= EASY_ROUND:
+            if bias.slopes > MINOR_BIAS * bias.weights:
+                mu = max(SHARPEN * mu, SHARPEST * size)
+            if bias.weights > MINOR_BIAS * bias.slopes:
+                nu = max(SHARPEN * nu, SHARPEST * size)
+        self.round_steps = 0
+        caution = CAUTION * min(1.0, max(0.0, bias.weights) / size)
+        weights = self.problem.weight_set.safe_centre(self.iterate.weights, caution)
+        self._smooth(weights=weights, slopes=self.iterate.rows.slopes, mu=mu, nu=nu)
+
+    def _smooth(self, **changes: Any) -> None:
+        self.smoothing = replace(self.smoothing, **changes)
+        self.iterate = self.smoothing.at(self.iterate.model, self.iterate.residuals, self.iterate)
+
+
+def _ends_round(length: float, decrement: float, bias: Bias) -> bool:
+    """Whether the smoothing's bias is now more of the error than the Newton steps can remove."""
+    return length == 0 or decrement <= bias.total * (1.0 if length == 1 else UNSEEN_KINKS)
+
+
+def _predicted_duals(newton: NewtonStep) -> tuple[Vector, Matrix]:
+    """The weights and slopes that the Newton step predicts.
+
+    They zero the gradient to first order, free of the rounding that sharp smoothing magnifies,
+    and so give a better bound than those of any iterate.
+    """
+    hessian = newton.hessian
+    weights, slopes = hessian.response(newton.direction.scores)
+    weights = np.maximum(hessian.weights + weights, KEPT_WEIGHT * hessian.weights)
+    return weights, hessian.rows.slopes + slopes
