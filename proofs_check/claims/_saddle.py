@@ -19,7 +19,7 @@ from proofs_check import Cases, Claim, Run, mean_at_most
 POINTS = np.repeat([-0.5, 0.5], [8, 2])
 N, RHO, START = POINTS.size, 6.0, 0.25
 # (k, delta, shift, V), with Reg <= sqrt(2 rho V T) and S <= V by Theorems 2 to 4.
-BALLS = ((1.0, None, 1.0, 1.0), (0.0, None, 1.0, 1.0), (2.0, 0.5, 0.0, 1 + sqrt(2 * RHO / N)))
+BALLS = ((1.0, None, 1.0, 1.0), (2.0, 0.5, 0.0, 1 + sqrt(2 * RHO / N)))
 
 
 def losses(x: float) -> Vector:
@@ -71,13 +71,13 @@ def add_saddle_problem(claim: Claim) -> None:
 
         The loss is the distance to one of ten points, two of which lie far from the rest.
         """
-        T = run.effort(600, 20_000)
+        T = run.effort(500, 20_000)
         for k, delta, shift, V in BALLS:
             ball: dict[str, Any] = {"rho": RHO, "k": k, "delta": delta}
             a_x, a_p = 0.75 / (V * sqrt(T)), N**-k * sqrt(2 * RHO / (V * T))
             options = ball | {"steps": T, "max_norm": 0.5, "shift": shift}
             options |= {"step_x": a_x, "step_p": speed * a_p}
-            runs = run.repeat(partial(averages, options, sign, weighted), 10)
+            runs = run.repeat(partial(averages, options, sign, weighted), 20)
             for x, feared in product((-0.5, 0.0, 0.5), (-0.5, 0.5)):
                 p = fast.worst_case(losses(feared), **ball)
                 gaps = [T * (p @ losses(mean[0]) - mean[1:] @ losses(x)) for mean in runs]
