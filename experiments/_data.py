@@ -10,6 +10,7 @@ from scipy import sparse, special
 from sklearn.datasets import load_svmlight_file
 
 import fast
+from fdro.testing import standard_problems
 
 Vector = NDArray[np.float64]
 
@@ -36,13 +37,9 @@ def load(path: str) -> Data:
 
 
 def generate(rows: int) -> Data:
-    """Rows shaped like Adult's: 14 of 123 binary features set in each, and 24% positive."""
-    rng = np.random.default_rng(0)
-    groups = np.array_split(np.arange(123), 14)
-    columns = np.column_stack([rng.choice(group, rows) for group in groups])
-    X = sparse.csr_matrix((np.ones(columns.size), columns.ravel(), 14 * np.arange(rows + 1)))
-    scores = X @ rng.normal(scale=0.6, size=123) + rng.logistic(size=rows)
-    return Data("generated data", X, np.where(scores > np.quantile(scores, 0.76), 1.0, -1.0))
+    """Up to 32,561 rows shaped like Adult's."""
+    census = standard_problems()["census"]
+    return Data("generated data", census.X[:rows], census.y[:rows])
 
 
 def logistic(margins: Vector) -> Vector:

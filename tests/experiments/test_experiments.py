@@ -28,9 +28,10 @@ def test_step_cost_times_every_engine(tmp_path, capsys):
 
 def test_convergence_ends_at_the_optimum(tmp_path, capsys):
     out = run(convergence, tmp_path, capsys)
-    errors = [float(row[-1]) for row in table_rows(out, "CVXPY")]
+    errors = [float(row[-1]) for row in table_rows(out, "certified")]
     assert errors == pytest.approx([0, 0, 0], abs=1e-7)
-    assert len(table_rows(out, "200")) == 1
+    ((_, certified, _, cvxpy),) = table_rows(out, "100")
+    assert min(float(certified), float(cvxpy)) > 0
 
 
 def test_robustness_reads_a_file_and_the_shift_closes_the_gap(tmp_path, capsys):

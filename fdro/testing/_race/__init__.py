@@ -1,0 +1,1 @@
+"""`race`: problems with certified optima, the baseline solvers, and the race between them."""

@@ -1,0 +1,117 @@
+"""`race`: run each solver afresh with growing budgets, and measure its error exactly."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from time import perf_counter
+
+import numpy as np
+
+from fast.internal import finite_number
+from fdro.testing._race.baselines import BASELINES, Solver
+from fdro.testing._race.problems import Problem, standard_problems
+from fdro.testing._race.result import Point, RaceResult
+
+
+def race(
+    solvers: Mapping[str, Solver] | None = None,
+    problems: Problem | Iterable[Problem] | Mapping[str, Problem] | None = None,
+    *,
+    baselines: Sequence[str] = tuple(BASELINES),
+    passes: Sequence[float] = (1, 2, 4, 8, 16, 32, 64, 128),
+    target: float = 1e-7,
+    max_seconds: float = 10.0,
+    clock: Callable[[], float] = perf_counter,
+) -> RaceResult:
+    """Measure the error of solvers against passes over the data and against time.
+
+    Each point is a whole run from the start, so a solver may tune its steps to its budget, and its
+    set-up is counted. Its first run on a problem is made twice, so that compiling is not.
+
+    Parameters
+    ----------
+    solvers : dict, optional
+        Your solvers by name. Each is called as ``solver(problem, passes)`` and returns the d
+        coefficients, or None if the budget is too small. A pass is n rows' losses and gradients.
+    problems : Problem, or a list or dict of them, optional
+        The default is `standard_problems()`.
+    baselines : sequence of str
+        Which of "Algorithm 1", "certified", "gradient descent" and "plain SGD" run too. For
+        "certified" a pass is a Newton step, which costs several; compare it by its seconds.
+    passes : sequence of float
+        The budgets. Of the baselines, only Algorithm 1 can use a fraction of a pass.
+    target : float
+        A solver gets no larger budget once (objective - optimum) / optimum is at most this,
+    max_seconds : float
+        or once a run has taken this long. No run is interrupted.
+    clock : callable
+        Gives the time in seconds. `time.process_time` measures CPU time instead.
+
+    Returns
+    -------
+    RaceResult
+        It prints as a table, and has `plot()`, `points`, `curve(solver)` and
+        `first_to(error, solver)`.
+
+    Examples
+    --------
+    >>> from scipy.optimize import minimize
+    >>> def lbfgs(problem, passes):
+    ...     start, options = np.zeros(problem.X.shape[1]), {"maxfun": passes}
+    ...     return minimize(
+    ...         problem.value_and_gradient, start, jac=True, method="L-BFGS-B", options=options
+    ...     ).x
+    >>> result = race({"L-BFGS": lbfgs}, standard_problems()["breast cancer"], baselines=[])
+    >>> result.first_to(1e-3, "L-BFGS").passes
+    32
+    """
+    entrants = _entrants(solvers, baselines)
+    problems = standard_problems() if problems is None else problems
+    named = _named(problems.values() if isinstance(problems, Mapping) else problems)
+    budgets = sorted(set(passes))
+    if not budgets or min(finite_number("passes", budget) for budget in budgets) <= 0:
+        raise ValueError(f"passes must be one or more budgets above 0, not {passes!r}")
+
+    def runs(solver: str, title: str, problem: Problem) -> Iterator[Point]:
+        solve, optimum, warm = entrants[solver], problem.optimum, False
+        for budget in budgets:
+            warm = warm or solve(problem, budget) is not None
+            start = clock()
+            answer = solve(problem, budget) if warm else None
+            seconds = clock() - start
+            if answer is None:
+                continue
+            if np.shape(answer) != problem.X.shape[1:]:
+                shapes = f"{problem.X.shape[1:]}, not {np.shape(answer)}"
+                raise ValueError(f"the solver {solver!r} must return an array of shape {shapes}")
+            with np.errstate(all="ignore"):  # a solver that diverges gets an infinite error
+                error = (problem.objective(answer) - optimum) / optimum
+            yield Point(title, solver, budget, seconds, error)
+            if error <= target or seconds >= max_seconds:
+                return
+
+    points = [point for entry in named.items() for name in entrants for point in runs(name, *entry)]
+    return RaceResult(list(named), list(entrants), points)
+
+
+def _entrants(solvers: Mapping[str, Solver] | None, baselines: Sequence[str]) -> dict[str, Solver]:
+    if not set(baselines) <= set(BASELINES):
+        raise ValueError(
+            f"baselines must be a list of some of {list(BASELINES)}, not {baselines!r}"
+        )
+    solvers = {} if solvers is None else solvers
+    if not isinstance(solvers, Mapping) or not all(map(callable, solvers.values())):
+        raise TypeError("solvers must be a dict of functions, such as {'mine': solver}")
+    if taken := set(solvers) & set(baselines):
+        raise ValueError(f"{taken.pop()!r} is the name of a baseline: choose another")
+    if not solvers and not baselines:
+        raise ValueError("a race needs a solver or a baseline")
+    return {name: BASELINES[name] for name in baselines} | dict(solvers)
+
+
+def _named(problems: Problem | Iterable[Problem]) -> dict[str, Problem]:
+    listed = [problems] if isinstance(problems, Problem) else list(problems)
+    if not listed or not all(isinstance(problem, Problem) for problem in listed):
+        raise TypeError("problems must be a Problem, or a list of them")
+    named = {problem.name: problem for problem in listed}
+    if len(named) < len(listed):
+        raise ValueError("two problems have the same name: give each its own")
+    return named
