@@ -1,5 +1,6 @@
 """The `fdro` command. A subcommand is a module whose `run(args)` returns a `Report`."""
 
+import io
 import os
 import sys
 import warnings
@@ -13,13 +14,14 @@ MISMATCH, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
+    sys.stderr = sys.stderr or io.StringIO()  # if it is closed, print would use standard output
+    if sys.stdout is None:
+        return fail("standard output is closed, so the result has nowhere to go", BAD_INPUT)
     try:
         return run(argv)
     except KeyboardInterrupt:
         return fail("interrupted", INTERRUPTED)
     except BrokenPipeError:
-        # Python flushes once more on leaving, and would complain of the pipe then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except MemoryError as error:
         return fail(f"out of memory. {error}", BAD_INPUT)
@@ -40,7 +42,12 @@ def run(argv: Sequence[str] | None) -> int:
     messages = list(dict.fromkeys(one_line(str(warning.message)) for warning in caught))
     for message in messages:
         print(f"fdro: warning: {message}", file=sys.stderr)
-    output.show(report, messages, as_json=args.json)
+    try:
+        output.show(report, messages, as_json=args.json)
+    except OSError:
+        # Python flushes once more on leaving, and would complain of the pipe or the disk again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
     return fail(report.mismatch, MISMATCH) if report.mismatch else 0
 
 

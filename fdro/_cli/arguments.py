@@ -2,11 +2,10 @@
 
 import argparse
 import codecs
+import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-CLASSIFICATION = ("log_loss", "hinge")
-REGRESSION = ("squared_error", "absolute_error")
 DATASETS = ("breast-cancer", "diabetes", "digits", "iris", "wine")
 
 
@@ -24,6 +23,7 @@ def build_parser() -> Parser:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, add_options in [
         ("fit", "fit a robust linear model, with a proved gap to the optimum", add_fit),
+        ("predict", "apply a model that fit has kept to new rows, and print CSV", add_predict),
         ("interval", "print a confidence interval for the mean of a column", add_interval),
         ("verify", "check the fast algorithms against CVXPY, or check your own", add_verify),
     ]:
@@ -39,18 +39,28 @@ def add_fit(parser: Parser) -> None:
     source("--dataset", choices=DATASETS, help="data bundled with scikit-learn, standardised")
     add = parser.add_argument
     add("--target", metavar="COLUMN", help="the CSV column to predict (default: the last)")
-    add("--ignore", metavar="COLUMN", action="append", default=[], help="a column to omit")
+    repeated: dict[str, Any] = {"metavar": "COLUMN", "action": "append", "default": []}
+    add("--ignore", **repeated, help="a column to omit")
+    add("--categorical", **repeated, help="a column of codes to one-hot encode, as text is")
+    add("--impute", action="store_true", help="fill gaps with the median, or their own category")
     add("--test", metavar="FILE", help="score the model on this file")
     add("--weights-out", metavar="FILE", help="write each row's worst-case weight, as CSV")
+    add("--model-out", metavar="FILE", help="write the model as JSON, for fdro predict")
     add("--verify", action="store_true", help="also solve with CVXPY, and compare")
 
     model = parser.add_argument_group("the model")
     add = model.add_argument
-    add("--loss", choices=CLASSIFICATION + REGRESSION, default="log_loss", help="default: log_loss")
+    add(
+        "--loss",
+        default="log_loss",
+        help="log_loss (default), hinge, squared_error, absolute_error",
+    )
     add("--k", type=float, default=2.0, help="2 (default) is chi-square, 1 Kullback-Leibler")
     size = model.add_mutually_exclusive_group().add_argument
     size("--rho", type=float, help="the size of the ball (default: 1.9207, the 95%% value)")
-    size("--radius", type=float, help="the same as rho / n")
+    size("--radius", type=float, help="the same as rho / n; inf is the worst row or group")
+    size("--share", type=float, help="instead of a ball, the mean loss of this worst share")
+    add("--group", **repeated, help="reweight only whole groups of rows, which this column names")
     add("--alpha", type=float, default=1e-4, help="penalty (alpha / 2) |coef|^2 (default: 1e-4)")
     add("--max-norm", type=float, help="require |coef| <= MAX_NORM")
     add("--no-intercept", action="store_true", help="fix the intercept at 0")
@@ -58,8 +68,14 @@ def add_fit(parser: Parser) -> None:
     add = parser.add_argument_group("the solver").add_argument
     add("--solver", choices=("auto", "bandit", "reference"), default="auto", help="default: auto")
     add("--tol", type=float, default=1e-6, help="auto stops at this relative gap (default: 1e-6)")
-    add("--epochs", "--max-iter", type=integer(1), help="bandit's epochs; auto's most iterations")
+    add("--epochs", "--max-iter", type=epochs, help="bandit's epochs; auto's most iterations")
     add("--seed", type=integer(0), default=0, help="for bandit's draws (default: 0)")
+    add_csv(parser)
+
+
+def add_predict(parser: Parser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="the file that fit --model-out wrote")
+    parser.add_argument("file", metavar="FILE", help="CSV or LIBSVM, with or without labels")
     add_csv(parser)
 
 
@@ -99,7 +115,13 @@ def add_csv(parser: Parser) -> None:
     add("--skip-rows", type=integer(0), default=0, metavar="N", help="lines above the header")
     add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
     add("--drop-missing", action="store_true", help="drop rows with an empty cell where it matters")
-    add("--missing", metavar="TEXT", action="append", default=[], help="also drop those with TEXT")
+    add(
+        "--missing",
+        metavar="TEXT",
+        action="append",
+        default=[],
+        help="a mark for a gap, such as NA",
+    )
     add("--encoding", type=encoding, default="utf-8", help="such as cp1252 (default: utf-8)")
 
 
@@ -110,6 +132,13 @@ def integer(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def epochs(text: str) -> float:
+    """A whole number stays one, because only `bandit` takes a fraction."""
+    if not 0 < (count := float(text)) < math.inf:
+        raise argparse.ArgumentTypeError(f"must be above 0 and finite, not {text}")
+    return int(count) if count.is_integer() else count
 
 
 def character(text: str) -> str:

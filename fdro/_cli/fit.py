@@ -1,60 +1,78 @@
-"""`fdro fit`: fit a robust linear model, score it, and check it against CVXPY."""
+"""`fdro fit`: fit a robust linear model, score it, keep it, and check it against CVXPY."""
 
 import math
+import os
 import warnings
 from argparse import Namespace
-from contextlib import nullcontext
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
-from numba.core import event
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
-from fast.internal import Vector
-from fdro._cli.arguments import CLASSIFICATION
-from fdro._cli.data import Data, load_test, load_training
+from fdro._cli.describe import Fields, describe_fit
+from fdro._cli.estimator import Model, estimator_for
+from fdro._cli.options import csv_options
 from fdro._cli.output import Report, progress_bar, summary
-from fdro._estimators import RobustClassifier, RobustRegressor
-from fdro._io.files import listed, output_file, quoted
+from fdro._io.data import Data, bundled, read_like, read_training
+from fdro._io.files import output_file
 from fdro._io.memory import require_memory
-from fdro._radius import resolve_rho
+from fdro._io.model_file import SavedModel, write_model
+from fdro._io.results import write_weights
+from fdro._io.schema import Roles
 from fdro._risk import robust_risk
-
-Model = RobustClassifier | RobustRegressor
-Fields = dict[str, Any]
 
 # The solvers' working vectors, for each output.
 BYTES_PER_FEATURE, BYTES_PER_ROW = 160, 200
+ROUNDING = 1e-12  # of an objective, relative to its size: it is a sum over the rows
+NOTED_IN_MODEL = ("n", "k", "rho", "share", "alpha", "solver", "objective", "gap")
 
 
 def run(args: Namespace) -> Report:
-    if args.verify and args.solver == "reference":
-        raise ValueError("--verify would compare CVXPY with itself: give another --solver")
+    refuse_conflicts(args)
+    model, options = estimator(args), csv_options(args)
+    roles = Roles(args.target, (*args.ignore,), (*args.categorical,), (*args.group,), args.impute)
     inputs = [path for path in (args.file, args.test) if path is not None]
-    weights_out = None if args.weights_out is None else output_file(args.weights_out, inputs)
-    with weights_out or nullcontext() as draft:
-        data = load_training(args)
+    with ExitStack() as outputs:
+        weights_out, model_out = (
+            None if path is None else outputs.enter_context(output_file(path, inputs))
+            for path in (args.weights_out, args.model_out)
+        )
+        read, source = (bundled, args.dataset) if args.dataset else (read_training, args.file)
+        data = read(source, options, roles, classify=is_classifier(model))
         require_room(data)
-        test = None if args.test is None else load_test(args, data)
-        model = fitted(estimator(args), data)
-        fields = fit_fields(model, data)
+        test = None if args.test is None else read_like(data.schema, args.test, options)
+        fields = fit_fields(fitted(model, data), data)
         if test is not None:
-            fields["test"] = scores(model, test, fields["rho"] / fields["n"])
+            fields["test"] = scores(model, test, fields["n"])
         if args.verify:
             fields["reference"] = reference_fields(model, data)
-        if draft is not None:
-            write_weights(draft, data, model.weights_)
-    return Report(fields, summary(describe(fields, data, model)), contradiction(fields))
+        if weights_out is not None:
+            write_weights(weights_out, data.rows, model.weights_)
+        if model_out is not None:
+            coef, intercept = np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_)
+            notes = {name: fields[name] for name in NOTED_IN_MODEL}
+            write_model(model_out, SavedModel(model.loss, coef, intercept, data.schema), notes)
+    return Report(fields, summary(describe_fit(fields, data, model)), contradiction(fields))
+
+
+def refuse_conflicts(args: Namespace) -> None:
+    if args.verify and args.solver == "reference":
+        raise ValueError("--verify would compare CVXPY with itself: give another --solver")
+    for option, path in (("--test", args.test), ("--model-out", args.model_out)):
+        if args.dataset is not None and path is not None:
+            raise ValueError(f"{option} needs a training FILE, because --dataset is standardised")
+    outputs = [os.path.realpath(path) for path in (args.weights_out, args.model_out) if path]
+    if len(set(outputs)) < len(outputs):
+        raise ValueError("--weights-out and --model-out name the same file")
 
 
 def estimator(args: Namespace) -> Model:
-    kind = RobustClassifier if args.loss in CLASSIFICATION else RobustRegressor
-    return kind(
-        args.loss,
+    model: Model = estimator_for(args.loss).set_params(
         k=args.k,
         rho=args.rho,
         radius=args.radius,
+        share=args.share,
         alpha=args.alpha,
         max_norm=args.max_norm,
         fit_intercept=not args.no_intercept,
@@ -63,30 +81,24 @@ def estimator(args: Namespace) -> Model:
         max_iter=args.epochs,
         random_state=args.seed,
     )
+    return model
 
 
 def fitted(model: Model, data: Data) -> Model:
-    """The model after its fit, with the time to compile or load kernels taken off the clock."""
     failure: tuple[type[Exception], ...] = ()
     if model.solver == "reference":
         from reference import SolverFailure  # CVXPY takes a second to load
 
         failure = (SolverFailure,)
-    compiling: list[float] = []
     try:
-        with (
-            progress_bar(f"Fitting ({model.solver})") as progress,
-            event.install_timer("numba:compiler_lock", compiling.append),
-        ):
-            model._fit(data.X, data.y, progress=progress)
+        with progress_bar(f"Fitting ({model.solver})") as progress:
+            return model._fit(data.X, data.y, sample_group=data.groups, progress=progress)
     except failure as error:
         raise ValueError(f"CVXPY could not solve the problem: {error}") from None
-    model.solve_time_ = max(0.0, model.solve_time_ - sum(compiling))
-    return model
 
 
 def require_room(data: Data) -> None:
-    (n, d), classes = data.X.shape, len(data.classes or ())
+    (n, d), classes = data.X.shape, len(data.schema.classes or ())
     outputs = classes if classes > 2 else 1
     require_memory(
         outputs * (BYTES_PER_FEATURE * d + BYTES_PER_ROW * n),
@@ -96,53 +108,65 @@ def require_room(data: Data) -> None:
 
 
 def fit_fields(model: Model, data: Data) -> Fields:
-    n, d = data.X.shape
+    (n, d), names = data.X.shape, data.schema.feature_names
     coef, intercept = np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_)
-    single, rho = intercept.size == 1, resolve_rho(model.rho, model.radius, n)
+    single = intercept.size == 1
     return {
         **solution_fields(model),
         "coef": (coef[0] if single else coef).tolist(),
         "intercept": (intercept[0] if single else intercept).tolist(),
         "n": n,
         "d": d,
-        "features": data.features if isinstance(data.features, list) else None,
-        "classes": data.classes,
+        "features": names if isinstance(names, list) else None,
+        "target": data.schema.target,
+        "classes": data.schema.classes,
         "loss": model.loss,
         "k": model.k,
-        "rho": rho,
+        "rho": finite_or_none(model.rho_),
+        "share": model.share,
+        "alpha": model.alpha,
         "solver": model.solver,
-        "iterations": int(model.n_iter_),
-        "train": scores(model, data, rho / n),
+        "iterations": np.asarray(model.n_iter_).item(),
+        "train": scores(model, data, n),
     }
 
 
 def solution_fields(model: Model) -> Fields:
-    gap = model.gap_ if math.isfinite(model.gap_) else None
+    gap = finite_or_none(model.gap_)
     return {"objective": model.objective_, "gap": gap, "seconds": model.solve_time_}
 
 
-def scores(model: Model, data: Data, radius: float) -> Fields:
+def finite_or_none(value: float | None) -> float | None:
+    """JSON has no infinity."""
+    return None if value is None or math.isinf(value) else value
+
+
+def scores(model: Model, data: Data, training_rows: int) -> Fields:
+    """Only the robust risk depends on the set of weights, so the rest compare across fits."""
     with np.errstate(all="ignore"):
-        losses = row_losses(model, data)
+        losses = model._row_losses(data.X, data.y)
         if not math.isfinite(losses.sum()):
             raise ValueError(f"{data.source}: the losses overflow; scale its values down")
+    per_row: dict[str, Any] = {"mean_loss": losses}
+    if is_classifier(model):
+        per_row["accuracy"] = model.predict(data.X) == data.y
+    radius = None if model.rho_ is None else model.rho_ / training_rows
     fields = {
         "n": losses.size,
-        "mean_loss": float(losses.mean()),
-        "robust_risk": robust_risk(losses, radius=radius, k=model.k),
+        **{name: float(values.mean()) for name, values in per_row.items()},
+        "robust_risk": robust_risk(
+            losses, radius=radius, share=model.share, k=model.k, sample_group=data.groups
+        ),
+        "worst_tenth": robust_risk(losses, share=0.1),
     }
-    if isinstance(model, RobustClassifier):
-        fields["accuracy"] = float(np.mean(model.predict(data.X) == data.y))
+    if data.groups is not None:
+        sizes = np.bincount(data.groups)
+        means = {name: np.bincount(data.groups, values) / sizes for name, values in per_row.items()}
+        fields["groups"] = [
+            {"group": group, "n": int(sizes[j]), **{name: means[name][j] for name in means}}
+            for j, group in enumerate(data.group_names)
+        ]
     return fields
-
-
-def row_losses(model: Model, data: Data) -> Vector:
-    if isinstance(model, RobustRegressor):
-        errors: Vector = np.abs(model.predict(data.X) - data.y)
-        return errors**2 if model.loss == "squared_error" else errors
-    if model.loss == "hinge":
-        return np.asarray(np.maximum(0, 1 - (2 * data.y - 1) * model.decision_function(data.X)))
-    return np.asarray(-model.predict_log_proba(data.X)[np.arange(data.y.size), data.y])
 
 
 def reference_fields(model: Model, data: Data) -> Fields | None:
@@ -166,56 +190,6 @@ def contradiction(fields: Fields) -> str | None:
         return "the fit is not confirmed, because CVXPY gave no answer"
     for one, other in [(fields, fields["reference"]), (fields["reference"], fields)]:
         excess = one["objective"] - other["objective"]
-        if one["gap"] is not None and excess > one["gap"] + 1e-12 * one["objective"]:
+        if one["gap"] is not None and excess > one["gap"] + ROUNDING * one["objective"]:
             return f"the objectives differ by {excess:.2e}, more than the gap of {one['gap']:.2e}"
     return None
-
-
-def write_weights(path: Path, data: Data, weights: Vector) -> None:
-    with path.open("w") as stream:
-        stream.write("row,weight\n")
-        stream.writelines(
-            f"{row},{weight}\n" for row, weight in zip(data.rows, weights, strict=True)
-        )
-
-
-def describe(fields: Fields, data: Data, model: Model) -> dict[str, str]:
-    n, rho = fields["n"], fields["rho"]
-    rows = {"data": f"{data.source}: {n:,} rows, {fields['d']:,} features"}
-    if data.target is not None:
-        rows["target"] = quoted(data.target)
-    if data.classes is not None:
-        rows["classes"] = listed(data.classes)
-    rows["model"] = f"{model.loss}, alpha = {model.alpha:g}"
-    rows["ball"] = f"k = {model.k:g}, rho = {rho:.6g} (radius {rho / n:.3g})"
-    rows["solver"] = f"{model.solver}, {fields['iterations']:,} iterations"
-    rows["objective"] = describe_solution(fields)
-    if check := fields.get("reference"):
-        rows["CVXPY"] = describe_solution(check)
-        rows["difference"] = f"{fields['objective'] - check['objective']:.1e}"
-    rows["weights"] = f"{n * model.weights_.min():.3g} to {n * model.weights_.max():.3g} times 1/n"
-    if np.ndim(fields["intercept"]) == 0:
-        rows["intercept"] = f"{fields['intercept']:.6g}"
-        rows["coefficients"] = largest_coefficients(np.ravel(model.coef_), data)
-    for name in ("train", "test"):
-        if name in fields:
-            rows[name] = describe_scores(fields[name])
-    return rows
-
-
-def describe_solution(fields: Fields) -> str:
-    gap = "no gap proved" if fields["gap"] is None else f"proved gap {fields['gap']:.1e}"
-    return f"{fields['objective']:.10g}, {gap}, in {fields['seconds']:.3g} s"
-
-
-def describe_scores(fields: Fields) -> str:
-    accuracy = f", accuracy {fields['accuracy']:.2%}" if "accuracy" in fields else ""
-    return f"mean loss {fields['mean_loss']:.6g}, robust risk {fields['robust_risk']:.6g}{accuracy}"
-
-
-def largest_coefficients(coef: Vector, data: Data, count: int = 5) -> str:
-    largest = np.argsort(-np.abs(coef), kind="stable")[:count]
-    lines = [f"{coef[j]:+.6g} for feature {listed([data.features[j]])}" for j in largest]
-    if coef.size > count:
-        lines.append(f"and {coef.size - count:,} smaller, which --json prints")
-    return "\n".join(lines)

@@ -7,25 +7,23 @@ from argparse import Namespace
 import numpy as np
 
 from fast.internal import checked_k
+from fdro._cli.options import csv_options
 from fdro._cli.output import Report, summary
-from fdro._io.cells import Cells
-from fdro._io.files import listed, quoted, read_text
-from fdro._io.sheet import Sheet
+from fdro._io.files import quoted
+from fdro._io.table import read_column
 from fdro._radius import rho_for_level
 from fdro._risk import confidence_interval, weighted_mean
 
 
 def run(args: Namespace) -> Report:
     checked_k(args.k), rho_for_level(args.level)  # refused before a long read
-    sheet = Sheet(args.file, read_text(args.file, args.encoding), args)
-    column = chosen_column(sheet, args.column)
-    sample = Cells(sheet, [column]).numbers([column])[:, 0]
+    name, sample = read_column(args.file, csv_options(args), args.column)
     low, high = confidence_interval(sample, level=args.level, k=args.k)
     mean = weighted_mean(sample, np.full(sample.size, 1 / sample.size))
     if sample.min() == sample.max():
         warnings.warn("the values are all equal, so the interval has no width", stacklevel=1)
 
-    name, digits = sheet.names[column], digits_to_separate(low, high)
+    digits = digits_to_separate(low, high)
     table = summary(
         {
             "column": f"{quoted(name)}, {sample.size:,} values",
@@ -36,14 +34,6 @@ def run(args: Namespace) -> Report:
     )
     fields = {"low": low, "high": high, "mean": mean, "n": sample.size}
     return Report({**fields, "column": name, "level": args.level, "k": args.k}, table)
-
-
-def chosen_column(sheet: Sheet, wanted: str | None) -> int:
-    if wanted is not None:
-        return sheet.column(wanted, "--column")
-    if len(sheet.names) > 1:
-        raise sheet.error(f"give --column to choose among {listed(sheet.names.values())}")
-    return next(iter(sheet.names))
 
 
 def digits_to_separate(low: float, high: float) -> int:

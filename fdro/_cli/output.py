@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TextIO
 
 from numba.core import event
 from rich.console import Console
@@ -16,10 +16,13 @@ from rich.table import Table
 
 @dataclass(frozen=True)
 class Report:
-    """A command's result as JSON fields and as a table, and what failed its check, if anything."""
+    """A command's result as JSON fields and as text, and what failed its check, if anything.
+
+    `table` is a table to lay out, text to print as it is, or a function that writes a file.
+    """
 
     fields: dict[str, Any]
-    table: Table
+    table: Table | str | Callable[[TextIO], None]
     mismatch: str | None = None
 
 
@@ -36,15 +39,23 @@ def show(report: Report, warnings: list[str], *, as_json: bool) -> None:
     if as_json:
         print(json.dumps({**report.fields, "warnings": warnings}, allow_nan=False), flush=True)
         return
+    if callable(report.table):
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a file must not depend on the locale
+            sys.stdout.reconfigure(encoding="utf-8")
+        report.table(sys.stdout)
+        sys.stdout.flush()
+        return
+    text = report.table if isinstance(report.table, str) else laid_out(report.table)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def laid_out(table: Table) -> str:
     # Without markup or emoji, a column called [red] or :x: stays text.
     terminal, page = sys.stdout.isatty(), io.StringIO()
     width = None if terminal else 200
-    Console(file=page, force_terminal=terminal, width=width, markup=False, emoji=False).print(
-        report.table
-    )
-    text = "\n".join(line.rstrip() for line in page.getvalue().splitlines())
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    Console(file=page, force_terminal=terminal, width=width, markup=False, emoji=False).print(table)
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
 
 @contextmanager

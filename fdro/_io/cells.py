@@ -1,149 +1,131 @@
-"""From the cells of a CSV file to numbers and labels. Nothing is dropped or retyped silently."""
+"""What a cell of a CSV file is: a gap, a number or text. Its own text and the options decide."""
 
 import math
 import re
-import warnings
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fast.internal import Vector
-from fdro._io.files import listed, quoted
-from fdro._io.sheet import LOOKS_NUMERIC, Sheet
+
+Mask = NDArray[np.bool_]
 
 TRUTH = {"true": 1.0, "false": 0.0}
 PLAIN = str.maketrans("\u2212\u00a0\u202f", "-  ")  # the minus and spaces that some locales write
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(\|\d{2,3})*\|\d{3}")  # 1|234|567, or India's 12|34|567
+LOOKS_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|true|false", re.IGNORECASE)
+# Text that stands for an amount or a time, which would be misread as a category.
+AMOUNT_OR_DATE = re.compile(
+    r"""^[^\w<>]*\d++(?!st|nd|rd|th)    # 12%, (3), 5 kg, 3 May; but not 11th or <=50K
+    | \d[.,:/-]\d | [$€£¥]\s?\d | ^[A-Z]{3}\s\d
+    | (?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+\d\d)""",
+    re.VERBOSE,
+)
 
 
-class Cells:
-    """The rows of a sheet that are complete in the columns in use. `rows` counts them from 1."""
+@dataclass(frozen=True)
+class CsvOptions:
+    """How a file is written, as far as the user has said."""
 
-    def __init__(self, sheet: Sheet, numeric: Sequence[int], label: int | None = None) -> None:
-        self.sheet = sheet
-        self._refuse_numbers_as_names(numeric)
-        options, frame = sheet.options, sheet.frame
-        # Spreadsheets save a blank line as bare separators.
-        if frame.shape[1] > 1 and not options.missing:
-            frame = frame.dropna(how="all")
-        used = [*numeric] if label is None else [*numeric, label]
-        empty = frame[used].isna().to_numpy()
-        complete = ~empty.any(axis=1)
-        if not complete.all():
-            row = int(complete.argmin())
-            index, column = frame.index[row], used[empty[row].argmax()]
-            if frame[column].isna().all():
-                raise self._fault(index, column, "is empty, like the rest of that column")
-            if not (options.drop_missing or options.missing):
-                raise self._fault(index, column, "is empty: give --drop-missing to drop such rows")
-            dropped = f"{np.count_nonzero(~complete):,} of {complete.size:,} rows"
-            warnings.warn(f"{sheet.path}: dropped {dropped} for missing cells", stacklevel=1)
-            frame = frame[complete]
-        if frame.empty:
-            raise sheet.error("no row is complete")
-        self.frame, self.rows = frame, np.flatnonzero(complete) + 1
+    sep: str | None = None
+    decimal: str = "."
+    thousands: str | None = None
+    skip_rows: int = 0
+    header: bool | None = None
+    drop_missing: bool = False
+    missing: tuple[str, ...] = ()
+    encoding: str = "utf-8"
 
-    def numbers(self, columns: Sequence[int], *, otherwise: str = "") -> NDArray[np.float64]:
-        """The columns as a matrix. `otherwise` names the options that set a text column aside."""
-        matrix = np.empty((len(self.frame), len(columns)))
-        for position, column in enumerate(columns):
-            values = matrix[:, position] = self._floats(column)
-            if not np.isfinite(values).all():
-                raise self._not_a_number(values, column, otherwise)
-        if truths := [self.sheet.names[c] for c in columns if self._holds_truth(c)]:
-            message = f"{self.sheet.path}: read true as 1 and false as 0 in {listed(truths)}"
-            warnings.warn(message, stacklevel=1)
-        return matrix
+    def __post_init__(self) -> None:
+        if self.decimal == self.thousands:
+            raise ValueError("--thousands must differ from --decimal")
 
-    def labels(self, column: int) -> NDArray[Any]:
-        """Numbers if every label is one, and otherwise text."""
-        cells = self.frame[column]
-        if cells.dtype.kind in "iu":  # as floats, two long codes could become one class
-            return np.asarray(cells)
-        if cells.dtype.kind == "f":
-            return self.numbers([column])[:, 0]
-        labels = np.array([str(cell).strip() for cell in cells], dtype=object)
-        words = [label for label in sorted(set(labels)) if not LOOKS_NUMERIC.fullmatch(label)]
-        if 0 < len(words) < len(set(labels)):
-            warnings.warn(
-                f"{self.sheet.path}: the labels mix numbers with {listed(words)}, and each is a "
-                "class; --missing TEXT drops the rows that have no label",
-                stacklevel=1,
-            )
-        return labels
-
-    def _floats(self, column: int) -> Vector:
-        cells = self.frame[column]
-        if cells.dtype.kind not in "iufb":  # one bad cell leaves the whole column as text
-            cells = cells.map(self._number)
-        return np.asarray(cells, dtype=np.float64)
-
-    def _number(self, cell: object) -> float:
-        return number_in(str(cell), self.sheet.options.decimal, self.sheet.options.thousands)
-
-    def _holds_truth(self, column: int) -> bool:
-        cells = self.frame[column]
-        if cells.dtype.kind in "iuf":
-            return False
-        return any(str(cell).strip().lower() in TRUTH for cell in cells.unique())
-
-    def _refuse_numbers_as_names(self, numeric: Sequence[int]) -> None:
-        """A file without a header would otherwise lose its first row."""
-        sheet = self.sheet
-        numbers = sum(
-            bool(LOOKS_NUMERIC.fullmatch(name))
-            or math.isfinite(self._number(name))
-            or name in sheet.options.missing
-            for name in (sheet.names[column] for column in numeric)
-        )
-        if sheet.options.header is None and 2 * numbers >= len(numeric):
-            raise ValueError(
-                f"{sheet.path}: line {sheet.top.first_line}, "
-                f"{quoted(sheet.sep.join(sheet.top.cells))}, has numbers where names should be: "
-                "give --no-header if it is data, or --header if it is the header"
-            )
-
-    def _not_a_number(self, values: Vector, column: int, otherwise: str) -> ValueError:
-        index = self.frame.index[np.isfinite(values).argmin()]
-        text = self.sheet.record(index).cells[column]
-        if marks := marks_that_read(text):
-            advice = "give " + " or ".join(marks)
-        elif otherwise and not np.isfinite(values).any():
-            advice = f"code the column as numbers, or give {otherwise}"
-        else:
-            advice = f"write it as one, or give --missing {quoted(text)} to drop such rows"
-        return self._fault(index, column, f"holds {quoted(text)}, not a finite number: {advice}")
-
-    def _fault(self, index: int, column: int, complaint: str) -> ValueError:
-        line, name = self.sheet.record(index).first_line, quoted(self.sheet.names[column])
-        return self.sheet.error(f"line {line}, column {name} {complaint}")
-
-
-def number_in(text: str, decimal: str, thousands: str | None) -> float:
-    """The number that `text` spells with these decimal and thousands marks, or NaN."""
-    text = text.strip().lower().translate(PLAIN)
-    whole, mark, fraction = text.partition(decimal)
-    if thousands and thousands in whole:
-        if not GROUPED.fullmatch("|".join(whole.split(thousands))):
+    def number(self, text: str) -> float:
+        """The number that `text` spells, or NaN."""
+        text = text.strip().translate(PLAIN)
+        whole, mark, fraction = text.partition(self.decimal)
+        if self.thousands and self.thousands in whole:
+            if not GROUPED.fullmatch("|".join(whole.split(self.thousands))):
+                return math.nan
+            whole = whole.replace(self.thousands, "")
+        if "." in whole or "_" in whole + fraction:  # Python would accept both
             return math.nan
-        whole = whole.replace(thousands, "")
-    if "." in whole or "_" in whole + fraction:  # Python would accept both
-        return math.nan
-    try:
-        return float(f"{whole}.{fraction}" if mark else whole)
-    except ValueError:
-        return TRUTH.get(text, math.nan)
+        try:
+            return float(f"{whole}.{fraction}" if mark else whole)
+        except ValueError:
+            return math.nan
+
+    def is_marked(self, numbers: Vector) -> Mask:
+        """Which numbers `missing` lists. -999 marks -999.00 too, and may be written plainly."""
+        marks = np.array([self.number(mark) for mark in self.missing])
+        plainly = [CsvOptions().number(mark) for mark in self.missing]
+        return np.isin(numbers, np.where(np.isnan(marks), plainly, marks))
 
 
-def marks_that_read(text: str) -> list[str]:
-    """The options under which `text` is a well-formed number: two for 1,234."""
-    options = []
-    for decimal, other in (".,", ",."):
-        for thousands in (None, other, "'", " "):
-            if math.isfinite(number_in(text, decimal, thousands)):
-                grouping = f" --thousands {thousands!r}" if thousands else ""
-                options.append(f"--decimal '{decimal}'{grouping}")
-                break
-    return options
+@dataclass(frozen=True)
+class Column:
+    """The cells of a column, with each different text kept once: row i holds `texts[codes[i]]`.
+
+    `texts` is sorted, and a gap is the empty text. `values[j]` is the number that `texts[j]`
+    spells, or NaN. A column of nothing but numbers and gaps may keep only a value for each row.
+    """
+
+    values: Vector
+    texts: tuple[str, ...] = ()
+    codes: NDArray[np.integer[Any]] | None = None
+
+    @classmethod
+    def from_texts(cls, texts: list[str], codes: NDArray[Any], options: CsvOptions) -> Self:
+        stripped = np.array([text.strip() for text in texts], dtype=object)
+        values = np.array([options.number(text) for text in stripped])
+        marks = [mark.strip() for mark in options.missing]
+        gaps = np.array([text in marks for text in stripped]) | options.is_marked(values)
+        stripped[gaps], values[gaps | np.isinf(values)] = "", math.nan
+        for j in np.flatnonzero(np.isnan(values)):
+            values[j] = TRUTH.get(stripped[j].lower(), math.nan)
+        distinct, first, position = np.unique(stripped, return_index=True, return_inverse=True)
+        return cls(values[first], tuple(distinct), position.astype(np.int32)[codes]).where(...)
+
+    @classmethod
+    def from_numbers(cls, numbers: Vector, options: CsvOptions) -> Self:
+        """The same as `from_texts`, for cells that pandas has read as finite numbers or gaps."""
+        marked = options.is_marked(numbers)
+        return cls(np.where(marked, math.nan, numbers) if marked.any() else numbers)
+
+    def where(self, rows: Any) -> Self:
+        """These rows alone, without the texts that only other rows hold."""
+        if self.codes is None:
+            return type(self)(self.values[rows])
+        used = np.bincount(self.codes[rows], minlength=len(self.texts)) > 0
+        texts = tuple(text for text, is_used in zip(self.texts, used, strict=True) if is_used)
+        position = (np.cumsum(used) - 1).astype(np.min_scalar_type(len(texts)))
+        return type(self)(self.values[used], texts, position[self.codes[rows]])
+
+    @property
+    def numbers(self) -> Vector:
+        return self.values if self.codes is None else self.values[self.codes]
+
+    @property
+    def gaps(self) -> Mask:
+        return np.isnan(self.values) if self.codes is None else self.holds("")
+
+    @property
+    def has_numbers(self) -> bool:
+        return not np.isnan(self.values).all()
+
+    @property
+    def words(self) -> list[str]:
+        """The different texts that are neither numbers nor gaps."""
+        pairs = zip(self.texts, self.values, strict=False)
+        return [text for text, value in pairs if text and math.isnan(value)]
+
+    def text(self, row: int) -> str:
+        assert self.codes is not None
+        return self.texts[int(self.codes[row])]
+
+    def holds(self, *texts: str) -> Mask:
+        """The rows that hold one of these texts."""
+        wanted = set(texts)
+        return np.array([text in wanted for text in self.texts])[self.codes]

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import shutil
@@ -10,44 +11,49 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 from fdro._io.memory import require_memory
 
-OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-BYTES_PER_CHARACTER = 6  # the text, its copy for the parser, the parser's tokens and the numbers
+UNPACK: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+BYTES_PER_CHARACTER = 4  # the text, and its numbers as columns and as a matrix
+TYPICAL_AFTER = 2**27  # once this much is unpacked, the rest is taken to expand as it did
 
 
-def read_text(path: str, encoding: str) -> str:
-    """The whole file, without a byte-order mark and with plain line ends. It may be a pipe."""
-    opener = OPENERS.get(Path(path).suffix.lower(), open)
-    chunks: list[str] = []
+def read_utf8(path: str, encoding: str) -> bytes:
+    """The whole file in UTF-8, with no byte-order mark and each line ended by a line feed.
+
+    It may be compressed, or a pipe. Bytes are what pandas and scikit-learn parse without a copy.
+    """
+    unpack, text = UNPACK.get(Path(path).suffix.lower(), lambda file: file), io.BytesIO()
     try:
-        require_room(path, os.path.getsize(path))
-        with opener(path, "rt", encoding=encoding) as stream:
-            while chunk := stream.read(2**24):
-                chunks.append(chunk)
-                require_room(path, sum(map(len, chunks)))  # a compressed file's size says little
+        with open(path, "rb") as file, io.TextIOWrapper(unpack(file), encoding) as stream:
+            size, chunk = os.fstat(file.fileno()).st_size, stream.read(2**20).removeprefix("\ufeff")
+            while chunk:
+                text.write(chunk.encode())
+                known = text.tell() > TYPICAL_AFTER and file.seekable()
+                length = text.tell() * max(1, size / file.tell()) if known else text.tell()
+                work = f"reading {path}"
+                require_memory(BYTES_PER_CHARACTER * length, work, "use a sample of its rows")
+                chunk = stream.read(2**20)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise ValueError(f"cannot read {path}: {reason(error)}") from None
     except UnicodeError as error:
-        raise not_text(path, encoding, str(error)) from None
-    text = "".join(chunks).removeprefix("\ufeff")
-    if "\0" in text:  # pandas would silently end the cell there
-        raise not_text(path, encoding, "it holds a zero byte")
-    if not text or text.isspace():
+        raise _not_text(path, encoding, str(error)) from None
+    if text.getbuffer()[-1:] != b"\n":
+        text.write(b"\n")
+    data = text.getvalue()
+    if b"\0" in data:  # pandas would silently end the cell there
+        raise _not_text(path, encoding, "it holds a zero byte")
+    if data.isspace():
         raise ValueError(f"{path} is empty")
-    return text
+    return data
 
 
-def require_room(path: str, characters: int) -> None:
-    require_memory(BYTES_PER_CHARACTER * characters, f"reading {path}", "use a sample of its rows")
-
-
-def not_text(path: str, encoding: str, cause: str) -> ValueError:
+def _not_text(path: str, encoding: str, cause: str) -> ValueError:
     return ValueError(
-        f"{path} is not {encoding} text ({cause}): save it as CSV in UTF-8, or give its "
-        "--encoding, such as cp1252 or utf-16"
+        f"{path} is not {encoding} text ({cause}): if it is Parquet, Excel or another binary "
+        "format, export it as CSV; if it is text, give its --encoding, such as cp1252 or utf-16"
     )
 
 

@@ -13,32 +13,40 @@ from sklearn.datasets import load_svmlight_file
 from fast.internal import Vector
 from fdro._io.files import quoted
 
-FIRST_ROW = re.compile(r"^[ \t]*([^#\s].*)", re.MULTILINE)
-# A row of zeros is a label alone.
+FIRST_ROW = re.compile(rb"^[ \t]*([^#\s].*)", re.MULTILINE)
+PAIRS = re.compile(r"([-+.,\de]+\s+)?((qid|\d+):[-+.\de]+\s*)+", re.IGNORECASE)  # a whole row
+# The start of a row. A row of zeros is a label alone.
 LIBSVM_ROW = re.compile(r"[^\s,;]+\s+(qid|-?\d+):|[-+]?[\d.]+(e[-+]?\d+)?\s*(#|$)", re.IGNORECASE)
+UNLABELLED = re.compile(rb"^(?=[ \t]*\w+:)", re.MULTILINE)
 LARGEST_INDEX = 2**31 - 1
 
 
-def is_libsvm(path: str, text: str) -> bool:
+def is_libsvm(path: str, data: bytes) -> bool:
     if re.search(r"\.[ct]sv(\.\w+)?$", path, re.IGNORECASE):
         return False
-    row = FIRST_ROW.search(text)
-    return row is not None and LIBSVM_ROW.match(row[1]) is not None
+    row = match[1].decode() if (match := FIRST_ROW.search(data)) else ""
+    return bool(LIBSVM_ROW.match(row) or (" " in row and PAIRS.fullmatch(row)))
 
 
-def read_libsvm(path: str, text: str) -> tuple[sparse.csr_matrix, Vector]:
+def with_labels(data: bytes) -> bytes:
+    """Put a label of 0 on the rows that have none. Among such rows, a blank one is all zeros."""
+    data, count = UNLABELLED.subn(b"0 ", data)
+    return re.sub(rb"(?m)^[ \t]*\n", b"0\n", data) if count else data
+
+
+def read_libsvm(path: str, data: bytes) -> tuple[sparse.csr_matrix, Vector]:
     """The features, with index j in column j, and the labels."""
     try:
-        return _parse(text)
+        return _parse(data)
     except ValueError:
-        lines = text.split("\n")
+        lines = data.split(b"\n")
     # scikit-learn does not say where: find the block of lines, and then the line.
     blocks = (range(start, start + 4096) for start in range(0, len(lines), 4096))
     block = next(block for block in blocks if _fault(lines[block.start : block.stop]))
     line = block[bisect_left(block, True, key=lambda end: bool(_fault(lines[block[0] : end + 1])))]
     raise ValueError(
-        f"{path}: line {line + 1}, {quoted(lines[line])}, is not a LIBSVM row, 'label index:value "
-        f"...' with indices rising: {_fault([lines[line]])[:120]}"
+        f"{path}: line {line + 1}, {quoted(lines[line].decode())}, is not a LIBSVM row, 'label "
+        f"index:value ...' with one label and indices rising: {_fault([lines[line]])[:120]}"
     )
 
 
@@ -52,9 +60,9 @@ def select_features(path: str, X: sparse.csr_matrix, indices: range) -> sparse.c
     return selected
 
 
-def _parse(text: str) -> tuple[Any, Vector]:
+def _parse(data: bytes) -> tuple[Any, Vector]:
     try:
-        X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
+        X, y = load_svmlight_file(io.BytesIO(data), zero_based=True)
     except OverflowError:
         raise ValueError(f"the limit for an index is {LARGEST_INDEX:,}") from None
     if not (np.isfinite(X.data).all() and np.isfinite(y).all()):
@@ -62,9 +70,9 @@ def _parse(text: str) -> tuple[Any, Vector]:
     return X, y
 
 
-def _fault(lines: list[str]) -> str:
+def _fault(lines: list[bytes]) -> str:
     try:
-        _parse("\n".join(lines))
+        _parse(b"\n".join(lines))
     except ValueError as error:
         return str(error)
     return ""

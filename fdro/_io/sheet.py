@@ -1,25 +1,26 @@
 """The layout of a CSV file: its separator, its header, and the line on which each row starts.
 
-pandas reads the cells. It keeps no line numbers, so the header and the place of a fault come from
-the standard library's reader.
+pandas splits the cells, quickly. It keeps no line numbers and pads short rows without a word, so
+the header, the check of each row's width and the place of a fault come from Python's `csv`.
 """
 
 import csv
 import io
 import re
+import shlex
 import warnings
-from argparse import Namespace
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from fdro._io.cells import LOOKS_NUMERIC, Column, CsvOptions, Mask
 from fdro._io.files import listed, quoted
+from fdro._io.libsvm import PAIRS
 
-LOOKS_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|true|false", re.IGNORECASE)
 TOP_ROWS = 30  # where the separator and the header are sought
-LINE = re.compile(r".*\n|.+")
 # Before 3.1, pandas drops digits unless told not to. Since then, telling it is deprecated.
 PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 EVERY_DIGIT = {"float_precision": "round_trip"} if PANDAS < (3, 1) else {}
@@ -30,42 +31,53 @@ class Record(NamedTuple):
     last_line: int
     cells: list[str]
 
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell.strip()]
+
 
 class Sheet:
-    """`frame` has a column for each key of `names`, which count from 0, and NaN for empty cells.
+    """`names` maps the columns, counted from 0, to their names: 1, 2, ... if there is no header.
 
-    The column named `as_text` is never read as numbers.
+    Spreadsheets save a blank line as bare separators. It is a row only with `keep_empty`.
     """
 
-    def __init__(
-        self, path: str, text: str, options: Namespace, as_text: str | None = None
-    ) -> None:
-        self.path, self.text, self.options = path, text, options
-        self.has_header = options.header is not False
+    def __init__(self, path: str, data: bytes, options: CsvOptions, keep_empty: bool = False):
+        csv.field_size_limit(2**31 - 1)
+        self.path, self.data, self.options = path, data, options
+        self.has_header, self.keep_empty = options.header is not False, keep_empty
         self.sep = options.sep or self._separator()
-        if options.decimal == options.thousands:
-            raise ValueError("--thousands must differ from --decimal")
-        top = next(self._filled_records(self.sep), None)
-        if top is None:
+        self.head = self._head(self.sep)
+        if not self.head:
             raise ValueError(f"{path} has no rows after the first {options.skip_rows} lines")
-        self.top = top
-        self.lines_above = top.last_line if self.has_header else top.first_line - 1
-        names = {
-            column: name.strip() if self.has_header else str(column + 1)
-            for column, name in enumerate(top.cells)
-        }
-        self.frame = self._read_cells([column for column in names if names[column] == as_text])
+        self.top, self.width = self.head[0], len(self.head[0].cells)
+        above = self.top.last_line if self.has_header else options.skip_rows
+        self.first = next(filter(self._is_row, self._records(self.sep, above)), self.top)
+        if self.first.first_line <= above:
+            raise self.error(f"no rows follow line {above}; see --no-header")
+        self.row_names = self._has_row_names()
+        self._check(islice(self._body(), TOP_ROWS))
+
         # Leave out the columns that have neither name nor cells, as a trailing separator makes.
+        empty = {column for column, name in enumerate(self.top.cells) if not name.strip()}
+        for _, _, cells in self._body():
+            empty = {column for column in empty if not "".join(cells[column:][:1]).strip()}
+            if not empty:
+                break
         self.names = {
-            column: name
-            for column, name in names.items()
-            if top.cells[column].strip() or self.frame[column].notna().any()
+            column: name.strip() if self.has_header else str(column + 1)
+            for column, name in enumerate(self.top.cells)
+            if column not in empty
         }
-        self._warn_of_stray_quotes()
+
+    def named(self, name: str) -> list[int]:
+        """The columns with this name or, failing that, with this name in another case."""
+        exact = [column for column, known in self.names.items() if known == name]
+        return exact or [c for c, known in self.names.items() if known.lower() == name.lower()]
 
     def column(self, wanted: str, option: str) -> int:
         """The column with this name or, failing that, at this position counted from 1."""
-        matches = [column for column, name in self.names.items() if name == wanted.strip()]
+        matches = self.named(wanted.strip())
         if len(matches) > 1:
             raise self.error(f"{option} {quoted(wanted)} names {len(matches)} columns")
         if not matches and not (wanted.isdecimal() and int(wanted) - 1 in self.names):
@@ -73,99 +85,156 @@ class Sheet:
             raise self.error(f"{option} {quoted(wanted)} is not among the columns, {known}")
         return matches[0] if matches else int(wanted) - 1
 
-    def record(self, row: int) -> Record:
-        return next(islice(self._records(self.sep, self.lines_above), row, None))
+    def argument(self, column: int) -> str:
+        """What to type for this column in a shell."""
+        name = self.names[column]
+        plain = re.fullmatch(r"\w[\w .()/%-]{,40}", name) and self.named(name) == [column]
+        return shlex.quote(name) if plain else str(column + 1)
+
+    def read(self, columns: list[int], as_text: Collection[int]) -> dict[int, Column]:
+        """These columns. Only those in `as_text` are sure to keep the spelling of their numbers."""
+        # pandas makes numbers without making strings, which is several times as fast. Its result
+        # counts only if every cell is a finite number or a gap; otherwise the text is read.
+        cells = self.first.cells[self.row_names :]
+        words = {c for c, cell in enumerate(cells) if cell and np.isnan(self.options.number(cell))}
+        as_text = {*as_text, *words}
+        frame = self._parse(columns, as_text)
+        kinds = {column: frame[column].dtype.kind for column in columns if column not in as_text}
+        if again := [c for c in kinds if kinds[c] not in "iuf" or np.isinf(frame[c]).any()]:
+            frame[again] = self._parse(again, again)[again]
+        if frame.isna().all(axis=1).any() or not self._is_rectangle(len(frame)):
+            frame = frame[self._check(self._body())]
+        return {column: self._column(frame.pop(column)) for column in columns}
+
+    def line(self, row: int) -> int:
+        """The line on which a row starts. Rows count from 0."""
+        return next(islice(filter(self._is_row, self._body()), row, None)).first_line
 
     def error(self, message: str) -> ValueError:
-        """An error about this file. A title above the header can cause any, so look for one."""
-        for above, below in pairwise(islice(self._filled_records(self.sep), TOP_ROWS)):
-            words = re.split("[;\t]", ";".join(below.cells))  # a title can hide the separator
+        """An error about this file. A wrong guess at its layout can cause any, so look for one."""
+        if self.width == 1 and any(PAIRS.fullmatch(record.cells[0]) for record in self.head):
+            return ValueError(f"{self.path} holds LIBSVM rows, where CSV is needed")
+        for sep in " |" if self.width == 1 else "":
+            if all(len(record.cells) > 1 for record in self._head(sep)):
+                message += f"; if {sep!r} parts its cells, give --sep {sep!r}"
+        for place, record in enumerate(self.head[1:], 1):
+            words = re.split("[;\t]", ";".join(record.cells))  # a title can hide the separator
             if any(LOOKS_NUMERIC.fullmatch(word.strip()) for word in words):
-                if above != self.top:
-                    line = above.first_line
-                    message += f"; if line {line} is the header, give --skip-rows {line - 1}"
+                start = self.head[place - self.has_header]
+                alike = len(start.filled) == len(self.top.filled) > self.has_header
+                if start != self.top and not alike:
+                    line = start.first_line
+                    message += f"; if the table starts on line {line}, give --skip-rows {line - 1}"
                 break
         return ValueError(f"{self.path}: {message}")
 
+    def _stream(self, lines_above: int) -> io.BytesIO:
+        stream = io.BytesIO(self.data)
+        next(islice(stream, lines_above, lines_above), None)
+        return stream
+
     def _records(self, sep: str, lines_above: int) -> Iterator[Record]:
         """The rows that pandas sees, which are all but the blank lines."""
-        lines = (match[0] for match in islice(LINE.finditer(self.text), lines_above, None))
-        blank = " \t\n".replace(sep, "")
-        lines = (line if line.strip(blank) else "" for line in lines)
+        blank = b" \t\n".replace(sep.encode(), b"")
+        lines = (line.decode() if line.strip(blank) else "" for line in self._stream(lines_above))
         reader, start = csv.reader(lines, delimiter=sep, skipinitialspace=True), lines_above + 1
-        try:
-            for cells in reader:
-                if cells:
-                    yield Record(start, lines_above + reader.line_num, cells)
-                start = lines_above + reader.line_num + 1
-        except csv.Error as error:
-            raise ValueError(f"{self.path}: line {start}: {error}; is a quote open?") from None
+        for cells in reader:
+            if cells:
+                yield Record(start, lines_above + reader.line_num, cells)
+            start = lines_above + reader.line_num + 1
 
-    def _filled_records(self, sep: str) -> Iterator[Record]:
+    def _head(self, sep: str) -> list[Record]:
         records = self._records(sep, self.options.skip_rows)
-        return (record for record in records if "".join(record.cells).strip())
+        return list(islice((record for record in records if record.filled), TOP_ROWS))
+
+    def _body(self) -> Iterator[Record]:
+        return self._records(self.sep, self.first.first_line - 1)
+
+    def _is_row(self, record: Record) -> bool:
+        return self.keep_empty or self.width == 1 or any(map(str.strip, record.cells))
 
     def _separator(self) -> str:
         """The separator that splits the first row; among equals, the second row, and so on.
 
         Commas come last, because they also occur in names and numbers.
         """
-
-        def splits(sep: str) -> list[bool]:
-            return [len(record.cells) > 1 for record in islice(self._filled_records(sep), TOP_ROWS)]
-
-        sep = max("\t;,", key=splits)
+        splits = {sep: [len(record.cells) > 1 for record in self._head(sep)] for sep in "\t;,"}
+        sep = max(splits, key=splits.__getitem__)
         marks_numbers = sep in (self.options.decimal, self.options.thousands)
-        splits_header = self.has_header and any(splits(sep)[:1])
+        splits_header = self.has_header and any(splits[sep][:1])
         return "\t" if marks_numbers and not splits_header else sep  # one column alone
 
-    def _read_cells(self, text_columns: list[int]) -> pd.DataFrame:
-        body = "".join(self.text.split("\n", self.lines_above)[self.lines_above :])
-        try:
-            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-                frame = pd.read_csv(
-                    io.BytesIO(body.encode()),
-                    sep=self.sep,
-                    decimal=self.options.decimal,  # not `thousands`, which would read 1,5 as 15
-                    header=None,
-                    names=range(len(self.top.cells)),
-                    dtype=dict.fromkeys(text_columns, str),
-                    index_col=False,
-                    keep_default_na=False,
-                    na_values=["", *self.options.missing],
-                    skipinitialspace=True,
-                    low_memory=False,
-                    **EVERY_DIGIT,
-                )
-        except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-            self._refuse_ragged_rows()
-            raise self.error(f"{error}; is a quote open?") from None
-        if frame.empty:
-            raise self.error(f"no rows follow line {self.lines_above}; see --no-header")
-        if frame.iloc[:, -1].isna().any():  # pandas pads a short row without a word
-            self._refuse_ragged_rows()
-        return frame
+    def _has_row_names(self) -> bool:
+        """R's write.table starts each row with its name, and gives that column no header."""
+        rows, line = self.head[1:], self._stream(self.first.first_line - 1).readline()
+        longer = all(len(row.cells) == self.width + 1 for row in rows)
+        split_number = self.sep == "," and re.match(rb'([^"]*,)? *[-+]?\d+,\d', line)
+        if not self.has_header or not longer or split_number:
+            return False
+        if not any(row.cells[-1] for row in rows):  # each ends in a spare separator
+            return False
+        if self.width == 1 and not line.startswith(b'"'):  # a title above two columns
+            return False
+        message = f"{self.path}: the header is one cell short, so each row starts with its name"
+        warnings.warn(message, stacklevel=1)
+        return True
 
-    def _refuse_ragged_rows(self) -> None:
-        width = len(self.top.cells)
-        named = max(column for column, name in enumerate(self.top.cells, 1) if name.strip())
-        for line, _, cells in self._records(self.sep, self.lines_above):
-            if not named <= len(cells) <= width and "".join(cells).strip():
+    def _is_rectangle(self, rows: int) -> bool:
+        """A quick proof that each row is one line, with as many cells as the first."""
+        others = bytes(set(range(256)) - set(f'{self.sep}"\n'.encode()))
+        outline = self.data.translate(None, others).split(b"\n", self.first.first_line - 1)[-1]
+        outline = re.sub(rb'"[^"\n]*"', b"", outline.replace(b'""', b""))
+        row = self.sep.encode() * (len(self.first.cells) - 1) + b"\n"
+        return outline.rstrip(b"\n") == (row * rows).rstrip(b"\n")
+
+    def _check(self, records: Iterator[Record]) -> Mask:
+        """Refuse a row of the wrong width. Returns which of the records are rows."""
+        least = max(c for c, name in enumerate(self.top.cells, 1) if name.strip()) + self.row_names
+        width = self.width + self.row_names
+        spare = self.sep == " " or self.first.cells[width:] == [""]  # a separator may end a row
+        is_row, joined = [], ""
+        for record in records:
+            first, last, cells = record
+            is_row.append(self._is_row(record))
+            fits = least <= len(cells) <= width or (spare and cells[width:] == [""])
+            if is_row[-1] and not fits:
                 row = self.sep.join(cells)
-                remedy = "close its quote" if "\n" in row else "mend it, or give --sep"
+                remedy = "close its quote" if last > first else "mend it, or give --sep"
                 if self.sep == "," and width == 1 and LOOKS_NUMERIC.fullmatch(row):
                     remedy = "give --decimal , or --thousands ,"
                 raise self.error(
-                    f"line {line}, {quoted(row)}, has {len(cells)} cell(s) where line "
-                    f"{self.top.first_line} has {width}: {remedy}"
+                    f"line {first}, {quoted(row)}, has {len(cells)} cell(s) where line "
+                    f"{self.top.first_line} has {self.width}: {remedy}"
                 )
+            # Two stray quotes make one cell of all the rows between them.
+            if last > first and not joined and any("\n" in c and self.sep in c for c in cells):
+                joined = f"{self.path}: quotes join lines {first} to {last} into one row"
+                warnings.warn(joined, stacklevel=1)
+        return np.array(is_row)
 
-    def _warn_of_stray_quotes(self) -> None:
-        """Two stray quotes make one cell of all the rows between them."""
-        for _, cells in self.frame.select_dtypes(exclude=["number", "bool"]).items():
-            suspects = cells.map(lambda cell: "\n" in str(cell) and self.sep in str(cell))
-            if suspects.any():
-                first, last, _ = self.record(suspects.idxmax())
-                message = f"{self.path}: quotes join lines {first} to {last} into one row"
-                warnings.warn(message, stacklevel=1)
-                return
+    def _parse(self, columns: list[int], as_text: Collection[int]) -> pd.DataFrame:
+        marks = [mark for mark in self.options.missing if np.isnan(CsvOptions().number(mark))]
+        try:
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                frame = pd.read_csv(
+                    self._stream(self.first.first_line - 1),
+                    sep=self.sep,
+                    decimal=self.options.decimal,  # not `thousands`, which would read 1,5 as 15
+                    header=None,
+                    usecols=[column + self.row_names for column in columns],
+                    dtype={column + self.row_names: object for column in as_text},
+                    keep_default_na=False,
+                    na_values=["", *marks],  # only words: pandas matches numbers in its own way
+                    skipinitialspace=True,
+                    **EVERY_DIGIT,
+                )
+        except pd.errors.ParserError as error:
+            self._check(self._body())
+            raise self.error(f"{error}; is a quote open?") from None
+        return frame.set_axis(sorted(columns), axis=1)
+
+    def _column(self, cells: pd.Series) -> Column:
+        if cells.dtype != object:
+            return Column.from_numbers(cells.to_numpy(np.float64), self.options)
+        codes, texts = pd.factorize(cells.to_numpy())  # a gap has the code -1, the last
+        return Column.from_texts([*texts, ""], codes, self.options)

@@ -125,7 +125,7 @@ def test_a_stray_word_among_numeric_labels_warns(cli):
     [
         (csv(header=False), "--no-header"),
         (csv(index=True), "--ignore 1"),
-        (csv(FRAME.assign(a2="x").iloc[:, [4, 0, 1, 2, 3]]), "--ignore a2"),
+        (csv(FRAME.rename("row {}".format), index=True, index_label="id"), "--ignore id"),
         (csv(FRAME[["y", "a", "b", "c"]]), "--target y"),
         (csv(sep=";", decimal=","), "--decimal ,"),
         (csv(sep="|"), "--sep |"),
@@ -146,6 +146,7 @@ def test_the_test_file_is_matched_by_name(cli, plain):
             "n": rows.sum(),
             "mean_loss": losses.mean(),
             "robust_risk": robust_risk(losses, radius=result["rho"] / 30),
+            "worst_tenth": robust_risk(losses, share=0.1),
             "accuracy": plain.score(X[rows], Y[rows]),
         }
     )
@@ -157,7 +158,7 @@ def test_the_test_file_is_matched_by_name(cli, plain):
     [
         ("f --test t", csv(FRAME.drop(columns="b")), "lacks the training column(s) 'b'"),
         ("f --test t", csv() + "0,0,0,7\n", "row 31 has the label 7, which is not among"),
-        ("f --test t", "1 1:2\n", "must both be CSV or both be LIBSVM"),
+        ("f --test t", "1 1:2\n", "t holds LIBSVM rows, where CSV is needed"),
         ("f --test t --loss squared_error", "a,b,c,y\n1e200,0,0,0", "t: the losses overflow"),
         ("--dataset iris --test t", csv(), "--test needs a training FILE"),
         ("t", csv(FRAME.assign(y="yes")), "has only one class, 'yes'"),

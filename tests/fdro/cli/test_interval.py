@@ -63,7 +63,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(cli, text):
         (ALONE.replace(".", ","), "line 2, '1,5'", "--decimal ,"),
         (CLEAN.replace("1004.25", '"1,004.25"'), "line 5, column 'income'", "--thousands ,"),
         (CLEAN + "\ne,NA\n", "line 7, column 'income' holds 'NA'", "--missing NA"),
-        (CLEAN + "e, NA \n", "line 6, column 'income' holds 'NA '", "--missing 'NA '"),
+        (CLEAN + "e, NA \n", "line 6, column 'income' holds 'NA'", "--missing NA"),
         (CLEAN + "e,1e999\n", "line 6, column 'income' holds '1e999'", "--missing 1e999"),
         (CLEAN + '"e\n\ne",\n', "line 6, column 'income' is empty", "--drop-missing"),
         (ALONE + '""\n', "line 6, column 'income' is empty", "--drop-missing"),
@@ -95,7 +95,7 @@ def test_a_fault_is_quoted_with_the_option_that_mends_it(cli, text, place, remed
         ("wage,age\n1,2\n", "'income' is not among the columns, 'wage', 'age'"),
         ("name,income\n", "no rows follow line 1"),
         ("name,income\na,\nb,\n", "empty, like the rest of that column"),
-        ("name,income\n,\n", "no row is complete"),
+        ("name,income\n,\n", "no rows follow line 1"),
         (" \n", "f is empty"),
     ],
 )

@@ -26,7 +26,7 @@ DATA = "x,y\n1,0\n2,0\n3,1\n2.5,0\n4,1\n5,1\n1.5,1\n"
         ("fit f --rho -1", "rho must be at least 0"),
         ("fit f --k 11", "k must lie in"),
         ("fit f --alpha nan", "alpha must be finite"),
-        ("fit f --epochs 0", "--epochs/--max-iter: must be at least 1"),
+        ("fit f --epochs 0", "--epochs/--max-iter: must be above 0"),
         ("fit --dataset iris --solver bandit", "Only binary"),
         ("fit absent", "cannot read absent: No such file"),
         ("fit .", "cannot read ."),
@@ -59,7 +59,7 @@ def test_warnings_do_not_join_the_line_of_a_refusal(cli):
     [("f", "an input"), ("link", "an input"), (".", "a folder"), ("no/w", "No such file")],
 )
 def test_an_output_path_is_refused_before_the_fit(cli, monkeypatch, path, message):
-    monkeypatch.delattr(fit, "estimator")
+    monkeypatch.delattr(fit, "fitted")
     Path("link").symlink_to("t")
     assert message in cli.refusal(f"fit f --test t --weights-out {path}", f=DATA, t=DATA)
     assert Path("f").read_text() == Path("t").read_text() == DATA
