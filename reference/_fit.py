@@ -10,7 +10,7 @@ from scipy import sparse
 
 from reference._checks import Vector, number, row_counts
 from reference._losses import loss_and_targets
-from reference._risk import WeightSet
+from reference._risk import ConicSet
 from reference._solve import SolverFailure, solve
 
 # At these sizes a fit takes minutes and over a gigabyte. Where memory runs out, CVXPY's compiled
@@ -103,7 +103,7 @@ def fit_linear(
     counts = row_counts(sample_weight, y.size)
     if not counts.all():
         raise ValueError("sample_weight must be positive: leave out the rows of weight 0")
-    weight_set = WeightSet(counts, rho, share, k, sample_group)
+    weight_set = ConicSet(y.size, rho, share, k, counts, sample_group)
 
     # The solver's tolerances are partly absolute, so it sees standardised targets.
     centre = float(np.average(y, weights=counts)) if degree and fit_intercept else 0.0

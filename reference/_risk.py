@@ -58,20 +58,21 @@ def robust_weights(
     array([0. , 0.5, 0. , 0.5])
     """
     values = vector("losses", losses)
-    weights = WeightSet(row_counts(sample_weight, values.size), rho, share, k, sample_group)
+    weights = ConicSet(values.size, rho, share, k, sample_weight, sample_group)
     return weights.for_rows(weights.maximiser(weights.group_means @ values))
 
 
-class WeightSet:
+class ConicSet:
     """The weights that the worst case may choose. Without groups, each row is a group."""
 
     def __init__(
         self,
-        counts: Vector,
-        rho: float | None,
-        share: float | None,
-        k: float,
-        sample_group: Iterable[Hashable] | None,
+        size: int,
+        rho: float | None = None,
+        share: float | None = None,
+        k: float = 2.0,
+        sample_weight: ArrayLike | None = None,
+        sample_group: Iterable[Hashable] | None = None,
     ) -> None:
         if (rho is None) == (share is None):
             raise ValueError("give exactly one of rho and share")
@@ -81,17 +82,23 @@ class WeightSet:
             raise ValueError("share must be above 0")
         self.rho = math.inf if rho is None or rho == math.inf else number("rho", rho, 0)
 
+        counts = row_counts(sample_weight, size)
         present = np.flatnonzero(counts)
         labels = present
         if sample_group is not None:
-            labels = group_indices(sample_group, counts.size)[present]
+            labels = group_indices(sample_group, size)[present]
         groups = np.unique(labels, return_inverse=True)[1]
         self.sizes = np.bincount(groups, counts[present])
         self.proportions = self.sizes / self.sizes.sum()
         self.group_means = sparse.csr_array(
             (counts[present] / self.sizes[groups], (groups, present)),
-            shape=(self.sizes.size, counts.size),
+            shape=(self.sizes.size, size),
         )
+
+    @property
+    def is_polyhedron(self) -> bool:
+        """Then the dual is piecewise linear, has no cones, and takes convex losses as ceilings."""
+        return self.rho in (0, math.inf)
 
     def for_rows(self, group_weights: Vector) -> Vector:
         """Spread each group's weight over its rows, in proportion to their counts."""
@@ -107,7 +114,7 @@ class WeightSet:
         solve(cp.Problem(cp.Maximize(rewards @ p), [cp.sum(p) == 1, p <= caps]))
         return np.asarray(np.clip(p.value, 0, caps))
 
-    def dual(self, ceilings: cp.Variable) -> tuple[cp.Expression, list[Any]]:
+    def dual(self, ceilings: cp.Expression) -> tuple[cp.Expression, list[Any]]:
         """An expression and its cones. Its least value is the risk of the groups' losses.
 
         `ceilings` may lie anywhere above those losses, and are minimised over too. For a share the

@@ -1,0 +1,167 @@
+"""The robust risk as a CVXPY expression, for problems with your own variables and constraints."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from cvxpy.atoms.affine.wraps import Wrap
+from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
+from cvxpy.transforms import indicator
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from fast.internal import finite_vector
+from fdro._linear.weight_sets import WeightSet
+from fdro._risk import weighted_mean
+from fdro._rows import checked_rows
+from reference.internal import NEAREST_K, ConicSet
+
+__all__ = ["robust_risk"]
+
+
+def robust_risk(
+    losses: cp.Expression | ArrayLike,
+    *,
+    rho: float | None = None,
+    radius: float | None = None,
+    share: float | None = None,
+    k: float = 2.0,
+    sample_weight: ArrayLike | None = None,
+    sample_group: ArrayLike | Sequence[Hashable] | None = None,
+) -> cp.Expression:
+    """The robust risk of a convex vector expression, as a convex scalar expression.
+
+    Minimise it or bound it from above, beside any other terms and constraints.
+
+    Parameters
+    ----------
+    losses : cvxpy.Expression of shape (n,)
+        A convex or affine loss for each row or scenario.
+    rho, radius, share : float, optional
+        The size of the set, as in `fdro.robust_risk`. Give one at most. They are numbers, not
+        CVXPY parameters.
+    k : float from -10 to 10, default 2
+        The divergence. It has no effect with a `share`.
+    sample_weight : array-like of shape (n,), optional
+        Counts: 2 is a repeated row and 0 an absent one. n is their sum.
+    sample_group : array-like of n hashable labels, optional
+        The worst case then reweights whole groups.
+
+    Returns
+    -------
+    cvxpy.Expression
+        A scalar whose `value` is `fdro.robust_risk` of `losses.value`, also where it stands in a
+        constraint that is slack.
+
+    Notes
+    -----
+    The solver is handed the dual of the worst case. That is linear for a share or an infinite
+    radius, and needs second-order cones at k = 2, exponential cones at k = 0 and 1, and power
+    cones otherwise. Clarabel, the default, has them all. It cannot tell a k within 5e-5 of 0 or 1
+    from that limit, so it is handed the limit.
+
+    Examples
+    --------
+    The point whose distance to the farther half of four others is least on average:
+
+    >>> x = cp.Variable()
+    >>> risk = robust_risk(cp.abs(x - np.array([0, 1, 2, 9])), share=0.5)
+    >>> round(float(cp.Problem(cp.Minimize(risk), [x <= 0.5]).solve()), 6)
+    5.0
+    """
+    losses = _checked_losses(losses)
+    if any(isinstance(size, cp.Expression) for size in (rho, radius, share)):
+        raise TypeError("rho, radius and share must be numbers: build an expression for each value")
+    rows = checked_rows(losses.size, sample_weight, sample_group)
+    weight_set = rows.weight_set(rho, radius, share, k)
+    definition = weight_set.definition()
+    if min(abs(k), abs(k - 1)) < NEAREST_K:
+        definition["k"] = round(k)
+    losses = rows.select(losses)
+    return _RobustRisk(_dual(losses, ConicSet(rows.size, **definition)), losses, weight_set)
+
+
+def _dual(losses: cp.Expression, weights: ConicSet) -> cp.Expression:
+    """An expression whose least value over its own variables is the risk."""
+    means = weights.group_means @ losses
+    if weights.is_polyhedron:
+        return weights.dual(means)[0]
+    ceilings = cp.Variable(means.size)
+    bound, cones = weights.dual(ceilings)
+    return bound + _Indicator([means <= ceilings, *cones, *map(_visible_twin, cones)])
+
+
+def _checked_losses(losses: Any) -> cp.Expression:
+    if isinstance(losses, list | tuple) and any(isinstance(x, cp.Expression) for x in losses):
+        losses = cp.hstack(losses)
+    elif not isinstance(losses, cp.Expression):
+        losses = cp.Constant(finite_vector("losses", losses))
+    if losses.ndim != 1 or losses.size == 0:
+        raise ValueError(
+            f"losses must be one-dimensional and not empty, not of shape {losses.shape}"
+        )
+    if losses.is_complex() or not losses.is_convex():
+        raise ValueError(
+            "losses must be real, and convex by CVXPY's rules (DCP). For the worst case of a "
+            "concave reward, take -robust_risk(-rewards)"
+        )
+    return losses
+
+
+def _visible_twin(cone: cp.Constraint) -> cp.Constraint:
+    """A harmless constraint whose atom needs the same kind of cone.
+
+    To choose a solver, CVXPY looks inside an indicator for atoms but not for cones.
+    """
+    x = cp.Variable()
+    return (cp.exp(x) if isinstance(cone, cp.ExpCone) else cp.power(x, 1.5, approx=False)) <= 4 * x
+
+
+class _Indicator(indicator):  # type: ignore[misc]
+    """0 where its constraints hold. Before CVXPY 1.10 an indicator could not be copied."""
+
+    def copy(self, args: Any = None, id_objects: Any = None) -> "_Indicator":
+        return _Indicator(list(self.args if args is None else args))
+
+
+class _RobustRisk(Wrap):  # type: ignore[misc]
+    """The solver sees the dual, and the user sees the risk itself.
+
+    The dual has variables of its own. It equals the risk only where the solver had a reason to
+    minimise over them, and it has no value before a solve.
+    """
+
+    def __init__(self, dual: cp.Expression, losses: cp.Expression, weight_set: WeightSet) -> None:
+        self._losses, self._weight_set = losses, weight_set
+        super().__init__(dual)
+
+    def get_data(self) -> list[object]:
+        return [self._losses, self._weight_set]
+
+    def name(self) -> str:
+        return f"robust_risk({self._losses.name()})"
+
+    def sign_from_args(self) -> tuple[bool, bool]:
+        return self._losses.is_nonneg(), False
+
+    def _value_impl(self) -> np.float64 | None:
+        if (values := self._losses.value) is None:
+            return None
+        if not np.isfinite(values).all():
+            return np.float64(np.inf if np.max(values) == np.inf else np.nan)
+        return np.float64(weighted_mean(values, self._weight_set.worst_case(values)))
+
+    @property
+    def grad(self) -> dict[cp.Variable, Any]:
+        """By Danskin's theorem, the gradient of the losses averaged with the worst-case weights."""
+        values = self._losses.value
+        if values is None or not np.isfinite(values).all():
+            return dict.fromkeys(self.variables())
+        own = {var: sparse.csc_array((var.size, 1)) for var in self.variables()}
+        return own | dict((self._weight_set.worst_case(values) @ self._losses).grad)
+
+
+# CVXPY looks up by exact type what to hand to the solver. For the wrapper, that is the dual.
+CANON_METHODS[_Indicator] = CANON_METHODS[indicator]
+CANON_METHODS[_RobustRisk] = lambda risk, args, **context: (args[0], [])

@@ -1,0 +1,127 @@
+"""The dual that the solver sees, against the risk that `fast` finds by another method."""
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+import fdro
+from fdro.cvxpy import robust_risk
+
+pytestmark = pytest.mark.heavy
+
+RETURNS = np.random.default_rng(0).normal([1, 0.6, 0.3, 0.1], [3, 2, 1, 0.5], size=(60, 4))
+COUNTS = np.arange(60) % 4
+SETS = [
+    *({"k": k, "radius": 0.1} for k in (-10, -1, -0.01, 0, 0.1, 0.5, 0.99, 1, 1.01, 1.5, 2, 3, 10)),
+    *({"k": k, "radius": 1e6} for k in (0.5, 1, 2, 3)),
+    *({"k": k} for k in (0, 1e-16, 1 + 1e-12, 2)),
+    *({"share": share} for share in (1, 0.33, 1e-9)),
+    {"rho": 0},
+    {"radius": np.inf},
+]
+ROWS = {
+    "plain": {},
+    "weights": {"sample_weight": COUNTS},
+    "groups": {"sample_weight": COUNTS, "sample_group": list("abcde") * 12},
+}
+
+
+def portfolio():
+    holdings = cp.Variable(4, nonneg=True)
+    return holdings, [cp.sum(holdings) == 1, holdings <= 0.6]
+
+
+@pytest.mark.parametrize("rows", ROWS.values(), ids=list(ROWS))
+@pytest.mark.parametrize("size", SETS, ids=str)
+def test_the_solver_minimises_the_true_risk(size, rows):
+    holdings, limits = portfolio()
+    losses = cp.square(RETURNS @ holdings) / 10 - RETURNS @ holdings
+    risk, ceiling = robust_risk(losses, **size, **rows), cp.Variable()
+    cp.Problem(cp.Minimize(ceiling), [risk <= ceiling, *limits]).solve()
+    expected = fdro.robust_risk(losses.value, **size, **rows)
+    assert ceiling.value == pytest.approx(expected, abs=1e-6)
+    assert risk.value == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("size", [{"share": 0.2}, {"radius": 0.3}, {"radius": 0.3, "k": 0.5}])
+def test_as_objective_and_as_constraint_it_traces_one_frontier(size):
+    holdings, limits = portfolio()
+    risk, gain = robust_risk(-RETURNS @ holdings, **size), RETURNS.mean(axis=0) @ holdings
+    floor = cp.Parameter(value=0.55)
+    safest = cp.Problem(cp.Minimize(risk), [gain >= floor, *limits])
+    least_risk = safest.solve(enforce_dpp=True)
+    richest = cp.Problem(cp.Maximize(gain), [risk <= least_risk, *limits])
+    assert richest.solve() == pytest.approx(0.55, abs=1e-6)
+    floor.value = 0.5
+    assert safest.solve() < least_risk - 1e-3
+
+
+@pytest.mark.parametrize("size", [{"share": 0.5}, {"k": 1}, {"k": 2}])
+def test_value_and_gradient_need_no_solve_and_hold_in_a_slack_constraint(size):
+    x = cp.Variable(4)
+    risk = robust_risk(cp.exp(x), **size)
+    assert risk.value is None
+    x.value = np.log([1, 2, 3, 4])
+    assert (2 * risk + 1).value == pytest.approx(2 * fdro.robust_risk([1, 2, 3, 4], **size) + 1)
+    gradient = (2 * risk).grad[x].toarray()[:, 0]
+    assert gradient == pytest.approx(2 * fdro.robust_weights([1, 2, 3, 4], **size) * [1, 2, 3, 4])
+    cp.Problem(cp.Minimize(cp.sum_squares(x)), [risk <= 100]).solve()
+    assert risk.value == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("k", [0, 2, 3])
+def test_one_expression_can_stand_in_several_places_with_parameters(k):
+    x, points = cp.Variable(), cp.Parameter(3, value=[0.0, 1.0, 5.0])
+    risk = robust_risk(cp.abs(x - points), radius=0.2, k=k)
+    least = cp.Problem(cp.Minimize(risk)).solve()
+    problem = cp.Problem(cp.Minimize(cp.square(risk) + risk), [risk <= 9])
+    assert problem.solve() == pytest.approx(least**2 + least, abs=1e-5)
+    points.value = 2 * points.value
+    assert problem.solve(ignore_dpp=True) == pytest.approx(4 * least**2 + 2 * least, abs=1e-5)
+
+
+@pytest.mark.parametrize("k", [0, 0.5, 1, 2])
+def test_cvxpy_chooses_a_solver_with_the_cones_beside_a_quadratic_objective(k):
+    x = cp.Variable()
+    risk = robust_risk(np.array([1, 2, 4]) - x, radius=0.1, k=k)
+    cp.Problem(cp.Minimize(cp.square(x)), [risk <= 0]).solve()
+    assert x.value == pytest.approx(fdro.robust_risk([1, 2, 4], radius=0.1, k=k), abs=1e-6)
+
+
+def test_a_share_stays_linear_so_that_whole_lots_can_be_chosen():
+    lots = cp.Variable(4, integer=True, bounds=[0, 2])
+    risk = robust_risk(-RETURNS @ lots, share=0.5)
+    best = cp.Problem(cp.Minimize(risk), [cp.sum(lots) == 2]).solve(solver=cp.SCIPY)
+    pairs = (RETURNS[:, i] + RETURNS[:, j] for i in range(4) for j in range(4))
+    assert best == pytest.approx(min(fdro.robust_risk(-pair, share=0.5) for pair in pairs))
+
+
+def test_numbers_and_lists_of_expressions_are_losses_too():
+    x = cp.Variable(value=2.0)
+    assert robust_risk([1, x, 3, cp.square(x)], share=0.5).value == 3.5
+    assert robust_risk([1, 2, 3, 4], share=0.5).value == 3.5
+
+
+def test_the_risk_cannot_be_maximised():
+    holdings, limits = portfolio()
+    with pytest.raises(cp.DCPError):
+        cp.Problem(cp.Maximize(robust_risk(RETURNS @ holdings)), limits).solve()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"losses": cp.Variable((3, 1))}, r"one-dimensional .* \(3, 1\)"),
+        ({"losses": cp.log(cp.Variable(3))}, "convex"),
+        ({"share": 0}, "share"),
+        ({"share": 0.5, "radius": 1}, "share"),
+        ({"radius": [0.1, 0.2]}, "radius"),
+        ({"radius": cp.Parameter()}, "radius"),
+        ({"k": 11}, "k must"),
+        ({"sample_weight": [1, 2]}, "sample_weight"),
+        ({"sample_group": [1, None, 2]}, "sample_group"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        robust_risk(**{"losses": cp.Variable(3)} | change)
