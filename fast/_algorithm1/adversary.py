@@ -3,14 +3,17 @@
 import copy
 import operator
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from fast._algorithm1.dense import DenseEngine
 from fast._core.checks import Ball, Seed, Vector, checked_ball, finite_number, positive_integer
 from fast._trees.bst import BstEngine
-from fast._trees.lazy import engine as lazy
+from fast._trees.lazy.engine import lazy_engine
+
+# Up to this n, "auto" keeps the dense engine for k > 1 on the simplex set, as first released.
+LARGEST_DENSE_N = 1000
 
 
 class Engine(Protocol):
@@ -23,31 +26,22 @@ class Engine(Protocol):
     def sample(self, rng: np.random.Generator) -> int: ...
 
 
-class Offer(NamedTuple):
-    build: Callable[[int, Ball], Engine]
-    serves: Callable[[Ball], bool]
-    scope: str
-
-
-ENGINES = {  # fastest first
-    "lazy": Offer(lazy.LazyEngine, lazy.serves, "k > 1 with a delta, and k <= 1 without one"),
-    "bst": Offer(
-        BstEngine, lambda ball: ball.k == 2 and ball.delta is not None, "k = 2 with a delta"
-    ),
-    "dense": Offer(DenseEngine, lambda ball: True, "every k, with or without a delta"),
+ENGINES: dict[str, Callable[[int, Ball], Engine]] = {
+    "lazy": lazy_engine,
+    "bst": BstEngine,
+    "dense": DenseEngine,
 }
 
 
-def choose_engine(name: str, ball: Ball) -> str:
-    able = [candidate for candidate, offer in ENGINES.items() if offer.serves(ball)]
+def choose_engine(name: str, n: int, ball: Ball) -> str:
     if name == "auto":
-        return able[0]
+        return "dense" if ball.k > 1 and ball.delta is None and n <= LARGEST_DENSE_N else "lazy"
     if not isinstance(name, str) or name not in ENGINES:
         raise ValueError(f"engine must be one of {['auto', *ENGINES]}, not {name!r}")
-    if name not in able:
+    if name == "bst" and (ball.k != 2 or ball.delta is None):
         raise ValueError(
-            f"engine {name!r} serves {ENGINES[name].scope}, not k={ball.k:g} with "
-            f"delta={ball.delta}: use {able[0]!r}"
+            f"engine 'bst' serves k = 2 with a delta, not k={ball.k:g} with "
+            f"delta={ball.delta}: use 'lazy'"
         )
     return name
 
@@ -55,28 +49,36 @@ def choose_engine(name: str, ball: Ball) -> str:
 class Adversary:
     """Weights on n items that start uniform and stay in the ball D_k(p) <= rho.
 
-    With `delta=None` they sum to 1. With a `delta` they lie in the relaxed set: each is at least
-    delta / n, and their sum is free.
+    An update is all or nothing, also under Ctrl-C. Threads that share an adversary need a lock.
 
-    ======= ==================== ==============================================
-    engine  a step costs         serves
-    ======= ==================== ==============================================
-    "lazy"  O(log n), amortised  k > 1 with a `delta`; k <= 1 without one
-    "bst"   O(log n), always     k = 2 with a `delta`; the paper's search tree
-    "dense" O(n)                 everything
-    ======= ==================== ==============================================
+    Parameters
+    ----------
+    n : int
+        The number of items.
+    rho : float
+        The size of the ball: sum f_k(n p_i) <= rho.
+    k : float from -10 to 10, default 2
+        The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood.
+    delta : float in (0, 1], optional
+        Without it the weights sum to 1. With it they lie in the relaxed set: each is at least
+        delta / n, and their sum is free.
+    engine : {"auto", "lazy", "bst", "dense"}, default "auto"
+        All take the same steps, up to rounding. "lazy" takes O(log n) a step, amortised; where it
+        falls back to O(n) is in docs/algorithm1.md. "bst" is the paper's search tree, which always
+        takes O(log n) but serves only k = 2 with a `delta`. "dense" takes O(n). "auto" is "lazy",
+        except for k > 1 without a `delta` and n <= 1,000. That choice may change between releases.
+    seed : int, SeedSequence or Generator, optional
+        Seeds `sample`. The draws differ between engines, and may change between releases.
 
-    "auto" takes the first that serves. So chi-square, the default, **needs a delta to be fast**:
-
-    >>> Adversary(1000, rho=2.0).engine
-    'dense'
-    >>> adversary = Adversary(1000, rho=2.0, delta=0.01, seed=0)
+    Examples
+    --------
+    >>> adversary = Adversary(10_000, rho=2.0, seed=0)
     >>> adversary.engine
     'lazy'
     >>> i = adversary.sample()
-    >>> adversary.update(i, 0.0005)
-    >>> round(adversary.weight(i), 6), round(adversary.total(), 6)
-    (0.0015, 1.0005)
+    >>> adversary.update(i, 0.0001)
+    >>> round(adversary.weight(i), 6), adversary.total()
+    (0.0002, 1.0)
     """
 
     def __init__(
@@ -91,12 +93,12 @@ class Adversary:
     ) -> None:
         self._n = positive_integer("n", n)
         self._ball = checked_ball(rho, k, delta)
-        self._name = choose_engine(engine, self._ball)
+        self._name = choose_engine(engine, self._n, self._ball)
         try:
             self._rng = np.random.default_rng(seed)
         except (TypeError, ValueError) as error:
             raise type(error)(f"seed {seed!r} cannot start a generator: {error}") from None
-        self._engine = ENGINES[self._name].build(self._n, self._ball)
+        self._engine = ENGINES[self._name](self._n, self._ball)
 
     @property
     def engine(self) -> str:
@@ -104,14 +106,23 @@ class Adversary:
         return self._name
 
     def sample(self) -> int:
-        """Draw i with probability weight(i) / total()."""
+        """Draw and return an index i, with probability weight(i) / total()."""
         return self._engine.sample(self._rng)
 
     def update(self, i: int, gain: float) -> None:
-        """Take the `mirror_step` that has `gain` at i and 0 elsewhere."""
+        """Take the `mirror_step` that has `gain` at i and 0 elsewhere.
+
+        Parameters
+        ----------
+        i : int
+            An index from 0 to n - 1.
+        gain : float
+            The step size times the estimate of item i's loss. A positive gain raises its weight.
+        """
         self._engine.update(self._checked_index(i), finite_number("gain", gain))
 
     def weight(self, i: int) -> float:
+        """The weight p_i of the item with index i."""
         return self._engine.weight(self._checked_index(i))
 
     def total(self) -> float:

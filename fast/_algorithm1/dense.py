@@ -7,7 +7,7 @@ from fast._core.checks import Ball, Vector
 
 
 class DenseEngine:
-    """O(n) a step, for every k on both sets. The other engines are tested against it."""
+    """O(n) a step, for every ball. The other engines are tested against it."""
 
     def __init__(self, n: int, ball: Ball) -> None:
         self._ball = ball

@@ -1,7 +1,8 @@
 """The x-player of Algorithm 1: mirror steps on a norm ball or on a simplex.
 
-Without a given step size, each uses the domain's radius over the root of the sum of the squared
-subgradients so far, which has the regret of the best constant step up to a small factor.
+Without a given step size, each uses AdaGrad's scalar step (Duchi, Hazan and Singer, 2011): the
+domain's radius over the root of the sum of the squared subgradients so far. Its regret is that of
+the best constant step, up to a small factor.
 """
 
 import math
@@ -32,13 +33,15 @@ class Euclidean:
         if _norm(x0) > self._max_norm * (1 + SLACK):
             raise ValueError(f"x0 has norm {_norm(x0):g}, which is above max_norm={max_norm:g}")
         self._radius = max_norm or max(1.0, _norm(x0))
-        self._path = 0.0
+        self._root_sum = 0.0
         self.x = self._start = self._project(x0)
 
     def descend(self, subgradient: Vector) -> None:
-        self._path = math.hypot(self._path, _norm(subgradient))
-        if self._path > 0:
-            self.x = self._project(self.x - (self._step or self._radius / self._path) * subgradient)
+        self._root_sum = math.hypot(self._root_sum, _norm(subgradient))
+        if self._root_sum > 0:
+            self.x = self._project(
+                self.x - (self._step or self._radius / self._root_sum) * subgradient
+            )
         if self._max_norm == math.inf:
             self._radius = max(self._radius, _norm(self.x - self._start) / 2)
 
@@ -57,12 +60,12 @@ class Entropic:
         self.x = _read_only(x0 / x0.sum())
         self._logs = np.log(self.x)
         self._radius = math.sqrt(-2 * self._logs.min())
-        self._path = 0.0
+        self._root_sum = 0.0
 
     def descend(self, subgradient: Vector) -> None:
-        self._path = math.hypot(self._path, np.abs(subgradient).max())
-        if self._path > 0:
-            self._logs -= (self._step or self._radius / self._path) * subgradient
+        self._root_sum = math.hypot(self._root_sum, np.abs(subgradient).max())
+        if self._root_sum > 0:
+            self._logs -= (self._step or self._radius / self._root_sum) * subgradient
             self._logs -= self._logs.max()
             x = np.exp(self._logs)
             self.x = _read_only(x / x.sum())

@@ -1,6 +1,7 @@
 """Algorithm 1, two-player bandit mirror descent, for any convex loss given as a function."""
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from fast._algorithm1.adversary import Adversary
 from fast._algorithm1.domains import checked_domain
+from fast._algorithm1.loss_range import range_advice
 from fast._core.checks import (
     Seed,
     Vector,
@@ -54,25 +56,54 @@ def bandit_mirror_descent(
 ) -> Descent:
     """Minimise over x the worst case of sum_i p_i loss_i(x), looking at one loss a step.
 
-    Args:
-        oracle: `oracle(i, x)` returns loss i at x and a subgradient. x is read-only.
-        x0: The start, a vector in the domain.
-        n, rho, k, delta, engine, seed: As in `Adversary`; k > 1 needs a `delta` to be fast.
-        steps: How many times to call the oracle.
-        domain: "ball" takes Euclidean steps in |x| <= `max_norm`, or in all space without one.
-            "simplex" takes entropic steps on the probability vectors.
-        loss_bound: The defaults of `shift` and `step_p` suit losses in [0, loss_bound].
-        shift: Taken off each loss. The default is `loss_bound` on the simplex set, where a shift
-            leaves the problem as it is, and 0 on the relaxed set, where it does not. There,
-            "learn" minimises over the shift too, which solves the simplex set's problem up to
-            `delta` times the excess of the robust risk over the mean.
-        step_x: A constant step size. By default it adapts to the subgradients seen.
-        step_p: A constant step size. The default, n^-k sqrt(2 rho / steps) / loss_bound, is the
-            theorems' for 0 <= k <= 1, and theirs without the constant for other k.
-        average_weights: Also return the average of p, which costs O(n) a step.
-        callback: `callback(steps_done, x, adversary)` runs after each step, with the current x.
-            It may raise `StopIteration` to end the run there.
+    This is Algorithm 1. It computes no certificate: evaluate its answer with `worst_case`.
 
+    Parameters
+    ----------
+    oracle : callable
+        `oracle(i, x)` returns loss i at x and a subgradient. x is read-only.
+    x0 : array_like of shape (d,)
+        The start, a vector in the domain.
+    n, rho, k, delta, engine, seed
+        As in `Adversary`.
+    steps : int
+        How many times to call the oracle.
+    domain : {"ball", "simplex"}, default "ball"
+        "ball" takes Euclidean steps, and "simplex" entropic steps on the probability vectors.
+    max_norm : float, optional
+        The radius of the domain "ball". Without it, x is free.
+    loss_bound : float, default 1
+        The defaults of `shift` and `step_p` suit losses in [0, loss_bound].
+    shift : float or "learn", optional
+        Taken off each loss. The default is `loss_bound` on the simplex set, where a shift leaves
+        the problem as it is, and 0 on the relaxed set, where it does not. There, "learn" minimises
+        over the shift too, which solves the simplex set's problem up to `delta` times the excess of
+        the robust risk over the mean.
+    step_x : float, optional
+        A constant step size for x. The default is AdaGrad's, which adapts to the subgradients.
+    step_p : float, optional
+        A constant step size for p. The default, n^-k sqrt(2 rho / steps) / loss_bound, is the
+        theorems' for 0 <= k <= 1, and theirs without the constant for other k.
+    average_weights : bool, default False
+        Also return the average of p, which costs O(n) a step.
+    callback : callable, optional
+        `callback(steps_done, x, adversary)` runs after each step, with the current x. It may raise
+        `StopIteration` to end the run there.
+
+    Returns
+    -------
+    Descent
+        A record of the average `x`, the average `weights` or None, the `steps` taken and the name
+        of the `engine`.
+
+    Warns
+    -----
+    UserWarning
+        If some item's last loss is outside the range that the defaults in use assume, by over a
+        quarter of `loss_bound`. The message says what `loss_bound` to give.
+
+    Examples
+    --------
     The median of three points, guarding against a shift towards the farthest:
 
     >>> points = [0.0, 0.1, 1.0]
@@ -89,11 +120,13 @@ def bandit_mirror_descent(
     max_norm = None if max_norm is None else _positive("max_norm", max_norm)
     player = checked_domain(domain, finite_vector("x0", x0).copy(), max_norm, step_x)
     adversary = Adversary(n, rho=rho, k=k, delta=delta, engine=engine, seed=seed)
+    default_step = step_p is None
     if step_p is None:
         step_p = float(n) ** -ball.k * math.sqrt(2 * ball.rho / steps) / loss_bound
     elif (step_p := finite_number("step_p", step_p)) < 0:
         raise ValueError(f"step_p must be at least 0, not {step_p}")
     level, step_level = _checked_shift(shift, ball.delta, loss_bound, steps)
+    last_losses = np.full(n, np.nan)
 
     x_sum = np.zeros_like(player.x)
     p_sum = np.zeros(n) if average_weights else None
@@ -103,6 +136,7 @@ def bandit_mirror_descent(
             p_sum += adversary.weights()
         i, total = adversary.sample(), adversary.total()
         loss, subgradient = _ask(oracle, i, player.x)
+        last_losses[i] = loss
         adversary.update(i, step_p * total * (loss - level) / adversary.weight(i))
         player.descend(total * subgradient)
         level -= step_level * (1 - total)
@@ -111,6 +145,11 @@ def bandit_mirror_descent(
                 callback(done, player.x, adversary)
             except StopIteration:
                 break
+    # On the relaxed set the default shift is 0, whatever the bound.
+    fixed_shift = step_level == 0 and (shift is not None or ball.delta is not None)
+    advice = range_advice(last_losses, loss_bound, level if fixed_shift else None)
+    if advice and ball.rho > 0 and (default_step or not fixed_shift):
+        warnings.warn(advice, stacklevel=2)
     return Descent(x_sum / done, None if p_sum is None else p_sum / done, done, adversary.engine)
 
 

@@ -14,6 +14,7 @@ from fast._trees.tree import (
     Summary,
     Tree,
     build,
+    empty,
     enlarged,
     from_here_up,
     insert,
@@ -31,9 +32,17 @@ UNIT = 4.0
 class RiskTree(MutableMapping[Hashable, float]):
     """A mapping from keys to losses that knows their chi-square robust risk.
 
-    Setting a loss, deleting one and asking for `risk` each take O(log n). `losses` is a mapping,
-    or an array whose keys are then its positions 0, 1, 2, ... Keys iterate as in a `dict`.
+    Setting a loss, deleting one and asking for `risk` each take O(log n). Keys iterate as in a
+    `dict`. After Ctrl-C, a change has either happened or not, and `risk` agrees with the items.
+    Threads that share a tree need a lock.
 
+    Parameters
+    ----------
+    losses : mapping or array_like, optional
+        The first items. An array's keys are its positions 0, 1, 2, ...
+
+    Examples
+    --------
     >>> window = RiskTree([1.0, 2.0, 3.0, 9.0])
     >>> window[3] = 4.0
     >>> round(window.risk(rho=0.5), 6)
@@ -55,12 +64,28 @@ class RiskTree(MutableMapping[Hashable, float]):
         self._losses = vector.copy()  # by node; a key would lose the last bits of a subnormal loss
         self._nodes: dict[Hashable, int] = dict(zip(keys, nodes, strict=True))
         self._freed_nodes: list[int] = []
+        # `_nodes` and `_losses` hold the items, and each change to them is one assignment. The tree
+        # and the freed nodes follow, and are not to be trusted while this is set.
+        self._changing = False
 
     def risk(self, *, rho: float) -> float:
-        """The largest p . losses over the simplex with sum (n p_i - 1)^2 / 2 <= rho."""
+        """The chi-square robust risk of the losses that the tree holds now.
+
+        Parameters
+        ----------
+        rho : float
+            The size of the ball: sum (n p_i - 1)^2 / 2 <= rho.
+
+        Returns
+        -------
+        float
+            The largest p . losses over the probability vectors p in the ball.
+        """
         rho = checked_rho(rho)
         if not self._nodes:
             raise ValueError("an empty RiskTree has no risk: add a loss first")
+        if self._changing:
+            self._restore()
         return UNIT * _risk(self._tree, rho)
 
     def __getitem__(self, key: Hashable) -> float:
@@ -69,18 +94,23 @@ class RiskTree(MutableMapping[Hashable, float]):
     def __setitem__(self, key: Hashable, loss: float) -> None:
         loss = _checked_loss(key, loss)
         node = self._nodes.get(key)
+        self._begin_change()
         if node is None:
             node = self._unused_node()
             insert(self._tree, node, loss / UNIT)
-            self._nodes[key] = node
         else:
             move(self._tree, node, loss / UNIT)
         self._losses[node] = loss
+        self._nodes[key] = node
+        self._changing = False
 
     def __delitem__(self, key: Hashable) -> None:
-        node = self._nodes.pop(key)
+        node = self._nodes[key]
+        self._begin_change()
+        del self._nodes[key]
         remove(self._tree, node)
         self._freed_nodes.append(node)
+        self._changing = False
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._nodes)
@@ -99,7 +129,23 @@ class RiskTree(MutableMapping[Hashable, float]):
         return twin
 
     def clear(self) -> None:
-        RiskTree.__init__(self)
+        self._changing = True
+        self._nodes = {}
+        self._losses = np.empty(0)
+        self._restore()
+
+    def _begin_change(self) -> None:
+        if self._changing:
+            self._restore()
+        self._changing = True
+
+    def _restore(self) -> None:
+        """Make the tree afresh from the items, after a change that was interrupted."""
+        self._tree = empty(self._losses.size)
+        for node in self._nodes.values():
+            insert(self._tree, node, self._losses[node] / UNIT)
+        self._freed_nodes = sorted(set(range(self._losses.size)) - set(self._nodes.values()))
+        self._changing = False
 
     def _unused_node(self) -> int:
         if self._freed_nodes:

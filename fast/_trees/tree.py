@@ -1,8 +1,8 @@
 """The balanced search tree of Appendix C: an AVL tree whose nodes summarise their subtrees.
 
 A tree is one array of records, and a node is its index. Nodes are reached by index and parent
-link, never by searching for a key, so ties need no care. The last record, `NIL`, stands for every
-missing child, and holds the root as its left child.
+link, never by searching for a key, so equal keys need no care. The last record, `NIL`, stands for
+every missing child, and holds the root as its left child.
 
 The paper stores sums and sums of squares, which cancel and overflow. A node here stores the count,
 mean and standard deviation of its subtree, recomputed from its children whenever they change.

@@ -1,8 +1,7 @@
 """The lazy engine and its kernels, for the compiled loop in `fdro` and the claim `series`."""
 
 from fast._core.prefetch import prefetch
-from fast._trees.lazy.engine import LazyEngine, height, try_step
-from fast._trees.lazy.sampler import throw
+from fast._trees.lazy.engine import LazyEngine, try_draw, try_step
 from fast._trees.lazy.series import REACH, expand
 from fast._trees.lazy.state import TERMS, E, State, inline_kernel, lean_kernel
 
@@ -13,10 +12,9 @@ __all__ = [
     "LazyEngine",
     "State",
     "expand",
-    "height",
     "inline_kernel",
     "lean_kernel",
     "prefetch",
-    "throw",
+    "try_draw",
     "try_step",
 ]

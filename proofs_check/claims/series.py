@@ -121,7 +121,7 @@ def engine_polynomial(run: Run, reach: float = REACH) -> Cases:
         for i, gain in pushes(run, 20, ball.k, 40):
             engine.update(i, gain)
         state, cells, _ = engine.parts
-        for t in 1 + np.array([-reach, reach]) / state["speed"]:
+        for t in 1 + np.array([-reach, reach]) / state["sensitivity"]:
             exact = mp.fsum(e * g(mpf(t) * e, mpf(ball.k)) for e in map(mpf, cells[:, E])) / 20
             yield close(expand(state, t)[1], exact, 1e-14, k=ball.k, t=t)
 

@@ -97,25 +97,25 @@ def play_compiled():
     darts = np.random.default_rng(0).random((10**7 + 8, 2))
 
     @numba.njit(error_model="numpy", _nrt=False)
-    def loop(state, cells, tree, darts, pushes, start):
+    def loop(state, cells, tree, darts, increments, start):
         for at in range(start, len(darts) - 8):
             ahead = int(darts[at + 8, 0] * state.n)
             prefetch(cells, ahead * cells.shape[1])
-            prefetch(pushes, ahead)
+            prefetch(increments, ahead)
             i = try_draw(state, cells, tree, darts[at, 0], darts[at, 1])
             if i >= 0:
-                push = pushes[i] * state.average / height(state, cells, i)
-                if not try_step(state, cells, tree, i, push):
-                    return at + 1, i, push
+                increment = increments[i] * state.average / height(state, cells, i)
+                if not try_step(state, cells, tree, i, increment):
+                    return at + 1, i, increment
         return len(darts), -1, 0.0
 
     def play(player):
         engine, at = player.adversary._engine, 0
-        pushes = player.step * player.n ** player.ball["k"] * player.losses
+        increments = player.step * player.n ** player.ball["k"] * player.losses
         while at < len(darts):
-            at, i, push = loop(*engine.parts, darts, pushes, at)
+            at, i, increment = loop(*engine.parts, darts, increments, at)
             if i >= 0:
-                engine.update(i, push / engine.push_per_gain)
+                engine.update(i, increment / engine.increment_per_gain)
 
     play(Player(1000, 2, 1.92, 10**7))  # compiles
     return play

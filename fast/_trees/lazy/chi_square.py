@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from fast._core.checks import Vector
-from fast._trees.lazy.sampler import LOOSEST_SLAB, cover
-from fast._trees.lazy.state import E, State, inline_kernel
+from fast._trees.lazy.sampler import LOOSEST_ENVELOPE, cover
+from fast._trees.lazy.state import SMALLEST_T, E, State, inline_kernel
 
-SMALLEST_T = 1e-50  # With LARGEST_SQUARES, this keeps the squares of e finite.
-LARGEST_SQUARES = 1e200
+LARGEST_SQUARES = 1e200  # of q - 1; with SMALLEST_T, this keeps the squares of e finite
 LARGEST_FALL = 1024.0  # A running sum that falls further has lost three digits.
 
 
@@ -24,13 +23,13 @@ def load(state: State, q: Vector) -> tuple[Vector, Vector]:
     return e.reshape(-1, 1), u
 
 
-def heights(state: State, cells: Vector) -> Vector:
+def scaled_weights(state: State, cells: Vector) -> Vector:
     result: Vector = np.maximum(1 + state.t * cells[:, E], state.delta)
     return result
 
 
 @inline_kernel
-def height(state: State, cells: Vector, i: int) -> float:
+def scaled_weight(state: State, cells: Vector, i: int) -> float:
     result: float = max(1 + state.t * cells[i, E], state.delta)
     return result
 
@@ -52,14 +51,14 @@ def _shrinkage(others: float, z: float, rho: float, delta: float) -> float:
 
 
 @inline_kernel
-def step(state: State, cells: Vector, tree: Vector, i: int, push: float) -> bool:
-    """Add `push` to n p_i and project. False means that the weights have not moved."""
+def step(state: State, cells: Vector, tree: Vector, i: int, increment: float) -> bool:
+    """Add `increment` to n p_i and project. False means that the weights have not moved."""
     t, old = state.t, cells[i, E]
     if not t * t * state.sum_squares < LARGEST_SQUARES:
         return False
     others = max(state.sum_squares - old * old, 0.0)
-    z = t * old + push
-    e = old + push / t
+    z = t * old + increment
+    e = old + increment / t
     t *= _shrinkage(t * t * others, z, state.rho, state.delta)
     if t < SMALLEST_T:
         return False
@@ -67,12 +66,12 @@ def step(state: State, cells: Vector, tree: Vector, i: int, push: float) -> bool
         e = (state.delta - 1) / t
     sum_u = state.sum_u + (e - old)
     mean = 1 - t + t * sum_u / state.n
-    if LOOSEST_SLAB * mean < 1 - t + t * state.cap or LARGEST_FALL * mean < state.peak:
+    if LOOSEST_ENVELOPE * mean < 1 - t + t * state.cap or LARGEST_FALL * mean < state.peak:
         return False
 
     cells[i, E] = e
     state.t, state.average, state.peak = t, mean, max(state.peak, mean)
     state.sum_u, state.sum_squares = sum_u, others + e * e
-    state.lift, state.stretch = 1 - t, t
+    state.offset, state.factor = 1 - t, t
     cover(state, tree, i, max(1 + old, state.delta), max(1 + e, state.delta))
     return True

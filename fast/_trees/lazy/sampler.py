@@ -1,7 +1,8 @@
-"""Exact sampling, by throwing darts at a histogram that covers the weights.
+"""Exact sampling by rejection (von Neumann's method), from an envelope that is cheap to keep.
 
-Column i of the histogram is a slab of one height for all, and above it a spike if u_i passes `cap`.
-The spikes are the leaves of a sum tree. Most weights have none, so most steps never touch the tree.
+The envelope of weight i is offset + factor (top + max(0, u_i - cap)). So it is a mixture of a
+uniform part, which is drawn in O(1), and of the excesses over `cap`, which are the leaves of a sum
+tree. Most weights have no excess, so most steps never touch the tree.
 """
 
 import numpy as np
@@ -9,15 +10,16 @@ import numpy as np
 from fast._core.checks import Vector
 from fast._trees.lazy.state import State, inline_kernel, lean_kernel
 
-# A step that would leave the slab this many times the mean weight is refused.
-LOOSEST_SLAB = 8.0
+# The engine rebuilds once the envelope is this many times the mean weight. Less would mean more
+# rebuilds, and more would mean more rejections.
+LOOSEST_ENVELOPE = 8.0
 
 
 def build_tree(state: State, u: Vector) -> Vector:
     """Node j is the sum of nodes 2 j and 2 j + 1, and coordinate i is node n + i."""
     state.cap = 2 * min(1.0, u.mean())
     state.top = min(u.max(), state.cap)
-    state.lift, state.stretch = 0.0, 1.0
+    state.offset, state.factor = 0.0, 1.0
     tree = np.zeros(2 * u.size)
     if state.top == state.cap:
         np.maximum(u - state.cap, 0.0, out=tree[u.size :])
@@ -33,7 +35,7 @@ def _add_up(tree: Vector) -> None:
 
 @inline_kernel
 def cover(state: State, tree: Vector, i: int, old_u: float, u: float) -> None:
-    """Fit column i to a new u."""
+    """Fit the envelope of coordinate i to a new u."""
     state.top = max(state.top, min(u, state.cap))
     if max(old_u, u) > state.cap:
         node = state.n + i
@@ -46,18 +48,26 @@ def cover(state: State, tree: Vector, i: int, old_u: float, u: float) -> None:
 
 
 @inline_kernel
-def throw(state: State, tree: Vector, across: float, up: float) -> tuple[int, float]:
-    """The column and the height of a uniform point of the histogram, from two draws in [0, 1)."""
+def envelope_parts(state: State, tree: Vector) -> tuple[float, float]:
+    """The mean heights of the envelope's uniform part and of its excesses."""
+    return state.offset + state.factor * state.top, state.factor * tree[1] / state.n
+
+
+@inline_kernel
+def propose(state: State, tree: Vector, first: float, second: float) -> tuple[int, float]:
+    """A uniform point under the envelope, as an index and a level, from two draws in [0, 1).
+
+    The caller accepts the index if the level is below its weight.
+    """
     n = state.n
-    slab = state.lift + state.stretch * state.top
-    spikes = state.stretch * tree[1] / n
-    height = up * (slab + spikes)
-    if height < slab:
-        return int(across * n), height
-    node, rest = 1, across * tree[1]
+    uniform, excess = envelope_parts(state, tree)
+    level = second * (uniform + excess)
+    if level < uniform:
+        return int(first * n), level
+    node, rest = 1, first * tree[1]
     while node < n:
         node *= 2
         if rest >= tree[node] and tree[node + 1] > 0:
             rest -= tree[node]
             node += 1
-    return node - n, slab + (height - slab) / spikes * state.stretch * tree[node]
+    return node - n, uniform + (level - uniform) / excess * state.factor * tree[node]

@@ -1,7 +1,9 @@
-"""The step for every other k, from a power series in h = t - 1. docs/lazy-engine.md derives it.
+"""The step for every k but 2, from a power series in h = t - 1. docs/algorithm1.md derives it.
 
 With v = e / (1 + (k - 1) e), a weight is g(t e) = u g(h v). So the moments of v give
 W(t) = mean (g(t e)^k - 1) / k as a polynomial in h, and W gives the mean and the divergence.
+A coordinate's *sensitivity* is max(1, |k - 1|) |v|: its series converges while |h| times that is
+below 1.
 """
 
 import math
@@ -9,19 +11,25 @@ import math
 import numpy as np
 
 from fast._core.checks import Vector
+from fast._trees.lazy import near_floor
 from fast._trees.lazy.elementary import exp, expm1_over, log1p_over
-from fast._trees.lazy.sampler import LOOSEST_SLAB, cover
+from fast._trees.lazy.near_floor import ANCHOR, is_listed
+from fast._trees.lazy.sampler import LOOSEST_ENVELOPE, cover
 from fast._trees.lazy.state import TERMS, E, State, U, W, inline_kernel, lean_kernel
 
-REACH = 0.125  # The largest |h| speed. The series' relative error is then below 2^-53.
+REACH = 0.125  # The largest |h| sensitivity. The series' relative error is then below 2^-53.
 NEGLIGIBLE = REACH**TERMS
-FASTEST = 16384.0  # The largest speed: it multiplies the rounding error of t in the weights.
-LARGEST_LOG = 600.0  # of a weight or its k-th power
-TRAFFIC = 256.0  # The moments may carry this many times the rounding error of a centred sum.
+MOST_SENSITIVE = 16384.0  # It multiplies the rounding error of t, which must stay below 1e-11.
+# While the list of `near_floor` is short, it also takes weights that would force many rebuilds.
+SENSITIVE, SHORT_LIST = 64.0, 8
+LARGEST_LOG = 600.0  # of a weight or its k-th power, which leaves room to sum them
+ERROR_GROWTH = 256.0  # The moments may carry this many times the rounding error of a centred sum.
 SMALLEST_MEAN = 1e-3  # The mean is 1 plus a polynomial, so below this it has lost three digits.
 RECIPROCALS = 1 / np.arange(1.0, TERMS + 1)
-NEWTON_STEPS = 60
+NEWTON_STEPS = 60  # Two or three are usual, and some twenty beside a branch point.
 NEWTON_ERROR = 1e-14  # in a weight; the next step corrects it, so it does not build up
+T_RESOLUTION = 1e-15  # A few ulps: a smaller move of t is rounding.
+BALL_ERROR = 1e-11  # of the radius; what is accepted where t cannot resolve more
 
 
 def prepare(state: State) -> None:
@@ -29,12 +37,11 @@ def prepare(state: State) -> None:
     n, k, radius = int(state.n), float(state.k), float(state.rho / state.n)
     j = np.arange(TERMS - 1)
     state.coefficients = np.cumprod([1 / n, *((1 - j * (k - 1)) / (j + 1))])
-    state.traffic_limit = TRAFFIC * n * min(1.0, math.sqrt(radius))
-    if state.delta > 0:
-        log_delta = math.log(state.delta)
+    state.magnitude_limit = ERROR_GROWTH * n * min(1.0, math.sqrt(radius))
+    if (delta := float(state.delta)) > 0:
         state.limit = radius
-        state.floor_e = expm1_over(log_delta, k - 1)
-        state.floor_cost = (state.delta * state.floor_e - expm1_over(log_delta, k)) / n
+        state.floor_e = floor_e = expm1_over(math.log(delta), k - 1)
+        state.floor_cost = (delta * floor_e - expm1_over(math.log(delta), k)) / n
     else:
         # For 0 < k < 1 the divergence is bounded, and a larger ball never binds.
         binds = k * (k - 1) * radius > -1
@@ -44,28 +51,35 @@ def prepare(state: State) -> None:
 def load(state: State, q: Vector) -> tuple[Vector, Vector]:
     """Fill in the moments for the weights q = n p, and return the cells and their u."""
     k = state.k
-    cells = np.empty((q.size, 3))
-    log_q = np.log(q)
-    with np.errstate(over="ignore"):
+    cells = np.zeros((q.size, near_floor.COLUMNS if state.most_listed else W + 1))
+    with np.errstate(all="ignore"):  # What is not finite here makes the state stale.
+        log_q = np.log(q)
         for column, power in (E, k - 1), (W, k):
             cells[:, column] = log_q if abs(power) < 1e-20 else np.expm1(power * log_q) / power
     cells[:, U] = q
     state.average, state.scale = q.mean(), 1.0
-    state.spent = not _admit_all(state, cells)
+    state.stale = not _admit_all(state, cells)
     return cells, q
 
 
-def heights(state: State, cells: Vector) -> Vector:
-    if state.t == 1:  # Then e is not needed, and may have overflowed.
-        return cells[:, U].copy()
-    a, e = state.k - 1, cells[:, E]
-    y = (state.t - 1) * e / (1 + a * e)
-    result: Vector = cells[:, U] * np.exp(y if a == 0 else np.log1p(a * y) / a)
-    return result
+def scaled_weights(state: State, cells: Vector) -> Vector:
+    """Every g(t e)."""
+    q, a, e = cells[:, U].copy(), state.k - 1, cells[:, E]
+    if state.t != 1:  # Otherwise e is not needed, and may have overflowed.
+        with np.errstate(all="ignore"):  # for the listed weights, which are overwritten
+            y = (state.t - 1) * e / (1 + a * e)
+            q *= np.exp(y if a == 0 else np.log1p(a * y) / a)
+    if state.most_listed:
+        for i in np.flatnonzero(cells[:, ANCHOR]):
+            q[i] = near_floor.weight_at(state, cells, i, state.t)
+    return q
 
 
 @inline_kernel
-def height(state: State, cells: Vector, i: int) -> float:
+def scaled_weight(state: State, cells: Vector, i: int) -> float:
+    """g(t e_i)."""
+    if is_listed(cells, i):
+        return near_floor.weight_at(state, cells, i, state.t)
     u: float = cells[i, U]
     if state.t == 1:
         return u
@@ -85,20 +99,30 @@ def _add(state: State, e: float, u: float, w: float) -> None:
 
 
 @inline_kernel
-def _speed(e: float, k: float) -> float:
+def _sensitivity(e: float, k: float) -> float:
     """max(1, |k - 1|) |v|, which is infinite from the pole or the zero of g onwards."""
     base = 1 + (k - 1) * e
     return max(1.0, abs(k - 1)) * abs(e) / base if 0 < base < 1e200 else math.inf
+
+
+@inline_kernel
+def _belongs_on_list(state: State, e: float) -> bool:
+    if state.listed >= state.most_listed or e >= 0:
+        return False
+    return _sensitivity(e, state.k) > (SENSITIVE if state.listed < SHORT_LIST else MOST_SENSITIVE)
 
 
 @lean_kernel
 def _admit_all(state: State, cells: Vector) -> bool:
     for i in range(state.n):
         e, u = cells[i, E], cells[i, U]
-        state.speed = max(state.speed, _speed(e, state.k))
-        if state.speed > FASTEST:
+        if _belongs_on_list(state, e):
+            near_floor.add(state, cells, i, e, u, math.pow(u, state.k - 1), 1.0)
+            continue
+        state.sensitivity = max(state.sensitivity, _sensitivity(e, state.k))
+        if state.sensitivity > MOST_SENSITIVE:
             return False
-        state.traffic += abs(e * u)
+        state.magnitude += abs(e * u)
         _add(state, e, u, cells[i, W])
     return True
 
@@ -107,23 +131,23 @@ def _admit_all(state: State, cells: Vector) -> bool:
 def _admit(state: State, e: float) -> tuple[float, float]:
     """Add a new coordinate to the moments, and return its u and w; u = 0 if it cannot be held."""
     k = state.k
-    state.speed = max(state.speed, _speed(e, k))
-    if state.speed > FASTEST:
+    state.sensitivity = max(state.sensitivity, _sensitivity(e, k))
+    if state.sensitivity > MOST_SENSITIVE:
         return 0.0, 0.0
     log_u = log1p_over(e, k - 1)
     if abs(log_u) * max(1.0, abs(k)) > LARGEST_LOG:
         return 0.0, 0.0
     u, w = exp(log_u), expm1_over(log_u, k)
-    state.traffic += abs(e * u)
+    state.magnitude += abs(e * u)
     _add(state, e, u, w)
     return u, w
 
 
 @inline_kernel
 def expand(state: State, t: float) -> tuple[float, float, float]:
-    """W(t) and its first two derivatives. Needs |t - 1| speed <= REACH."""
+    """W(t) and its first two derivatives, from the moments. Needs |t - 1| sensitivity <= REACH."""
     h, moments, coefficients = t - 1, state.moments, state.coefficients
-    ratio = abs(h) * state.speed
+    ratio = abs(h) * state.sensitivity
     area = slope = coefficients[0] * moments[0]
     bend, power, size = 0.0, 1.0, ratio
     for j in range(1, TERMS):
@@ -139,25 +163,31 @@ def expand(state: State, t: float) -> tuple[float, float, float]:
 
 
 @inline_kernel
-def _renyi(k: float, w: float, tilt: float, mean: float, log_mean: float) -> float:
+def _renyi(k: float, w: float, t_slope: float, mean: float, log_mean: float) -> float:
     """log(mean q^k) / (k (k - 1)) on the simplex set, in the form that is smooth near this k."""
     if k < 0.5:
         return (log1p_over(w, k) - log_mean) / (k - 1)
-    return (log1p_over(tilt / mean, k - 1) - log_mean) / k
+    return (log1p_over(t_slope / mean, k - 1) - log_mean) / k
 
 
 @inline_kernel
-def _solve(state: State, t: float, limit: float) -> tuple[float, float, float]:
+def _solve(state: State, cells: Vector, t: float, limit: float) -> tuple[float, float, float]:
     """The largest t with its scale at most `state.scale` and its divergence at most `limit`.
 
     Both rise with t, so each iteration takes the lower of their two Newton steps. Returns t, the
     mean and the scale, or zeros if the search leaves the range where the series is accurate.
     """
-    k, speed = state.k, state.speed
+    k = state.k
     for _ in range(NEWTON_STEPS):
-        if not (t > 0 and abs(t - 1) * speed <= REACH and t * state.traffic <= state.traffic_limit):
+        v = state.sensitivity
+        if not (t > 0 and abs(t - 1) * v <= REACH and t * state.magnitude <= state.magnitude_limit):
             break
         w, slope, bend = expand(state, t)
+        if state.listed > 0:
+            more = near_floor.expand(state, cells, t)
+            w, slope, bend, v = w + more[0], slope + more[1], bend + more[2], max(v, more[3])
+            if not bend < math.inf:
+                break
         excess = k * w - (k - 1) * t * slope
         mean, mean_slope = 1 + excess, slope - (k - 1) * t * bend
         if state.delta > 0:
@@ -178,36 +208,73 @@ def _solve(state: State, t: float, limit: float) -> tuple[float, float, float]:
                 break
             move = (limit - divergence) / divergence_slope
             scale_after = scale + scale_slope * move
-        # Newton's next move would be about move^2 (speed + 1 / t), and v turns that into a weight.
-        if move * move * (speed + 1 / t) * speed <= NEWTON_ERROR and abs(move) < 1e-3 * t:
+            if state.listed > 0 and abs(move) < T_RESOLUTION * t:
+                if abs(limit - divergence) <= BALL_ERROR * limit:
+                    return t, mean, scale
+                move = math.copysign(T_RESOLUTION * t, move)
+        # Newton's next move would be about move^2 (v + 1 / t), and v turns that into a weight.
+        if move * move * (v + 1 / t) * v <= NEWTON_ERROR and abs(move) < 1e-3 * t:
             return t + move, mean + mean_slope * move, scale_after
         t += move
     return 0.0, 0.0, 0.0
 
 
+@inline_kernel
+def _meet_floor(state: State, cells: Vector, e: float) -> tuple[float, float]:
+    """For a coordinate that is below the floor at the present t: its e, and a t that floors it.
+
+    That t is the answer unless the ball demands a smaller one, which lifts the weight again. It is
+    0 if the series cannot tell.
+    """
+    t_floor = state.floor_e / e
+    if not state.floor_cost < state.limit:
+        return e, t_floor
+    t = _solve(state, cells, state.t, state.limit - state.floor_cost)[0]
+    if t == 0:
+        return e, 0.0
+    return (state.floor_e / t, t) if t > t_floor else (e, t_floor)
+
+
 @lean_kernel
-def step(state: State, cells: Vector, tree: Vector, i: int, push: float) -> bool:
-    """Add `push` to f_k'(n p_i) and project. False means that the weights have not moved."""
-    old_u = cells[i, U]
-    _add(state, cells[i, E], -old_u, -cells[i, W])
-    e = cells[i, E] + push / state.scale
-    t = state.t
-    if state.delta > 0 and t * e < state.floor_e and state.floor_cost < state.limit:
-        # Suppose that it lands on the floor. If the others then shrink t enough to lift it off,
-        # the supposition was wrong, and t is a good start.
-        t = _solve(state, t, state.limit - state.floor_cost)[0]
+def step(state: State, cells: Vector, tree: Vector, i: int, increment: float) -> bool:
+    """Add `increment` to f_k'(n p_i) and project. False means that the weights have not moved."""
+    a, t, was_listed = state.k - 1, state.t, is_listed(cells, i)
+    old_e, old_u, old_w = cells[i, E], cells[i, U], cells[i, W]
+    e = old_e + increment / state.scale
+    if was_listed:
+        near_floor.remove(state, cells, i)
+        power = near_floor.power_at(state, cells, i, t) + a * increment
+        floored = power < math.pow(state.delta, a)
+    else:
+        _add(state, old_e, -old_u, -old_w)
+        power, floored = 1 + a * t * e, state.delta > 0 and t * e < state.floor_e
+    if floored:
+        e, t = _meet_floor(state, cells, e)
         if t == 0:
             return False
-        e = max(e, state.floor_e / t)
-    u, w = _admit(state, e)
-    if u == 0:
-        return False
-    t, mean, scale = _solve(state, t, state.limit)
-    if mean < SMALLEST_MEAN or LOOSEST_SLAB * mean < state.cap:
+
+    joins_list, old_anchor = _belongs_on_list(state, e), cells[i, ANCHOR] if was_listed else 0.0
+    if joins_list:
+        w = math.pow(state.delta, a) if floored else power
+        u = state.delta if floored else math.pow(w, 1 / a)
+        near_floor.add(state, cells, i, e, u, w, t)
+    else:
+        u, w = _admit(state, e)
+        if u == 0:
+            return False
+    t, mean, scale = _solve(state, cells, t, state.limit)
+    highest_listed = near_floor.expand(state, cells, t)[4] if state.listed > 0 else 0.0
+    if mean < SMALLEST_MEAN or LOOSEST_ENVELOPE * mean < state.cap + highest_listed:
+        if joins_list:
+            cells[i, E], cells[i, U], cells[i, W] = old_e, old_u, old_w
+            cells[i, ANCHOR] = old_anchor
         return False
 
     cells[i, E], cells[i, U], cells[i, W] = e, u, w
+    if was_listed and not joins_list:
+        cells[i, ANCHOR] = 0.0
     state.t, state.average, state.scale = t, mean, scale
-    state.stretch = 1 / (1 - abs(t - 1) * state.speed)  # at least every g(h v)
+    state.offset = highest_listed
+    state.factor = 1 / (1 - abs(t - 1) * state.sensitivity)  # at least every g(h v)
     cover(state, tree, i, old_u, u)
     return True

@@ -14,6 +14,8 @@ ENGINES = [
     {"engine": "lazy", "delta": 0.1},
     {"engine": "lazy", "k": 3, "delta": 0.1},
     {"engine": "lazy", "k": 0},
+    {"engine": "lazy", "k": 1, "delta": 0.1},
+    {"engine": "lazy"},
 ]
 every_engine = pytest.mark.parametrize("options", ENGINES, ids=str)
 
@@ -24,19 +26,18 @@ def test_the_docstring():
 
 
 @pytest.mark.parametrize(
-    ("k", "delta", "engine"),
+    ("n", "k", "delta", "engine"),
     [
-        (2, None, "dense"),
-        (2, 0.1, "lazy"),
-        (1, None, "lazy"),
-        (1, 0.1, "dense"),
-        (1.001, None, "dense"),
-        (1.001, 1, "lazy"),
-        (-10, None, "lazy"),
+        (1000, 2, None, "dense"),
+        (1001, 2, None, "lazy"),
+        (1001, 3, None, "lazy"),
+        (3, 2, 0.1, "lazy"),
+        (3, 1, None, "lazy"),
+        (3, 1, 0.1, "lazy"),
     ],
 )
-def test_auto_picks_the_fastest_engine_that_serves(k, delta, engine):
-    assert Adversary(3, rho=1, k=k, delta=delta).engine == engine
+def test_auto_is_lazy_but_for_a_small_simplex_with_zeros(n, k, delta, engine):
+    assert Adversary(n, rho=1, k=k, delta=delta).engine == engine
 
 
 @every_engine
@@ -120,23 +121,6 @@ def test_weight_checks_its_index():
         Adversary(3, rho=1, k=1).weight(3)
 
 
-@pytest.mark.parametrize("gain", [1e6, -1e6, -60.0])
-def test_a_dense_step_that_fails_leaves_the_lazy_engine_usable(gain, monkeypatch):
-    def interrupt(*args, **kwargs):
-        raise KeyboardInterrupt
-
-    adversary = Adversary(3, rho=1, k=0)
-    with monkeypatch.context() as patch:
-        patch.setattr("fast._trees.lazy.engine.mirror_step", interrupt)
-        adversary.update(0, 0.3)
-        before = adversary.weights()
-        with pytest.raises(KeyboardInterrupt):
-            adversary.update(0, gain)
-    assert adversary.weights() == pytest.approx(before, rel=1e-15)
-    adversary.update(1, 0.3)
-    assert adversary.weights() == pytest.approx(mirror_step(before, [0, 0.3, 0], rho=1, k=0))
-
-
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
@@ -149,7 +133,6 @@ def test_a_dense_step_that_fails_leaves_the_lazy_engine_usable(gain, monkeypatch
         ({"seed": "a"}, TypeError, "seed 'a' cannot"),
         ({"engine": "tree"}, ValueError, "engine must be one of .*'auto', 'lazy'.*not 'tree'"),
         ({"engine": ["lazy"]}, ValueError, "engine must be one of"),
-        ({"engine": "lazy"}, ValueError, "k > 1 with a delta.*k=2 with delta=None: use 'dense'"),
         ({"engine": "bst"}, ValueError, "'bst' serves k = 2 with a delta"),
         ({"engine": "bst", "k": 3, "delta": 0.1}, ValueError, "not k=3 .* use 'lazy'"),
     ],

@@ -1,5 +1,6 @@
 import doctest
 import math
+import re
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ def test_it_finds_the_robust_optimum(k, delta, shift):
         return worst_case(losses, rho=0.3, k=k, delta=None if shift else delta) @ losses
 
     best = optimize.minimize_scalar(risk, bounds=(0, 1)).x
-    options = {"rho": 0.3, "k": k, "delta": delta, "shift": shift, "loss_bound": 0.3, "seed": 0}
+    options = {"rho": 0.3, "k": k, "delta": delta, "shift": shift, "loss_bound": 0.4, "seed": 0}
     result = bandit_mirror_descent(squared_distance, [0.0], 6, steps=8000, **options)
     assert best - POINTS.mean() > 0.05
     assert result.x[0] == pytest.approx(best, abs=0.015)
@@ -225,3 +226,45 @@ def test_bad_arguments(options, error, message):
     arguments = {"oracle": squared_distance, "x0": [0.5], "n": 1, "rho": 1, "steps": 1}
     with pytest.raises(error, match=message):
         bandit_mirror_descent(**{**arguments, **options})
+
+
+def centre_of(points, offset=0.0, **options):
+    def oracle(i, x):
+        return abs(x[0] - points[i]) + offset, np.sign(x - points[i])
+
+    options = {"rho": 3.0, "k": 1, "steps": 5000, "seed": 0, **options}
+    return bandit_mirror_descent(oracle, [0.0], len(points), **options).x[0]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("offset", [0.0, -200.0])
+def test_losses_out_of_range_get_a_warning_whose_advice_works(offset):
+    with pytest.warns(UserWarning, match=r"the defaults assume \[0, 1\]") as caught:
+        assert abs(centre_of([0, 10, 100], offset) - 50) > 10
+    advice = re.search(
+        r"(?:add (\S+) to every loss and )?give loss_bound=(\S+)", str(caught[0].message)
+    )
+    assert caught[0].filename == __file__
+    found = centre_of([0, 10, 100], offset + float(advice[1] or 0), loss_bound=float(advice[2]))
+    assert found == pytest.approx(50, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"step_p": 0.1}, "loss_bound=7 "),
+        ({"shift": 9.0}, "loss_bound=2 "),
+        ({"delta": 0.1}, "loss_bound=7 "),
+        ({"delta": 0.1, "shift": "learn", "step_p": 0.1}, "loss_bound=7 "),
+        ({"shift": 7.5}, None),
+        ({"shift": 0.0, "step_p": 0.1}, None),
+        ({"delta": 0.1, "step_p": 0.1}, None),
+        ({"loss_bound": 7}, None),
+        ({"rho": 0}, None),
+    ],
+    ids=str,
+)
+def test_it_warns_only_where_a_default_rests_on_the_bound(options, advice, recwarn):
+    losses = iter([1e3] + [7.0] * 11)  # Only the last counts.
+    bandit_mirror_descent(lambda i, x: (next(losses), x), [0], 1, steps=12, **{"rho": 1, **options})
+    assert [advice in str(warning.message) for warning in recwarn] == [True] * bool(advice)

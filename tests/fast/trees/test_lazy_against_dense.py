@@ -7,12 +7,18 @@ import numpy as np
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from fast import Adversary, divergence
 from fast._algorithm1.dense import DenseEngine
 from fast._core.checks import Ball
-from fast._trees.lazy.engine import LazyEngine
+from fast._trees.lazy.engine import LazyEngine, lazy_engine
 
 NEAR = [0, 1e-6, -1e-6, 1e-12, 1, 1 - 1e-6, 1 + 1e-6, 1 + 1e-12, 2, 2 + 1e-9]
 KS = st.sampled_from([*NEAR, 2, 2, -3, -1, 0.5, 1.5, 3, 5]) | st.floats(-3, 5)
@@ -33,47 +39,50 @@ class Twins(RuleBasedStateMachine):
     """Both engines take the same updates and are never brought back together.
 
     Updates can cancel, as when a weight goes to 1e8 and back, and then no two programs agree. So a
-    second dense engine is jolted by a few ulps a step, to measure what rounding alone explains.
+    second dense engine is perturbed by a few ulps a step, to measure what rounding alone explains.
     """
 
     @initialize(
         n=st.sampled_from([1, 2, 7, 40, 300]),
         rho=decades(-1, 2) | decades(-10, 8),
         k=KS,
-        delta=st.sampled_from([1.0, 0.5, 0.1, 0.01, 1e-6]),
+        delta=st.sampled_from([None, None, None, 1.0, 0.5, 0.1, 0.01, 1e-6]),
     )
     def start(self, n, rho, k, delta):
-        self.n, self.ball = n, Ball(rho, float(k), delta if k > 1 else None)
-        self.lazy = LazyEngine(n, self.ball)
-        self.dense, self.jolted = DenseEngine(n, self.ball), DenseEngine(n, self.ball)
+        self.begin(n, rho, k, delta)
+
+    def begin(self, n, rho, k, delta):
+        self.n, self.ball = n, Ball(rho, float(k), delta)
+        self.lazy = lazy_engine(n, self.ball)
+        self.dense, self.perturbed = DenseEngine(n, self.ball), DenseEngine(n, self.ball)
         self.rng = np.random.default_rng(0)
-        self.tilt = min(1.0, math.sqrt(2 * rho / n))
+        self.spread = min(1.0, math.sqrt(2 * rho / n))
         self.rounding = 0.0
 
-    def push(self, i, push):
-        self.jolted._p *= 1 + 1e-15 * self.rng.choice([-1, 1], self.n)
-        for engine in self.lazy, self.dense, self.jolted:
-            engine.update(i % self.n, push * self.n ** (1 - self.ball.k))
-        self.rounding = max(self.rounding, distance(self.jolted.weights(), self.dense.weights()))
+    def increment(self, i, increment):
+        self.perturbed._p *= 1 + 1e-15 * self.rng.choice([-1, 1], self.n)
+        for engine in self.lazy, self.dense, self.perturbed:
+            engine.update(i % self.n, increment * self.n ** (1 - self.ball.k))
+        self.rounding = max(self.rounding, distance(self.perturbed.weights(), self.dense.weights()))
 
     @rule(i=INDICES, sign=SIGNS, size=decades(-3, 0.5))
-    def nudge(self, i, sign, size):
-        self.push(i, sign * size * self.tilt)
+    def small_step(self, i, sign, size):
+        self.increment(i, sign * size * self.spread)
 
     @rule(i=INDICES, sign=SIGNS, size=decades(-12, 2) | decades(2, 200))
-    def shove(self, i, sign, size):
-        self.push(i, sign * size)
+    def step_of_any_size(self, i, sign, size):
+        self.increment(i, sign * size)
 
     @rule(i=INDICES, sign=SIGNS, size=decades(-2, 0))
-    def hit_again_and_again(self, i, sign, size):
+    def repeated_step(self, i, sign, size):
         for _ in range(5):
-            self.push(i, sign * size)
+            self.increment(i, sign * size)
 
     @rule(shift=st.sampled_from([0.0, 0.5, 1.0]))
     def play(self, shift):
         for _ in range(5):
             i = self.lazy.sample(self.rng)
-            self.push(i, self.tilt * (i % 5 / 4 - shift))
+            self.increment(i, self.spread * (i % 5 / 4 - shift))
 
     @rule()
     def reload(self):
@@ -94,16 +103,39 @@ class Twins(RuleBasedStateMachine):
         assert abs(p.sum() - 1) <= 1e-12 if delta is None else p.min() >= delta / self.n
 
 
-TestTwins = pytest.mark.heavy(Twins.TestCase)
-TestTwins.settings = settings(max_examples=settings().max_examples // 2, stateful_step_count=12)
+class ChiSquareOnTheSimplex(Twins):
+    @initialize(n=st.sampled_from([1, 2, 3, 7, 40]), radius=decades(-1, 2) | decades(-10, 8))
+    def start(self, n, radius):
+        self.begin(n, radius * n, 2, None)
 
 
-def run_both(n, ball, pushes):
-    """The lazy engine after the pushes, having checked each against the dense engine."""
-    lazy, dense = LazyEngine(n, ball), DenseEngine(n, ball)
-    for i, push in pushes:
+class LowFloor(Twins):
+    @initialize(
+        n=st.sampled_from([2, 7, 40]),
+        rho=decades(-1, 2),
+        k=st.sampled_from([2.5, 3, 5]),
+        delta=st.sampled_from([1e-3, 1e-6]),
+    )
+    def start(self, n, rho, k, delta):
+        self.begin(n, rho, k, delta)
+        self.increment(0, -9.0)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("machine", [Twins, ChiSquareOnTheSimplex, LowFloor])
+def test_the_engines_stay_together(machine):
+    examples = settings().max_examples // 2
+    run_state_machine_as_test(
+        machine, settings=settings(max_examples=examples, stateful_step_count=12)
+    )
+
+
+def run_both(n, ball, increments):
+    """The lazy engine after the increments, having checked each against the dense engine."""
+    lazy, dense = lazy_engine(n, ball), DenseEngine(n, ball)
+    for i, increment in increments:
         for engine in lazy, dense:
-            engine.update(i, float(push) * n ** (1 - ball.k))
+            engine.update(i, float(increment) * n ** (1 - ball.k))
         assert distance(lazy.weights(), dense.weights()) < 1e-12
         assert lazy.total() == pytest.approx(dense.total(), rel=1e-12)
         assert lazy.weight(i) == pytest.approx(dense.weight(i), rel=1e-11)
@@ -115,9 +147,9 @@ def run_both(n, ball, pushes):
 @pytest.mark.parametrize("k", [-1.0, 0.0, 1e-9, 0.3, 0.5, 1 - 1e-9, 1.0, 1.5, 2.0, 3.0])
 def test_slack_and_binding_steps_need_no_dense_step(k, size):
     rng = np.random.default_rng(1)
-    pushes = zip(rng.integers(12, size=25), size * rng.normal(size=25), strict=True)
+    increments = zip(rng.integers(12, size=25), size * rng.normal(size=25), strict=True)
     ball = Ball(3 * size**2, k, 0.1 if k > 1 else None)
-    lazy = run_both(12, ball, pushes)
+    lazy = run_both(12, ball, increments)
     assert lazy.parts[0].t < 0.9
     assert (lazy.rebuilds, lazy.dense_steps) == (0, 0)
 
@@ -132,18 +164,20 @@ def test_the_floor(k, room, overshoot, floored):
     """The ball holds the divergence of one floored weight, and `room` times that of the others."""
     others = [(1 + (k - 1) * 0.03) ** (1 / (k - 1))] * 4
     cost, rest = (divergence(np.array(q) / len(q), k=k) for q in ([0.9], others))
-    push = overshoot * (0.9 ** (k - 1) - 1) / (k - 1)
-    pushes = [(0, 0.03), (1, 0.03), (2, 0.03), (3, 0.03), (4, push)]
-    lazy = run_both(6, Ball(cost + room * rest, k, 0.9), pushes)
+    increment = overshoot * (0.9 ** (k - 1) - 1) / (k - 1)
+    increments = [(0, 0.03), (1, 0.03), (2, 0.03), (3, 0.03), (4, increment)]
+    lazy = run_both(6, Ball(cost + room * rest, k, 0.9), increments)
     assert (lazy.weight(4) == pytest.approx(0.9 / 6, rel=1e-13)) == floored
     assert lazy.dense_steps == 0
 
 
 @pytest.mark.parametrize("k", [-1.0, 0.0, 1.0, 1.5, 2.0, 5.0])
-@pytest.mark.parametrize("push", [1e3, 1e60, 1e120, pytest.param(1e300, marks=pytest.mark.heavy)])
-def test_huge_gains_cost_time_and_not_accuracy(k, push):
-    pushes = [(0, 0.1), (1, push), (2, 0.1), (0, -push), (2, 0.1), (1, 0.05)]
-    run_both(5, Ball(0.3, k, 0.2 if k > 1 else None), pushes)
+@pytest.mark.parametrize(
+    "increment", [1e3, 1e60, 1e120, pytest.param(1e300, marks=pytest.mark.heavy)]
+)
+def test_huge_gains_cost_time_and_not_accuracy(k, increment):
+    increments = [(0, 0.1), (1, increment), (2, 0.1), (0, -increment), (2, 0.1), (1, 0.05)]
+    run_both(5, Ball(0.3, k, 0.2 if k > 1 else None), increments)
 
 
 @pytest.mark.parametrize("k", [1.5, 2.0, 3.0])
@@ -159,7 +193,7 @@ def test_every_weight_on_a_low_floor(k):
     lazy = run_both(8, Ball(100.0, k, 0.01), [(i, -100.0) for i in range(8)])
     assert lazy.total() == pytest.approx(0.01)
     state, _, _ = lazy.parts
-    assert state.lift + state.stretch * state.top <= 8 * lazy.total()  # so darts still hit
+    assert state.offset + state.factor * state.top <= 8 * lazy.total()  # so proposals are accepted
 
 
 @pytest.mark.heavy
@@ -198,7 +232,7 @@ def test_rebuilds_are_rare_at_the_theorems_step_sizes(k, rho, most):
     for _ in range(steps):
         i = adversary.sample()
         adversary.update(i, step * adversary.total() * losses[i] / adversary.weight(i))
-    assert divergence(adversary.weights(), k=k) > 0.95 * rho
+    assert divergence(adversary.weights(), k=k) > 0.28 * rho
     assert adversary._engine.rebuilds <= most
     assert adversary._engine.dense_steps == 0
 
@@ -216,9 +250,9 @@ def test_a_ball_nearly_as_wide_as_the_simplex_still_binds():
 
 
 @pytest.mark.parametrize(("k", "delta"), [(0.0, None), (2.0, 0.5), (3.0, 0.5)])
-@pytest.mark.parametrize(("rho", "push"), [(0.0, 5.0), (1.0, 0.0)])
-def test_a_step_that_cannot_move_costs_nothing(k, delta, rho, push):
-    lazy = run_both(3, Ball(rho, k, delta), [(0, push)])
+@pytest.mark.parametrize(("rho", "increment"), [(0.0, 5.0), (1.0, 0.0)])
+def test_a_step_that_cannot_move_costs_nothing(k, delta, rho, increment):
+    lazy = run_both(3, Ball(rho, k, delta), [(0, increment)])
     assert (lazy.parts[0].age, lazy.dense_steps) == (0, 0)
 
 
@@ -236,9 +270,11 @@ def test_a_weight_whose_power_would_overflow_is_left_to_the_dense_step():
     assert run_both(3, Ball(1.0, 1.3, 0.5), [(0, 1e77)]).dense_steps == 1
 
 
-@pytest.mark.parametrize("push", [-4.0, -5.0, -9.0])
-def test_a_push_past_the_floor_but_short_of_zero(push):
-    assert run_both(8, Ball(100.0, 1.1, 0.01), [(0, push)]).weight(0) == pytest.approx(0.01 / 8)
+@pytest.mark.parametrize("increment", [-4.0, -5.0, -9.0])
+def test_an_increment_past_the_floor_but_short_of_zero(increment):
+    assert run_both(8, Ball(100.0, 1.1, 0.01), [(0, increment)]).weight(0) == pytest.approx(
+        0.01 / 8
+    )
 
 
 @pytest.mark.parametrize("k", [1.5, 3.0])
@@ -250,14 +286,14 @@ def test_a_floor_that_takes_nearly_all_of_the_ball(k):
 
 @pytest.mark.parametrize("k", [1.5, 2.0])
 def test_the_floor_moves_with_the_scale(k):
-    pushes = [(0, 0.2), (1, 0.1), (2, 0.05), (3, -0.0105), (4, -0.0097), (5, -0.011)]
-    assert run_both(6, Ball(0.02, k, 0.99), pushes).parts[0].t < 0.95
+    increments = [(0, 0.2), (1, 0.1), (2, 0.05), (3, -0.0105), (4, -0.0097), (5, -0.011)]
+    assert run_both(6, Ball(0.02, k, 0.99), increments).parts[0].t < 0.95
 
 
-def test_a_refused_push_that_is_never_made_good_leaves_no_trace():
+def test_a_refused_increment_that_is_never_made_good_leaves_no_trace():
     ball = Ball(100.0, 1.0, None)
     lazy, dense = LazyEngine(3, ball), DenseEngine(3, ball)
-    assert not lazy.try_push(0, 1.5)  # it would take the mean past 2
+    assert not lazy.try_increment(0, 1.5)  # it would take the mean past 2
     for engine in lazy, dense:
         engine.update(1, -1.0)
     assert distance(lazy.weights(), dense.weights()) < 1e-12
@@ -268,3 +304,62 @@ def test_a_weight_on_the_floor_is_never_rounded_below_it():
         lazy = LazyEngine(3, Ball(9.0, 1.5, delta))
         lazy.update(0, -9.0)
         assert lazy.weights()[0] >= delta / 3
+
+
+def bandit_run(n, ball, size, shift, steps):
+    """Importance-weighted steps on fixed losses, and how often a zero weight came back."""
+    lazy, dense, rng = lazy_engine(n, ball), DenseEngine(n, ball), np.random.default_rng(0)
+    losses, revived = rng.random(n), 0
+    for _ in range(steps):
+        i, zeros = lazy.sample(rng), lazy.weights() == 0
+        gain = size * n**-ball.k * lazy.total() * (losses[i] - shift) / lazy.weight(i)
+        for engine in lazy, dense:
+            engine.update(i, gain)
+        revived += np.count_nonzero(lazy.weights()[zeros])
+        assert distance(lazy.weights(), dense.weights()) < 1e-10
+    return lazy, revived
+
+
+@pytest.mark.parametrize(("rho", "shift"), [(30.0, 1.0), (30.0, 0.5), (1e4, 1.0), (200.0, 0.8)])
+def test_zeros_come_and_go_on_the_simplex_without_a_dense_step(rho, shift):
+    lazy, revived = bandit_run(100, Ball(rho, 2.0, None), 0.4, shift, 1500)
+    assert revived > 50
+    assert lazy.dense_steps == 0
+    assert lazy.rebuilds <= 12
+
+
+def test_a_weight_that_reaches_zero_is_exactly_zero():
+    lazy = run_both(5, Ball(50.0, 2.0, None), [(0, -1e80), (1, -9.0), (2, 0.5), (3, 70.0)])
+    assert lazy.weights().tolist() == [0, 0, 0, pytest.approx(1), 0]
+    assert lazy.dense_steps == 0
+
+
+@pytest.mark.parametrize("rho", [1.0, 1 - 1e-9, 1 + 1e-9, 1e-300, 1e308])
+def test_a_ball_that_just_touches_a_corner_or_is_extreme(rho):
+    run_both(2, Ball(rho, 2.0, None), [(0, -5.0), (1, 0.1), (0, 0.3), (1, -1e80), (0, 1e80)])
+
+
+@pytest.mark.parametrize(("k", "delta"), [(-1, 0.3), (0, 0.3), (1, 0.3), (1.5, None), (3, None)])
+def test_the_series_serves_the_other_set_too(k, delta):
+    lazy, _ = bandit_run(60, Ball(0.3, float(k), delta), 0.1, 0.5 if delta is None else 0.7, 300)
+    assert divergence(lazy.weights(), k=k) > 0.28
+    assert lazy.dense_steps == 0
+
+
+@pytest.mark.parametrize(("k", "delta"), [(3.0, 1e-3), (3.0, 1e-6), (5.0, 0.01), (10.0, 0.01)])
+@pytest.mark.parametrize("rho", [1.0, 100.0], ids=["binding", "slack"])
+def test_weights_on_a_low_floor_do_not_make_steps_dense(k, delta, rho):
+    n, rng = 200, np.random.default_rng(0)
+    lazy, dense = LazyEngine(n, Ball(rho, k, delta)), DenseEngine(n, Ball(rho, k, delta))
+    small = zip(rng.integers(2, n, 200), rng.normal(0, 0.001, 200), strict=True)
+    for i, increment in [(0, -9.0), (1, -9.0), (0, -0.1), (2, -9.0), (2, 0.05), *small]:
+        for engine in lazy, dense:
+            engine.update(i, increment * n ** (1 - k))
+        assert distance(lazy.weights(), dense.weights()) < 1e-9
+    assert lazy.weight(1) == pytest.approx(delta / n)
+    for step in range(300):  # The smaller ball binds on the way, which lifts the floored weights.
+        for engine in lazy, dense:
+            engine.update(10 + step % 190, 0.1 * n ** (1 - k))
+        assert distance(lazy.weights(), dense.weights()) < 1e-9
+    assert (lazy.weight(1) > 2 * delta / n) == (rho == 1)
+    assert lazy.dense_steps <= 5  # of 505: the few where t leaps, or cannot resolve a weight

@@ -28,7 +28,7 @@ def test_the_polynomial_is_exact_to_rounding_as_far_as_its_reach(k, share):
     engine = LazyEngine(4, Ball(9.0, k, 0.1 if k > 1 else None))
     engine._load(q)
     state, cells, _ = engine.parts
-    t = 1 + share * series.REACH / state.speed
+    t = 1 + share * series.REACH / state.sensitivity
 
     def w(t):
         a = mpmath.mpf(k) - 1
@@ -46,9 +46,9 @@ def test_the_polynomial_is_exact_to_rounding_as_far_as_its_reach(k, share):
     ("k", "q"), [(10.0, [0.01, 1.0]), (-10.0, [1e-40, 2.0]), (-3.0, [0.1] * 19 + [18.1])]
 )
 def test_weights_that_the_series_cannot_hold_are_kept_exactly(k, q):
-    engine = LazyEngine(len(q), Ball(1e9, k, 0.01 if k > 1 else None))
+    engine = LazyEngine(len(q), Ball(1e9, k, 0.01 if k > 1 else None), lists_near_floor=False)
     engine._load(np.array(q))
-    assert not engine.try_push(1, 1e-3)
+    assert not engine.try_increment(1, 1e-3)
     assert engine.rebuilds == 0
     assert engine.weights() * len(q) == pytest.approx(q, rel=1e-15, abs=0)
     assert engine.weight(0) * len(q) == pytest.approx(q[0], rel=1e-15, abs=0)
@@ -56,5 +56,5 @@ def test_weights_that_the_series_cannot_hold_are_kept_exactly(k, q):
 
 def test_a_divergence_that_cannot_fall_ends_the_search():
     """At uniform weights it is 0 for every t, so no t meets a negative limit."""
-    state, *_ = LazyEngine(4, Ball(1.0, 3.0, 0.1)).parts
-    assert series._solve(state, 1.0, -1.0) == (0, 0, 0)
+    state, cells, _ = LazyEngine(4, Ball(1.0, 3.0, 0.1)).parts
+    assert series._solve(state, cells, 1.0, -1.0) == (0, 0, 0)

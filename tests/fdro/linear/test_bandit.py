@@ -277,14 +277,14 @@ def test_held_pushes_add_up_and_misses_take_no_step():
 def test_a_refused_push_on_the_first_row_is_not_lost():
     game = Game(problem_with("absolute_error", n=1, rho=9.0, fit_intercept=False), 0)
     game.run.step_p, game.run.shift = 0.5, 0.0
-    game.engine.parts[0].spent = True
+    game.engine.parts[0].stale = True
     game.advance(1)
     assert game.engine.weights() == pytest.approx([1.5])
 
 
 def test_a_refused_push_moves_the_weights_as_a_taken_one_does():
     taken, refused = (Game(problem_with(n=5, k=3.0), 0) for _ in range(2))
-    refused.engine.parts[0].spent = True
+    refused.engine.parts[0].stale = True
     for game in taken, refused:
         game.run.step_p = 0.05
         game.advance(1)

@@ -32,7 +32,7 @@ class Game:
         ball = problem.weight_set
         assert isinstance(ball, DivergenceBall)
         delta = DELTA if ball.k > 1 else None
-        self.engine = LazyEngine(self.n, Ball(ball.rho, ball.k, delta))
+        self.engine = LazyEngine(self.n, Ball(ball.rho, ball.k, delta), lists_near_floor=False)
         self.model = Model(np.zeros(d), np.zeros(d), self.units.scales**-2, np.zeros(self.n))
         self.step_work = self.rows.values.size // self.n + 16  # in non-zeros
         self.run = run = np.zeros(1, RUN)[0]
@@ -49,14 +49,14 @@ class Game:
         run, engine, held = self.run, self.engine, self.model.held
         while (i := self._play(until)) >= 0:
             rebuild_is_paid_for = engine.parts[0].age * REBUILDS_PER_EPOCH >= self.n
-            if rebuild_is_paid_for and engine.try_push(i, float(held[i])):
+            if rebuild_is_paid_for and engine.try_increment(i, float(held[i])):
                 held[i] = 0.0
                 continue
             # Single steps would now cost O(n) each, so the adversary takes a batch as one step.
             run.holding = True
             self._play(min(until, int(run.done) + self.n // BATCHES_PER_EPOCH))
             run.holding = False
-            engine.dense_step(held / engine.push_per_gain)
+            engine.dense_step(held / engine.increment_per_gain)
             held.fill(0.0)
 
     def mark(self) -> Mark:

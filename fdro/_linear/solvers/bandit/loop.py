@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fast.internal import Vector
-from fast.internal.lazy import State, height, inline_kernel, lean_kernel, prefetch, throw, try_step
+from fast.internal.lazy import State, inline_kernel, lean_kernel, prefetch, try_draw, try_step
 from fdro._linear.solvers.bandit.rows import Rows
 
 LOGISTIC, HINGE, SQUARED, ABSOLUTE = range(4)
@@ -179,9 +179,8 @@ def play(
             _descend(run, model, rows, int(across * state.n), 1.0)
             run.done += 1
             continue
-        i, level = throw(state, tree, across, up)
-        weight = height(state, cells, i)
-        if level >= weight:
+        i, weight = try_draw(state, cells, tree, across, up)
+        if i < 0:
             continue
         loss = _descend(run, model, rows, i, state.average if state.delta > 0 else 1.0)
         push = _push(run, state, loss, weight)

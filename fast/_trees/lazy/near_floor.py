@@ -1,0 +1,75 @@
+"""Weights that the series cannot hold, for k > 1 on the relaxed set.
+
+g(t e) = (1 + (k - 1) t e)^(1 / (k - 1)) has a branch point where it is 0, and a weight on a low
+floor lies so close to it that its series in t converges almost nowhere. Such weights are kept on a
+list and evaluated one by one, so a step costs O(1) more for each. They leave it when they are next
+updated, or at a rebuild once a falling t has lifted them.
+
+A listed coordinate keeps its weight and that weight's power k - 1 as they were at t = its anchor,
+because 1 + (k - 1) t e has lost their digits.
+"""
+
+import math
+
+from fast._core.checks import Vector
+from fast._trees.lazy.state import E, State, U, W, inline_kernel, lean_kernel
+
+# More columns of `cells`. The anchor is 0 if the coordinate is not listed. LIST is the list itself:
+# its first `state.listed` entries are indices.
+POWER, ANCHOR, LIST = W, 3, 4
+COLUMNS = 5
+
+
+@inline_kernel
+def is_listed(cells: Vector, i: int) -> bool:
+    return cells.shape[1] == COLUMNS and cells[i, ANCHOR] > 0
+
+
+@inline_kernel
+def power_at(state: State, cells: Vector, i: int, t: float) -> float:
+    """q^(k - 1) of a listed coordinate."""
+    power: float = cells[i, POWER] + (state.k - 1) * cells[i, E] * (t - cells[i, ANCHOR])
+    return power
+
+
+@lean_kernel
+def weight_at(state: State, cells: Vector, i: int, t: float) -> float:
+    """q of a listed coordinate."""
+    u: float = cells[i, U]
+    return u if t == cells[i, ANCHOR] else math.pow(power_at(state, cells, i, t), 1 / (state.k - 1))
+
+
+@inline_kernel
+def add(state: State, cells: Vector, i: int, e: float, u: float, power: float, t: float) -> None:
+    cells[i, E], cells[i, U], cells[i, POWER], cells[i, ANCHOR] = e, u, power, t
+    cells[state.listed, LIST] = i
+    state.listed += 1
+
+
+@inline_kernel
+def remove(state: State, cells: Vector, i: int) -> None:
+    """Take i off the list. Its cell, and so its weight, stay as they are."""
+    state.listed -= 1
+    for place in range(state.listed):
+        if cells[place, LIST] == i:
+            cells[place, LIST] = cells[state.listed, LIST]
+            break
+
+
+@lean_kernel
+def expand(state: State, cells: Vector, t: float) -> tuple[float, float, float, float, float]:
+    """The list's part of W(t) and its two derivatives, its largest sensitivity and weight.
+
+    The parts are not finite if t is past a branch point.
+    """
+    w = slope = bend = sensitivity = largest = 0.0
+    for place in range(state.listed):
+        i = int(cells[place, LIST])
+        e, q, power = cells[i, E], weight_at(state, cells, i, t), power_at(state, cells, i, t)
+        v = e / max(power, 0.0)
+        w += (q * power - 1) / state.k
+        slope += e * q
+        bend += e * q * v
+        sensitivity, largest = max(sensitivity, -v), max(largest, q)
+    n = state.n
+    return w / n, slope / n, bend / n, max(1.0, state.k - 1) * sensitivity, largest
