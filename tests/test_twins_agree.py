@@ -13,6 +13,10 @@ import reference
 from fdro.testing._strategies import Call, well_scaled_calls
 
 VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text())
+# What a cone solver's accuracy allows. The objective is flat at the optimum, so an error in it
+# moves the weights by about its square root.
+OBJECTIVE_TOLERANCE, WEIGHT_TOLERANCE = 1e-7, 1e-4
+SOLVER_NUDGE = 1e-12  # a change in the input that a cone solver cannot see
 
 
 def objective(call, p):
@@ -47,12 +51,17 @@ def test_fast_matches_reference_in_every_regime():
         except reference.SolverFailure:
             refused.append(call)
             return
-        assert objective(call, p) == pytest.approx(objective(call, expected), rel=1e-7, abs=1e-7)
+        assert objective(call, p) == pytest.approx(
+            objective(call, expected), rel=OBJECTIVE_TOLERANCE, abs=OBJECTIVE_TOLERANCE
+        )
         binds = regime(call, p)[1]
         if call.function != "worst_case" or binds:  # otherwise the maximiser need not be unique
             error = call.error(p, expected)
-            if error > 1e-4:  # rows that nearly tie beyond the pole of g can trade weight freely
-                assert call.sensitivity(1e-12) > 1e-4, f"{error} apart on a well-posed problem"
+            # Rows that nearly tie beyond the pole of g can trade weight freely.
+            if error > WEIGHT_TOLERANCE:
+                assert call.sensitivity(SOLVER_NUDGE) > WEIGHT_TOLERANCE, (
+                    f"{error} apart on a well-posed problem"
+                )
                 ill_posed.append(call)
         seen[regime(call, p)] += 1
         moved.append(np.ptp(call.q(p)) > 0.01)
@@ -64,7 +73,7 @@ def test_fast_matches_reference_in_every_regime():
     assert len(ill_posed) <= 0.001 * len(moved)
 
 
-@pytest.mark.parametrize(("package", "tolerance"), [(fast, 1e-13), (reference, 1e-4)])
+@pytest.mark.parametrize(("package", "tolerance"), [(fast, 1e-13), (reference, WEIGHT_TOLERANCE)])
 def test_known_answers(package, tolerance):
     for vector in VECTORS:
         answer = getattr(package, vector["function"])(*vector["args"], **vector["options"])
@@ -77,7 +86,7 @@ def test_reference_stays_accurate_where_its_tight_tolerances_stall():
     pull = np.array([-0.6, 3, 1, 2.8, 0, 1, -1, -2, -3])
     options = {"rho": 39.55, "k": 2.0, "delta": 0.5, "sample_weight": counts}
     call = Call("mirror_step", (counts / 15 * np.exp(pull / 2), pull / 15), options)
-    assert call.error(call.on(reference), call.on(fast)) <= 1e-4
+    assert call.error(call.on(reference), call.on(fast)) <= WEIGHT_TOLERANCE
 
 
 @pytest.mark.parametrize("rho", [6, 11, 17, 23, 29, 34])
@@ -85,4 +94,4 @@ def test_reference_stays_accurate_where_its_tight_tolerances_stall():
 def test_reference_stays_accurate_for_a_loss_of_zero_on_the_floor(k, rho):
     losses = np.array([1, 1, 0, 3, -1, 0.7, 2, -3, -2.9, 0, -1])
     call = Call("worst_case", (losses,), {"rho": rho, "k": k, "delta": 1.0})
-    assert call.error(call.on(reference), call.on(fast)) <= 1e-4
+    assert call.error(call.on(reference), call.on(fast)) <= WEIGHT_TOLERANCE

@@ -1,7 +1,7 @@
 """The three operations to 60 digits: their optimality conditions, bisected in mpmath.
 
-This is the oracle for `fast`, so it shares no code with it. The notation is that of
-docs/mathematics.md: q = n p, z = f_k'(q), and g is the inverse of f_k'.
+This is the oracle for `fast` and for users' routines, so it shares no code with them. The notation
+is that of docs/mathematics.md: q = n p, z = f_k'(q), and g is the inverse of f_k'.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 Real: TypeAlias = Any  # an mpmath number; mpmath ships no types
 Vector: TypeAlias = NDArray[np.float64]
+
+DIGITS = 60
+LARGEST_LOG_T = 5000  # t must undo an input to the power k - 1, which is far outside float64
 
 
 def exact(
@@ -26,11 +29,11 @@ def exact(
 ) -> Vector:
     """The weights that "worst_case", "project" or "mirror_step" should give, rounded to float64."""
     counts = np.ones(len(arguments[0])) if sample_weight is None else sample_weight
-    # The literal path resolves q^(k-1) only as finely as it resolves t.
     digits = _digits_needed(function, arguments[0], rho, k)
     with mp.workdps(digits - int(np.log10(abs(k * (k - 1)) or 1))):  # f_k cancels near 0 and 1
         columns = [[mp.mpf(float(x)) for x in column] for column in (counts, *arguments)]
-        return _bisect(function, columns[1:], columns[0], rho, mp.mpf(k), delta, 3 * digits - 80)
+        halvings = 100 + 3 * (digits - DIGITS)  # t to 26 digits, and to about each extra one
+        return _bisect(function, columns[1:], columns[0], rho, mp.mpf(k), delta, halvings)
 
 
 def _bisect(
@@ -64,7 +67,7 @@ def _bisect(
             return False
         return bool(mp.fdot(counts, [f(x, k) for x in q]) <= rho)
 
-    low, high = mp.mpf(-5000), mp.mpf(5000)
+    low, high = mp.mpf(-LARGEST_LOG_T), mp.mpf(LARGEST_LOG_T)
     for _ in range(halvings):
         middle = (low + high) / 2
         low, high = (middle, high) if feasible(middle) else (low, middle)
@@ -72,9 +75,10 @@ def _bisect(
 
 
 def _digits_needed(function: str, first: Vector, rho: float, k: float) -> int:
+    """f_k'(q) holds q^(k-1) added to a constant, so each decade of q costs |k - 1| digits."""
     decades = np.abs(np.log10(np.abs([x for x in first if x] or [1]))).max()
     spread = 0 if function == "worst_case" else decades
-    return int(60 + abs(k - 1) * (10 + spread + np.log10(1 + rho)))
+    return int(DIGITS + abs(k - 1) * (10 + spread + np.log10(1 + rho)))
 
 
 def f(q: Real, k: Real) -> Real:
@@ -93,7 +97,7 @@ def _f_slope(q: Real, k: Real) -> Real:
 def g(z: Real, k: Real) -> Real:
     """The q at which f_k' is z: 0 below the range of f_k', and infinite above it."""
     if k == 1:
-        return mp.exp(min(max(z, -1e6), 1e6))
+        return mp.exp(min(max(z, -1e6), 1e6))  # beyond that it is slow, and rounds the same
     base = 1 + (k - 1) * z
     if base <= 0:
         return mp.mpf(0) if k > 1 else mp.inf

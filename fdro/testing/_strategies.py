@@ -1,4 +1,4 @@
-"""Hypothesis strategies for calls of the twin functions."""
+"""A call of `worst_case`, `project` or `mirror_step`, and Hypothesis strategies that draw one."""
 
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -17,14 +17,17 @@ class Call(NamedTuple):
     options: dict[str, Any]
 
     def on(self, package: ModuleType) -> Vector:
+        """The answer of `fast` or of `reference`."""
         return np.asarray(getattr(package, self.function)(*self.arguments, **self.options))
 
     @property
     def counts(self) -> Vector:
+        """The sample weights, which are all 1 if none are given."""
         given = self.options.get("sample_weight")
         return np.ones(len(self.arguments[0])) if given is None else np.asarray(given)
 
     def q(self, p: Vector) -> Vector:
+        """The weight of one copy of each row, times n: uniform weights give 1."""
         return p / self.counts * float(self.counts.sum())
 
     def error(self, p: Vector, expected: Vector) -> float:

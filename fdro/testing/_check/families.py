@@ -27,10 +27,8 @@ def in_order(rng: Generator, n: int) -> Vector:
 
 
 def ties(rng: Generator, n: int) -> Vector:
-    """A few whole numbers, of which the largest occurs at least twice."""
-    values = rng.integers(1, 4, n).astype(float)
-    values[rng.choice(n, 2, replace=False)] = values.max()
-    return values
+    """Ones, twos and threes. The largest value is always tied, and from n = 3 not all are."""
+    return rng.permutation(np.append([3.0, 3.0, 1.0], rng.integers(1, 4, n))[:n])
 
 
 def near_ties(rng: Generator, n: int) -> Vector:
@@ -92,7 +90,7 @@ def families(largest_n: int) -> dict[str, Family]:
         "sorted": Family(in_order, sizes=FEWER_SIZES),
         "negative": Family(scale(-1)),
         "mixed signs": Family(lambda rng, n: rng.normal(size=n)),
-        "ties": Family(ties, between(1e-2, 30)),
+        "ties": Family(ties, between(1e-2, 30), SMALL_SIZES[1:]),
         "near ties": Family(near_ties, between(1e-1, 30)),
         "all equal": Family(lambda rng, n: np.full(n, rng.choice([1, 0.1, 0, -0.7]))),
         "zeros": Family(zeros),

@@ -16,6 +16,10 @@ from fdro.testing._strategies import Call
 NUDGE = 16 * 2.0**-52
 # The rounding error of f_k as its formula is written, for each row.
 ROUNDING_IN_F = 1e-13
+# A ball that binds has one maximiser. This share of rho keeps rounding from making it look slack.
+ROUNDING_IN_D = 1e-12
+# A maximiser is sought within this share of tol, so that it is still within tol after rounding.
+JUST_INSIDE = 0.99
 
 
 class Oracle(NamedTuple):
@@ -89,8 +93,8 @@ def _best_maximiser_near(
     (losses,), delta = call.arguments, call.options["delta"]
     tied = losses == (losses.max() if delta is None else 0)
     q, given = call.q(expected), call.q(weights)[tied]
-    reach = tol / (1 + 2 * tol) * np.maximum(1, given)  # within tol of either end, after rounding
-    low, high = (np.maximum(given + sign * 0.99 * reach, delta or 0) for sign in (-1, 1))
+    reach = JUST_INSIDE * tol / (1 + tol) * np.maximum(1, given)  # tol is relative to the maximiser
+    low, high = (np.maximum(given + sign * reach, delta or 0) for sign in (-1, 1))
     level = 1.0
     if delta is None:
         total = q[tied].sum()
@@ -98,8 +102,7 @@ def _best_maximiser_near(
             return None
         level = brentq(lambda x: np.clip(x, low, high).sum() - total, 0, high.max(), maxiter=500)
     q[tied] = np.clip(level, low, high)
-    # A ball that binds has one maximiser, and rounding must not make it look slack.
-    inside = oracle.divergence(q, call.options["k"]) <= call.options["rho"] * (1 - 1e-12)
+    inside = oracle.divergence(q, call.options["k"]) <= call.options["rho"] * (1 - ROUNDING_IN_D)
     return q / q.size if inside else None
 
 

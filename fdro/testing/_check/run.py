@@ -1,33 +1,24 @@
-"""`check`: try a routine on each family, then shrink and confirm what it gets wrong."""
+"""`check`: its options, and the inputs that they ask for."""
 
-import math
-import re
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from numbers import Integral
-from timeit import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-import fast
 from fast.internal import checked_ball, finite_number, finite_vector, positive_integer
 from fdro.testing._check import families as catalogue
-from fdro.testing._check.judge import EXACT, FAST, Finding, ill_conditioned, judge
-from fdro.testing._check.result import CheckResult, Failure, FamilyResult, Timing, literal, preview
-from fdro.testing._check.routine import CRASH, PARAMETERS, TIMEOUT, IsolatedRoutine, Routine
-from fdro.testing._check.shrink import shrink
-from fdro.testing._exact import Vector
+from fdro.testing._check.examiner import DEFAULT_TIMEOUT, DEFAULT_TOL, Examiner
+from fdro.testing._check.isolated import IsolatedRoutine
+from fdro.testing._check.result import CheckResult
+from fdro.testing._check.routine import PARAMETERS, Routine
 from fdro.testing._strategies import Call
 
-DEFAULT_TOL = 1e-6
 LEAST_TOL = 1e-12  # below this, rounding makes nearly every input ill-conditioned
 LONGEST_TIMEOUT = 1e6  # the operating system's timers overflow not far above
-TIMED_CALLS = 3
 
 
 def check(
@@ -39,7 +30,7 @@ def check(
     tol: float = DEFAULT_TOL,
     seed: int = 0,
     largest_n: int = 5000,
-    timeout: float = 10.0,
+    timeout: float = DEFAULT_TIMEOUT,
     families: Sequence[str] | None = None,
     inputs: Iterable[Sequence[Any]] | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -101,16 +92,7 @@ def check(
     'negative weight'
     """
     _, k, delta = checked_ball(0.0, k, delta)
-    if operation not in PARAMETERS:
-        raise ValueError(f"operation must be one of {', '.join(PARAMETERS)}, not {operation!r}")
-    if not LEAST_TOL <= finite_number("tol", tol) < 1:
-        raise ValueError(f"tol must be at least {LEAST_TOL:g} and below 1, not {tol}")
-    if not 0 < finite_number("timeout", timeout) <= LONGEST_TIMEOUT:
-        raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT:g}, not {timeout}")
-    if positive_integer("largest_n", largest_n) < 2:
-        raise ValueError("largest_n must be at least 2, not 1")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}")
+    _check_options(operation, tol, timeout, largest_n, seed)
     if inputs is not None and families is not None:
         raise ValueError("give families or inputs, not both")
 
@@ -141,10 +123,24 @@ def check(
                 progress(len(rows), len(calls))
         if not any(row.tried for row in rows):
             raise ValueError(f"no input is conditioned well enough to judge at tol = {tol:g}")
+        timed = [] if examiner.stopped else timed
         timings = [timing for call in timed if (timing := examiner.time(call))]
     return CheckResult(
-        routine.name, operation, k, delta, tol, seed, rows, examiner.failures, timings
+        routine.name, operation, k, delta, float(tol), int(seed), rows, examiner.failures, timings
     )
+
+
+def _check_options(operation: str, tol: float, timeout: float, largest_n: int, seed: int) -> None:
+    if operation not in PARAMETERS:
+        raise ValueError(f"operation must be one of {', '.join(PARAMETERS)}, not {operation!r}")
+    if not LEAST_TOL <= finite_number("tol", tol) < 1:
+        raise ValueError(f"tol must be at least {LEAST_TOL:g} and below 1, not {tol}")
+    if not 0 < finite_number("timeout", timeout) <= LONGEST_TIMEOUT:
+        raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT:g}, not {timeout}")
+    if positive_integer("largest_n", largest_n) < 2:
+        raise ValueError("largest_n must be at least 2, not 1")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}")
 
 
 def _chosen(
@@ -163,118 +159,3 @@ def _as_call(row: Sequence[ArrayLike], operation: str, k: float, delta: float | 
         raise ValueError(f"each of the inputs must be a tuple ({', '.join(names)}, rho)")
     options = checked_ball(row[-1], k, delta)._asdict()
     return Call(operation, tuple(map(finite_vector, names, row)), options)
-
-
-class Trial(NamedTuple):
-    """One call of the routine, and how its answer compares with that of `fast`."""
-
-    call: Call
-    weights: Vector | None
-    finding: Finding
-
-
-@dataclass
-class Examiner:
-    """Calls the routine and collects its failures, until a call hangs or crashes."""
-
-    routine: Routine | IsolatedRoutine
-    tol: float
-    timeout: float
-    failures: list[Failure] = field(default_factory=list)
-    slowest: float = 0.0
-    stopped: bool = False
-
-    def try_family(self, name: str, calls: list[Call]) -> FamilyResult:
-        wrong: Counter[str] = Counter()
-        errors, tried, skipped = [], 0, 0
-        for call in calls:
-            if self.stopped:
-                break
-            if (trial := self.try_call(call, self.timeout)) is None:
-                skipped += 1
-                continue
-            error, kind, _ = trial.finding
-            # Each family that fails, and each kind of failure, gets an example.
-            if kind and not (wrong and any(kind == failure.kind for failure in self.failures)):
-                error, kind, _ = self.investigate(name, trial)
-            tried += 1
-            errors += [] if error is None else [error]
-            wrong.update([kind] if kind else [])
-            self.stopped = kind in (TIMEOUT, CRASH)
-        return FamilyResult(name, tried, skipped, dict(wrong), max(errors, default=None))
-
-    def try_call(self, call: Call, limit: float) -> Trial | None:
-        """None if the input is too ill-conditioned to convict anybody."""
-        expected = FAST.solve(call)
-        if ill_conditioned(call, expected, self.tol):
-            return None
-        weights, seconds, kind, detail = self.routine(call.arguments, call.options["rho"], limit)
-        self.slowest = max(self.slowest, seconds)
-        if weights is None:
-            return Trial(call, None, Finding(None, kind, detail))
-        return Trial(call, weights, judge(call, weights, expected, self.tol, FAST))
-
-    def investigate(self, family: str, trial: Trial) -> Finding:
-        """Record the simplest form of a failure that the oracle confirms, or else acquit."""
-        for call, weights, finding in (self.shrunk(trial), trial):
-            expected = None
-            if weights is not None:
-                expected = EXACT.solve(call)
-                finding = judge(call, weights, expected, self.tol, EXACT)
-            if finding.kind:
-                test = self.test_source(family, Trial(call, weights, finding), expected)
-                input_ = call.arguments, call.options["rho"]
-                self.failures.append(
-                    Failure(family, finding.kind, finding.detail, *input_, weights, expected, test)
-                )
-                return trial.finding._replace(kind=finding.kind)
-        return finding
-
-    def shrunk(self, trial: Trial) -> Trial:
-        # A smaller input should be no slower, so a short wait is enough to suspect a hang.
-        limit = min(self.timeout, 0.1 + 20 * self.slowest)
-
-        def fails_alike(call: Call, limit: float = limit) -> Trial | None:
-            again = self.try_call(call, limit)
-            return again if again and again.finding.kind == trial.finding.kind else None
-
-        call = shrink(trial.call, lambda call: fails_alike(call) is not None, self.timeout)
-        return fails_alike(call, self.timeout) or trial
-
-    def test_source(self, family: str, trial: Trial, expected: Vector | None) -> str:
-        call, weights, (_, kind, detail) = trial
-        name, module, options = self.routine.name, self.routine.module, call.options
-        title = re.sub(r"\W+", "_", f"{family} {kind}".lower())
-        lines = [f"def test_{title}():", f"    # {kind}: {detail}"]
-        if weights is not None and expected is not None:
-            lines += [f"    # returned {preview(weights)}", f"    # expected {preview(expected)}"]
-        lines.append("    from fdro.testing import check")
-        if module != "__main__" and all(map(str.isidentifier, module.split("."))):
-            lines.append(f"    from {module} import {name.partition('.')[0]}")
-        keywords = {"k": options["k"], "delta": options["delta"]}
-        keywords["tol"] = None if self.tol == DEFAULT_TOL else self.tol
-        settings = "".join(
-            f"{key}={value}, " for key, value in keywords.items() if value is not None
-        )
-        # Only a child process is sure to be stopped, and cannot take the test run down with it.
-        if kind in (TIMEOUT, CRASH) and isinstance(self.routine, IsolatedRoutine):
-            name = repr(self.routine.target)
-        lines += [
-            f"    inputs = [({', '.join(map(literal, call.arguments))}, {options['rho']!r})]",
-            f'    assert check({name}, "{call.function}", {settings}inputs=inputs).passed',
-        ]
-        return "\n".join(lines)
-
-    def time(self, call: Call) -> Timing | None:
-        """None if the routine does not answer this input."""
-        seconds = math.inf
-        for _ in range(0 if self.stopped else TIMED_CALLS):
-            outcome = self.routine(call.arguments, call.options["rho"], self.timeout)
-            if outcome.weights is None:
-                return None
-            seconds = min(seconds, outcome.seconds)
-        if self.stopped:
-            return None
-        twin = getattr(fast, call.function)
-        times = repeat(lambda: twin(*call.arguments, **call.options), number=1, repeat=TIMED_CALLS)
-        return Timing(call.counts.size, seconds, min(times))

@@ -60,3 +60,7 @@ def by_bisection(operation="worst_case", k=2.0, delta=None, halvings=64):
         return point(np.exp(low))[0] / n
 
     return routine
+
+
+def normalised(weights):
+    return weights / weights.sum()

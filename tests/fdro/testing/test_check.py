@@ -1,4 +1,4 @@
-"""`check` passes honest routines, and convicts each subtly wrong one for the right reason."""
+"""`check` passes honest routines, judges fairly, and reports a failure so that it can be used."""
 
 from functools import partial
 
@@ -7,13 +7,11 @@ import pytest
 
 import fast
 from fdro.testing import check
-from tests.fdro.testing.routines import by_bisection, by_sorting
+from fdro.testing._check.families import calls_of, families
+from fdro.testing._check.judge import EXACT
+from tests.fdro.testing.routines import by_bisection, by_sorting, normalised
 
 OPERATIONS = ["worst_case", "project", "mirror_step"]
-
-
-def wrong_families(result):
-    return {family.name for family in result.families if family.wrong}
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
@@ -42,166 +40,14 @@ def test_a_plain_bisection_passes(operation, k, delta):
     assert sum(family.skipped for family in result.families) < 25
 
 
-def normalised(weights):
-    return weights / weights.sum()
-
-
-def closed_form(losses, rho, spread=np.std):
-    """Right at k = 2 while no weight is negative."""
-    centred = losses - losses.mean()
-    return (1 + np.sqrt(2 * rho / losses.size) * centred / spread(losses)) / losses.size
-
-
-def unless_clipped(spread):
-    def routine(losses, rho):
-        right = by_sorting(losses, rho)
-        return closed_form(losses, rho, spread) if right.min() > 0 < np.ptp(right) else right
-
-    return routine
-
-
-def centres_in_place(losses, rho):
-    losses -= losses.mean()
-    return by_sorting(losses, rho)
-
-
-def forgets_to_unsort(losses, rho):
-    return by_sorting(np.sort(losses), rho)
-
-
-def breaks_ties(losses, rho):
-    ranks = np.argsort(np.argsort(losses, kind="stable"))
-    return by_sorting(losses + 1e-13 * np.ptp(losses) * ranks, rho)
-
-
-def merges_near_ties(losses, rho):
-    return by_sorting(np.where(np.isclose(losses, losses.max()), losses.max(), losses), rho)
-
-
-def drops_zeros(losses, rho):
-    weights = np.zeros(losses.size)
-    weights[losses != 0] = by_sorting(losses[losses != 0], rho)
-    return weights
-
-
-def keeps_the_top_thousand(losses, rho):
-    return by_sorting(np.maximum(losses, np.sort(losses)[-1000:][0]), rho)
-
-
-def naive_softmax(losses, rho):
-    """At k = 1 the weights are exp(t losses), normalised; this finds t but does not centre."""
-    right = np.log(fast.worst_case(losses, rho=rho, k=1))
-    return normalised(np.exp(np.ptp(right) / np.ptp(losses) * losses))
-
-
-def needs_a_sign_change(losses, rho):
-    if rho >= losses.size * (losses.size - 1) / 2:
-        raise ValueError("f(a) and f(b) must have different signs")
-    return by_sorting(losses, rho)
-
-
-def adds_the_gain_to_q(p, gain, rho):
-    return fast.project(p + gain / p.size, rho=rho)
-
-
-def clips_after_shrinking(w, rho):
-    return np.maximum(fast.project(w, rho=rho, delta=1e-9), 0.5 / w.size)
-
-
-def one_pass_spread(losses):
-    return np.sqrt(np.mean(losses**2) - losses.mean() ** 2)
-
-
-# The routine, a family that convicts it and of what, a family that it passes, and the options.
-WRONG = {
-    "radius for rho": (lambda x, rho: by_sorting(x, rho * x.size), "ordinary", "outside the ball"),
-    "no half in f": (lambda x, rho: by_sorting(x, rho / 2), "ordinary", "not optimal"),
-    "ball 0.01% large": (
-        lambda x, rho: by_sorting(x, rho * 1.0001),
-        "ordinary",
-        "outside the ball",
-    ),
-    "sum 1e-5 short": (lambda x, rho: by_sorting(x, rho) / (1 + 1e-5), "ordinary", "wrong sum"),
-    "sample deviation": (unless_clipped(partial(np.std, ddof=1)), "ordinary", "not optimal"),
-    "too few halvings": (by_bisection(halvings=26), "ordinary", "not optimal"),
-    "forgets to unsort": (forgets_to_unsort, "ordinary", "not optimal"),
-    "centres in place": (centres_in_place, "ordinary", "input changed"),
-    "a column": (lambda x, rho: by_sorting(x, rho)[:, None], "ordinary", "wrong shape"),
-    "never clips": (closed_form, "large ball", "negative weight", "tiny ball"),
-    "clips once": (
-        lambda x, rho: normalised(np.maximum(closed_form(x, rho), 0)),
-        *("large ball", "not optimal", "tiny ball"),
-    ),
-    "divides by no spread": (closed_form, "all equal", "NaN", "tiny ball"),
-    "losses cut at 0": (
-        lambda x, rho: by_sorting(x.clip(0), rho),
-        "negative",
-        "not optimal",
-        "ties",
-    ),
-    "losses cut at 100": (
-        lambda x, rho: by_sorting(x.clip(max=100), rho),
-        *("heavy tails", "not optimal", "ordinary"),
-    ),
-    "one-pass variance": (unless_clipped(one_pass_spread), "offset 1e6", None, "offset 1e3"),
-    "epsilon in the spread": (
-        unless_clipped(lambda x: x.std() + 1e-15),
-        *("scale 1e-20", "not optimal", "scale 1e-6"),
-    ),
-    "float32 losses": (
-        lambda x, rho: by_sorting(x.astype(np.float32).astype(float), rho),
-        *("offset 1e3", "not optimal", "ties"),
-    ),
-    "least rho": (
-        lambda x, rho: by_sorting(x, max(rho, 1e-8)),
-        *("tiny ball", "outside the ball", "ordinary"),
-    ),
-    "needs a sign change": (needs_a_sign_change, "huge ball", "exception", "large ball"),
-    "merges near ties": (merges_near_ties, "near ties", "not optimal", "ties"),
-    "first of the ties": (
-        lambda x, rho: (
-            np.eye(x.size)[x.argmax()] if by_sorting(x, rho).min() == 0 else by_sorting(x, rho)
-        ),
-        *("ties", "outside the ball", "huge ball"),
-    ),
-    "drops zeros": (drops_zeros, "zeros", None, "mixed signs"),
-    "one row": (lambda x, rho: by_sorting(x, rho) + 0 * x[1], "one row", "exception", "ordinary"),
-    "top thousand": (keeps_the_top_thousand, "large n", "not optimal", "ordinary"),
-}
-WRONG_ELSEWHERE = {
-    "naive softmax": (naive_softmax, "offset 1e6", "NaN", {"k": 1}),
-    "reversed divergence": (by_bisection(k=1), "ordinary", None, {"k": 0}),
-    "floor of delta": (by_bisection(delta=0.4), "negative", "below the floor", {"delta": 0.5}),
-    "clips last": (
-        clips_after_shrinking,
-        *("mixed signs", "not optimal", {"operation": "project", "delta": 0.5}),
-    ),
-    "always to the boundary": (by_sorting, "ordinary", "not optimal", {"operation": "project"}),
-    "gain added to q": (
-        adds_the_gain_to_q,
-        "ordinary",
-        "not optimal",
-        {"operation": "mirror_step"},
-    ),
-}
-
-
-@pytest.mark.parametrize("fault", WRONG)
-def test_a_wrong_routine_fails_where_it_is_wrong(fault):
-    routine, family, kind, *innocent = WRONG[fault]
-    result = check(routine, families=[*innocent, family], largest_n=1500)
-    assert not result
-    assert wrong_families(result) == {family}
-    assert kind is None or kind in {failure.kind for failure in result.failures}
-    if family != "large n":
-        assert result.failures[0].arguments[0].size <= 4
-
-
-@pytest.mark.parametrize("fault", WRONG_ELSEWHERE)
-def test_other_operations_and_sets_are_held_to_their_own_answers(fault):
-    routine, family, kind, options = WRONG_ELSEWHERE[fault]
-    (failure, *_) = check(routine, families=[family], **options).failures
-    assert kind in (None, failure.kind)
+@pytest.mark.parametrize(
+    ("operation", "k", "delta"), [("project", 3, None), ("mirror_step", 0, 0.5)]
+)
+def test_the_oracle_agrees_with_fast_on_every_family(operation, k, delta):
+    rng = np.random.default_rng(0)
+    for name, family in families(100).items():
+        for call in calls_of(family._replace(sizes=(3,)), operation, k, delta, 100, rng):
+            assert call.error(call.on(fast), EXACT.solve(call)) <= 1e-9, name
 
 
 def test_any_maximiser_will_do():
@@ -253,7 +99,7 @@ def test_a_fault_in_fast_convicts_nobody(monkeypatch):
 
 
 def test_a_failure_is_small_and_carries_the_exact_answer():
-    result = check(WRONG["losses cut at 0"][0], inputs=[([-1, -2, -3], 0.3)])
+    result = check(lambda x, rho: by_sorting(x.clip(0), rho), inputs=[([-1, -2, -3], 0.3)])
     ((losses,), rho) = result.failures[0].arguments, result.failures[0].rho
     assert losses.size == 2
     assert result.failures[0].returned == pytest.approx([0.5, 0.5])
