@@ -1,15 +1,13 @@
-"""The data of an experiment, and the objective of a linear classifier on them."""
+"""The data of an experiment."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
-import fast
 from fdro.testing import standard_problems
 
 Vector = NDArray[np.float64]
@@ -44,26 +42,3 @@ def generate(rows: int) -> Data:
 
 def logistic(margins: Vector) -> Vector:
     return np.asarray(np.logaddexp(0.0, -margins))
-
-
-@dataclass(frozen=True)
-class Objective:
-    """The chi-square robust risk + (alpha / 2) |coef|^2; on the relaxed set if given a delta."""
-
-    data: Data
-    loss: str
-    rho: float
-    alpha: float
-    delta: float | None = None
-
-    def __call__(self, coef: Vector, intercept: float = 0.0) -> tuple[float, Vector, float]:
-        """The value, and a subgradient in the coefficients and in the intercept."""
-        margins = self.data.margins(coef, intercept)
-        if self.loss == "hinge":
-            losses, slopes = np.maximum(0.0, 1 - margins), -1.0 * (margins < 1)
-        else:
-            losses, slopes = logistic(margins), -special.expit(-margins)
-        weights = fast.worst_case(losses, rho=self.rho, delta=self.delta)
-        pull = weights * slopes * self.data.y
-        value = float(weights @ losses + self.alpha / 2 * coef @ coef)
-        return value, self.data.X.T @ pull + self.alpha * coef, float(pull.sum())

@@ -1,18 +1,17 @@
 """What robustness buys on held-out rows, and how the relaxed set differs from the simplex set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy import optimize
+from scipy import optimize, special
 from sklearn.model_selection import StratifiedKFold
 
 import fast
-from experiments._data import Data, Objective, Vector, logistic
+from experiments._data import Data, Vector, logistic
 from experiments._script import draw, panels, print_table, run_script
-from fdro import RobustClassifier
+from fdro import RobustClassifier, robust_risk
 
 ALPHA, DELTA, TAIL, FOLDS = 1e-4, 0.01, 0.01, 5
 RADII = (0.0, 0.001, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5)
@@ -23,10 +22,6 @@ GAPS = ("relaxed - simplex", "after the best shift", "cost of the relaxed fit")
 def fit(data: Data, radius: float, alpha: float = ALPHA) -> tuple[Vector, float]:
     model = RobustClassifier(radius=radius, alpha=alpha, tol=1e-8).fit(data.X, data.y)
     return model.coef_[0], float(np.ravel(model.intercept_)[0])
-
-
-def tail_mean(losses: Vector) -> float:
-    return float(np.sort(losses)[-max(1, round(TAIL * losses.size)) :].mean())
 
 
 def shrinkage(margins: Vector, mean_loss: float) -> float:
@@ -53,9 +48,8 @@ def held_out_scores(
         factor = shrinkage(train.margins(*plain), logistic(train.margins(*model)).mean())
         losses, control = logistic(margins), logistic(factor * test.margins(*plain))
         wrong = (1 - np.sign(margins)) / 2  # a tie is a coin toss
-        rows.append(
-            [losses.mean(), tail_mean(losses), tail_mean(control), wrong.mean(), wrong[rare].mean()]
-        )
+        tails = [robust_risk(each, share=TAIL) for each in (losses, control)]
+        rows.append([losses.mean(), *tails, wrong.mean(), wrong[rare].mean()])
     return rows
 
 
@@ -68,33 +62,36 @@ def cross_validated(
     return scores
 
 
+def objective(x: Vector, data: Data, rho: float, delta: float | None) -> tuple[float, Vector]:
+    """The penalised robust risk of x = (coef, intercept), and its gradient."""
+    coef, margins = x[:-1], data.margins(x[:-1], x[-1])
+    losses = logistic(margins)
+    weights = fast.worst_case(losses, rho=rho, delta=delta)
+    slopes = -weights * special.expit(-margins) * data.y
+    value = float(weights @ losses + ALPHA / 2 * coef @ coef)
+    return value, np.append(data.X.T @ slopes + ALPHA * coef, slopes.sum())
+
+
 def relaxation_gaps(data: Data, radius: float) -> list[float]:
     """The `GAPS`: two at the simplex optimum, then how far the relaxed optimum is from it."""
-    simplex = Objective(data, "log_loss", radius * data.y.size, ALPHA)
-    relaxed = replace(simplex, delta=DELTA)
-    model = fit(data, radius)
-    losses, optimum = logistic(data.margins(*model)), simplex(*model)[0]
+    rho, model = radius * data.y.size, fit(data, radius)
+    x, losses = np.append(*model), logistic(data.margins(*model))
+    optimum = objective(x, data, rho, None)[0]
 
     def shifted_risk(shift: float) -> float:
-        weights = fast.worst_case(losses - shift, rho=simplex.rho, delta=DELTA)
+        weights = fast.worst_case(losses - shift, rho=rho, delta=DELTA)
         return shift + float(weights @ (losses - shift))
-
-    def value_and_gradient(x: Vector) -> tuple[float, Vector]:
-        value, gradient, slope = relaxed(x[:-1], x[-1])
-        return value, np.append(gradient, slope)
 
     shifted = optimize.minimize_scalar(
         shifted_risk, bounds=(0, losses.max()), options={"xatol": 1e-10}
     )
-    best = optimize.minimize(
-        value_and_gradient, np.append(*model), jac=True, method="L-BFGS-B", tol=1e-12
-    )
-    if not best.success:
-        print(f"The relaxed fit at radius {radius:g} ended early: {best.message}")
+    relaxed = optimize.minimize(objective, x, (data, rho, DELTA), "L-BFGS-B", jac=True, tol=1e-12)
+    if not relaxed.success:
+        print(f"The relaxed fit at radius {radius:g} ended early: {relaxed.message}")
     return [
-        relaxed(*model)[0] - optimum,
-        shifted.fun - fast.worst_case(losses, rho=simplex.rho) @ losses,
-        simplex(best.x[:-1], best.x[-1])[0] - optimum,
+        objective(x, data, rho, DELTA)[0] - optimum,
+        shifted.fun - robust_risk(losses, rho=rho),
+        objective(relaxed.x, data, rho, None)[0] - optimum,
     ]
 
 
