@@ -59,6 +59,8 @@ def run(args: Namespace) -> Report:
 def refuse_conflicts(args: Namespace) -> None:
     if args.verify and args.solver == "reference":
         raise ValueError("--verify would compare CVXPY with itself: give another --solver")
+    if isinstance(args.epochs, float) and args.solver != "bandit":
+        raise ValueError("--epochs or --max-iter takes a fraction only with --solver bandit")
     for option, path in (("--test", args.test), ("--model-out", args.model_out)):
         if args.dataset is not None and path is not None:
             raise ValueError(f"{option} needs a training FILE, because --dataset is standardised")

@@ -2,7 +2,10 @@
 
 import math
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -19,8 +22,9 @@ LOOKS_NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|true|false", re.IGN
 # Text that stands for an amount or a time, which would be misread as a category.
 AMOUNT_OR_DATE = re.compile(
     r"""^[^\w<>]*\d++(?!st|nd|rd|th)    # 12%, (3), 5 kg, 3 May; but not 11th or <=50K
-    | \d[.,:/-]\d | [$€£¥]\s?\d | ^[A-Z]{3}\s\d
-    | (?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+\d\d)""",
+    | \d[.,:/-]\d | [$€£¥]\s?\d | ^[A-Z]{3}\s\d    # inside text: 1.5, 8:30, R$ 3, USD 3
+    | (?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)
+          (r?uary|ch|il|e|y|ust|t|t?ember|ober)?\W+\d)""",
     re.VERBOSE,
 )
 
@@ -57,11 +61,14 @@ class CsvOptions:
         except ValueError:
             return math.nan
 
+    def plain_marks(self) -> tuple[str, ...]:
+        """`missing`, with its numbers spelt so that they mean the same under other options."""
+        pairs = ((mark, self.number(mark)) for mark in self.missing)
+        return tuple(mark if math.isnan(x) else repr(x).removesuffix(".0") for mark, x in pairs)
+
     def is_marked(self, numbers: Vector) -> Mask:
-        """Which numbers `missing` lists. -999 marks -999.00 too, and may be written plainly."""
-        marks = np.array([self.number(mark) for mark in self.missing])
-        plainly = [CsvOptions().number(mark) for mark in self.missing]
-        return np.isin(numbers, np.where(np.isnan(marks), plainly, marks))
+        """Which numbers `missing` lists. -999 marks -999.00 too."""
+        return np.isin(numbers, [CsvOptions().number(mark) for mark in self.plain_marks()])
 
 
 @dataclass(frozen=True)
@@ -116,6 +123,12 @@ class Column:
         return not np.isnan(self.values).all()
 
     @property
+    def is_text(self) -> bool:
+        """Whether no cell is a number, and most of the texts are not amounts or dates either."""
+        amounts = sum(bool(AMOUNT_OR_DATE.search(word)) for word in self.words)
+        return not self.has_numbers and 2 * amounts < len(self.words)
+
+    @cached_property
     def words(self) -> list[str]:
         """The different texts that are neither numbers nor gaps."""
         pairs = zip(self.texts, self.values, strict=False)
@@ -129,3 +142,30 @@ class Column:
         """The rows that hold one of these texts."""
         wanted = set(texts)
         return np.array([text in wanted for text in self.texts])[self.codes]
+
+
+def marks_that_read(text: str, cells: Column) -> list[str]:
+    """The options under which `text` and its column's other numbers all read: two for 1,234."""
+    texts, found = [text, *filter(LOOKS_NUMERIC.fullmatch, cells.texts)], []
+    for decimal, other in (".,", ",."):
+        for thousands in (None, other, "'", " "):
+            options = CsvOptions(decimal=decimal, thousands=thousands)
+            if all(math.isfinite(options.number(text)) for text in texts):
+                grouping = f" --thousands {thousands!r}" if thousands else ""
+                found.append(f"--decimal '{decimal}'{grouping}")
+                break
+    return found
+
+
+def folded(text: str) -> str:
+    """The same for texts that differ only in case, or in how Unicode writes their letters."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def lookalikes(texts: Iterable[str]) -> list[str]:
+    """The first two texts that are probably one, typed in two ways; or none."""
+    seen: dict[str, str] = {}
+    for text in texts:
+        if (first := seen.setdefault(folded(text).rstrip("."), text)) != text:
+            return [first, text]
+    return []

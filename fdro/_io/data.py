@@ -61,7 +61,11 @@ def read_like(schema: Schema, path: str, options: CsvOptions, *, labelled: bool 
         X, y = libsvm.read_libsvm(path, text if labelled else libsvm.with_labels(text))
         X = libsvm.select_features(path, X, schema.features)
         data = Data(path, schema, X, np.arange(y.size) + 1, y.size)
-        return _with_target(data, from_numbers(y)) if labelled else data
+        return (
+            _with_target(data, from_numbers(y) if schema.classes else Column(y))
+            if labelled
+            else data
+        )
 
     options = replace(options, missing=(*options.missing, *schema.missing))
     sheet = Sheet(path, text, options, keep_empty=schema.impute and not labelled)
@@ -84,16 +88,17 @@ def _training_csv(sheet: Sheet, roles: Roles, classify: bool) -> Data:
     table = Table(sheet, features + others, {*categorical, *(others if classify else groups)})
     table.require_header(features if classify else [*features, target])
     refuse_unclear_names(sheet, features + others)
-    table.require_some_cells(others, ": give another --target or --group")
-    table.require_some_cells(features, ": give --ignore {}")
+    table.require_some_cells(others, "give another --target or --group")
+    table.require_some_cells(features, "give --ignore COLUMN")
     table.drop_gaps(others, features, impute=roles.impute)
-    table.require_some_cells(features, " in the rows kept: give --ignore {}")
+    table.require_some_cells(features, "give --ignore COLUMN")  # among the rows that are left
 
     learnt = learn_features(table, features, categorical, impute=roles.impute)
     numeric = [c for c, feature in zip(features, learnt, strict=True) if not feature.categories]
-    table.require_numbers(numeric, ", or give --ignore {0} or --categorical {0}")
+    table.require_numbers(numeric, ", or give --ignore COLUMN or --categorical COLUMN")
     if not classify:
-        table.require_numbers([target], ", or give --loss log_loss or another --target")
+        otherwise = ", or give --loss log_loss or another --target"
+        table.require_numbers([target], otherwise if table.columns[target].is_text else "")
     table.refuse_faults()
     table.warn_of_totals(numeric)
 
@@ -107,7 +112,7 @@ def _training_csv(sheet: Sheet, roles: Roles, classify: bool) -> Data:
         tuple(sheet.names[column] for column in groups),
         tuple(sheet.names.get(column, "") for column in range(max(sheet.names) + 1)),
         sheet.has_header,
-        sheet.options.missing,
+        sheet.options.plain_marks(),
         roles.impute,
     )
     return _from_table(table, schema, features, others)
@@ -129,8 +134,8 @@ def _from_table(table: Table, schema: Schema, features: list[int], others: list[
 def _from_arrays(
     source: str, features: list[Feature] | range, X: Any, y: NDArray[Any], classify: bool
 ) -> Data:
-    cells = from_numbers(y)
-    classes = learn_classes(cells, f"{source}: the target", keep_text=False) if classify else None
+    cells = from_numbers(y) if classify else Column(y.astype(np.float64))
+    classes = learn_classes(cells, f"{source}: the target") if classify else None
     data = Data(source, Schema(features, classes), X, np.arange(y.size) + 1, y.size)
     return _with_target(data, cells)
 

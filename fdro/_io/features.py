@@ -1,5 +1,6 @@
 """From columns to the matrix X: numbers as they are, and one indicator for each category."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -9,10 +10,11 @@ from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
-from fdro._io.cells import Column
+from fdro._io.cells import Column, lookalikes
 from fdro._io.files import listed
 from fdro._io.table import Table
 
+MOST_DIFFERENT = 0.9  # categories for each row; with more, new rows would hardly ever share one
 SPARSE_BELOW = 0.3  # the share of entries in use, as in scikit-learn's ColumnTransformer
 
 
@@ -38,14 +40,30 @@ def learn_features(
     features = []
     for column in columns:
         name, cells = table.sheet.names[column], table.columns[column]
-        if column in categorical or table.is_categorical(column):
-            features.append(Feature(name, list(cells.texts)))
+        if column in categorical or cells.is_text:
+            features.append(Feature(name, sorted({*_categories(cells)})))
+            if column not in categorical:
+                _check_categories(table, column)
         elif impute and cells.has_numbers:
             imputer = SimpleImputer(strategy="median").fit(cells.numbers[:, None])
             features.append(Feature(name, median=float(imputer.statistics_[0])))
         else:
             features.append(Feature(name))
     return features
+
+
+def _check_categories(table: Table, column: int) -> None:
+    cells, rows = table.columns[column], table.rows.size
+    if len(cells.words) > MOST_DIFFERENT * rows:
+        complaint = f"has {len(cells.words):,} different texts in {rows:,} rows, as names or ids do"
+        table.fault(column, ~cells.gaps, complaint, "give --ignore COLUMN")
+    elif alike := lookalikes(_categories(cells)):
+        table.warn(f"{table.listed([column])} has {listed(alike)}, which count as two categories")
+
+
+def _categories(cells: Column) -> list[str]:
+    """Unicode has two ways to write an accent, and macOS and Windows prefer different ones."""
+    return [unicodedata.normalize("NFC", text) for text in cells.texts]
 
 
 def encode(table: Table, columns: list[int], features: list[Feature]) -> Any:
@@ -58,7 +76,7 @@ def encode(table: Table, columns: list[int], features: list[Feature]) -> Any:
     blocks = [_numbers(*pair) if pair[0].categories is None else _one_hot(*pair) for pair in pairs]
     for (feature, cells), block in zip(pairs, blocks, strict=True):
         if feature.categories is not None and (unseen := table.rows.size - block.nnz):
-            texts = listed(sorted({*cells.texts} - {*feature.categories}))
+            texts = listed(sorted({*_categories(cells)} - {*feature.categories}))
             table.warn(
                 f"{unseen:,} row(s) have a category of {listed([feature.name])} that training "
                 f"never saw, and that counts for 0: {texts}"
@@ -82,4 +100,4 @@ def _one_hot(feature: Feature, cells: Column) -> Any:
     """Each different text is encoded once, and the rows pick theirs."""
     categories = [np.array(feature.categories, dtype=object)]
     encoder = OneHotEncoder(categories=categories, handle_unknown="ignore")
-    return encoder.fit_transform(np.array(cells.texts, dtype=object)[:, None])[cells.codes]
+    return encoder.fit_transform(np.array(_categories(cells), dtype=object)[:, None])[cells.codes]

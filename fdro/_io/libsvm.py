@@ -14,7 +14,8 @@ from fast.internal import Vector
 from fdro._io.files import quoted
 
 FIRST_ROW = re.compile(rb"^[ \t]*([^#\s].*)", re.MULTILINE)
-PAIRS = re.compile(r"([-+.,\de]+\s+)?((qid|\d+):[-+.\de]+\s*)+", re.IGNORECASE)  # a whole row
+# A whole row, also with several labels or none.
+PAIRS = re.compile(r"[-+.,:\de]+(\s+(qid|\d+):[-+.\de]+)+\s*", re.IGNORECASE)
 # The start of a row. A row of zeros is a label alone.
 LIBSVM_ROW = re.compile(r"[^\s,;]+\s+(qid|-?\d+):|[-+]?[\d.]+(e[-+]?\d+)?\s*(#|$)", re.IGNORECASE)
 UNLABELLED = re.compile(rb"^(?=[ \t]*\w+:)", re.MULTILINE)
@@ -25,7 +26,7 @@ def is_libsvm(path: str, data: bytes) -> bool:
     if re.search(r"\.[ct]sv(\.\w+)?$", path, re.IGNORECASE):
         return False
     row = match[1].decode() if (match := FIRST_ROW.search(data)) else ""
-    return bool(LIBSVM_ROW.match(row) or (" " in row and PAIRS.fullmatch(row)))
+    return bool(LIBSVM_ROW.match(row) or PAIRS.fullmatch(row))
 
 
 def with_labels(data: bytes) -> bytes:

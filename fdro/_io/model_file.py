@@ -41,7 +41,10 @@ def write_model(path: Path, model: SavedModel, notes: dict[str, Any]) -> None:
             "target": schema.target,
             "missing": schema.missing,
             "impute": schema.impute,
-            "features": [vars(feature) for feature in schema.features],
+            "features": [
+                {key: value for key, value in vars(feature).items() if value is not None}
+                for feature in schema.features
+            ],
         }
     fields |= {"intercept": model.intercept.tolist(), "coef": model.coef.tolist()}
     with path.open("w", encoding="utf-8") as stream:
@@ -99,7 +102,7 @@ def _csv_schema(fields: dict[str, Any], classes: list[Any] | None) -> Schema:
         name = _typed(entry, "name", str)
         _require(name in unused, f"the feature {name!r} is repeated, or is not among 'columns'")
         unused.remove(name)
-        if _typed(entry, "categories", list, type(None)) is not None:
+        if "categories" in entry:
             categories = _items(entry, "categories", str)
             _require(len({*categories}) == len(categories) > 0, f"{name!r} repeats a category")
             features.append(Feature(name, categories))

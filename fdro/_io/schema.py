@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass
 
+from fdro._io.cells import folded
 from fdro._io.features import Feature
 from fdro._io.files import listed, quoted
 from fdro._io.labels import Label
@@ -75,18 +76,19 @@ def matching_columns(sheet: Sheet, schema: Schema, wanted: list[str]) -> list[in
     unique = {name: column for column, name in sheet.names.items()}
     matches = [[unique[name]] if name in unique else sheet.named(name) for name in wanted]
     # Of the training columns x and X, a file that has only one lacks the other.
+    taken = {unique[name] for name in schema.columns if name in unique}
     absent = [
         name
         for name, found in zip(wanted, matches, strict=True)
-        if len(found) != 1 or sheet.names[found[0]] in {*schema.columns} - {name}
+        if name not in unique and (len(found) != 1 or found[0] in taken)
     ]
     if absent:
         advice = "; if it has no header, give --no-header" if absent == wanted else ""
         raise sheet.error(f"it lacks the training column(s) {listed(absent)}{advice}")
     columns = [found[0] for found in matches]
     refuse_unclear_names(sheet, columns)
-    known = {name.lower() for name in (*schema.columns, "")}
-    if extra := [name for name in unique if name.lower() not in known]:
+    known = {folded(name) for name in (*schema.columns, "")}
+    if extra := [name for name in unique if folded(name) not in known]:
         warnings.warn(f"{sheet.path}: the model does not use {listed(extra)}", stacklevel=1)
     return columns
 

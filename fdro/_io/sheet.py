@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fdro._io.cells import LOOKS_NUMERIC, Column, CsvOptions, Mask
+from fdro._io.cells import LOOKS_NUMERIC, Column, CsvOptions, Mask, folded
 from fdro._io.files import listed, quoted
 from fdro._io.libsvm import PAIRS
 
@@ -42,7 +42,9 @@ class Sheet:
     Spreadsheets save a blank line as bare separators. It is a row only with `keep_empty`.
     """
 
-    def __init__(self, path: str, data: bytes, options: CsvOptions, keep_empty: bool = False):
+    def __init__(
+        self, path: str, data: bytes, options: CsvOptions, keep_empty: bool = False
+    ) -> None:
         csv.field_size_limit(2**31 - 1)
         self.path, self.data, self.options = path, data, options
         self.has_header, self.keep_empty = options.header is not False, keep_empty
@@ -61,7 +63,7 @@ class Sheet:
         # Leave out the columns that have neither name nor cells, as a trailing separator makes.
         empty = {column for column, name in enumerate(self.top.cells) if not name.strip()}
         for _, _, cells in self._body():
-            empty = {column for column in empty if not "".join(cells[column:][:1]).strip()}
+            empty = {column for column in empty if not "".join(cells[column : column + 1]).strip()}
             if not empty:
                 break
         self.names = {
@@ -73,7 +75,7 @@ class Sheet:
     def named(self, name: str) -> list[int]:
         """The columns with this name or, failing that, with this name in another case."""
         exact = [column for column, known in self.names.items() if known == name]
-        return exact or [c for c, known in self.names.items() if known.lower() == name.lower()]
+        return exact or [c for c, known in self.names.items() if folded(known) == folded(name)]
 
     def column(self, wanted: str, option: str) -> int:
         """The column with this name or, failing that, at this position counted from 1."""
@@ -104,7 +106,7 @@ class Sheet:
             frame[again] = self._parse(again, again)[again]
         if frame.isna().all(axis=1).any() or not self._is_rectangle(len(frame)):
             frame = frame[self._check(self._body())]
-        return {column: self._column(frame.pop(column)) for column in columns}
+        return {column: self._column(frame[column]) for column in columns}
 
     def line(self, row: int) -> int:
         """The line on which a row starts. Rows count from 0."""
@@ -181,6 +183,8 @@ class Sheet:
 
     def _is_rectangle(self, rows: int) -> bool:
         """A quick proof that each row is one line, with as many cells as the first."""
+        if self.sep == " ":  # several in a row count as one
+            return False
         others = bytes(set(range(256)) - set(f'{self.sep}"\n'.encode()))
         outline = self.data.translate(None, others).split(b"\n", self.first.first_line - 1)[-1]
         outline = re.sub(rb'"[^"\n]*"', b"", outline.replace(b'""', b""))

@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ class CommandLine:
     def run(self, command, **files):
         for name, content in files.items():
             Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-        status = main(command.split() if isinstance(command, str) else command)
+        status = main(shlex.split(command) if isinstance(command, str) else command)
         return status, *self.capsys.readouterr()
 
     def text(self, command, **files):

@@ -150,7 +150,7 @@ def test_numbers_are_read_to_the_last_digit(cli, options, value):
 
 
 @pytest.mark.parametrize(
-    ("first", "options"), [("\u22125", ""), ("1'000", "--thousands '"), ("NA", "--missing NA")]
+    ("first", "options"), [("\u22125", ""), ("1'000", '--thousands "\'"'), ("NA", "--missing NA")]
 )
 def test_no_cell_that_the_options_make_data_is_taken_for_a_header(cli, first, options):
     assert "--no-header" in cli.refusal(f"interval f {options}", f=f"{first}\n1\n3\n")

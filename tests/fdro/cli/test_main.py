@@ -24,6 +24,10 @@ DATA = "x,y\n1,0\n2,0\n3,1\n2.5,0\n4,1\n5,1\n1.5,1\n"
         ("fit f --dataset iris", "not allowed with"),
         ("fit f --rho 1 --radius 1", "not allowed with"),
         ("fit f --rho -1", "rho must be at least 0"),
+        ("fit f --share 0.5 --radius 1", "not allowed with"),
+        ("fit f --share 2", "share must lie in"),
+        ("fit f --loss l2", "must be one of log_loss, hinge"),
+        ("fit f --epochs 0.5", "only with --solver bandit"),
         ("fit f --k 11", "k must lie in"),
         ("fit f --alpha nan", "alpha must be finite"),
         ("fit f --epochs 0", "--epochs/--max-iter: must be above 0"),
@@ -43,7 +47,7 @@ def test_bad_arguments_get_one_line(cli, command, message):
     assert message in cli.refusal(command, f=DATA)
 
 
-@pytest.mark.parametrize("command", ["fit", "interval", "verify"])
+@pytest.mark.parametrize("command", ["fit", "predict", "interval", "verify"])
 def test_help(cli, capsys, command):
     with pytest.raises(SystemExit, match="0"):
         cli.run(f"{command} --help")
@@ -125,3 +129,16 @@ def test_a_closed_pipe_ends_the_process_quietly(tmp_path):
         )
     assert process.returncode == 141
     assert [line for line in process.stderr.splitlines() if b"compiling" not in line] == []
+
+
+def test_a_closed_standard_output_gets_one_line(cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)  # as Python leaves it after >&-
+        assert "standard output is closed" in cli.refusal("fit f --model-out m", f=DATA)
+    assert not Path("m").exists()
+
+
+def test_warnings_do_not_reach_the_result_when_standard_error_is_closed(cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        assert cli.json("interval f", f="x\n3\n3\n")["warnings"]
