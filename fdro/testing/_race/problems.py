@@ -102,8 +102,8 @@ class Problem:
     def estimator(self, **options: Any) -> RobustClassifier | RobustRegressor:
         """An unfitted estimator for this problem, with further options such as `solver`."""
         kind = RobustRegressor if self.is_regression else RobustClassifier
-        settings = {"rho": self.rho, "k": self.k, "alpha": self.alpha, "fit_intercept": False}
-        return kind(self.loss, **settings | options)
+        options = {"rho": self.rho, "k": self.k, "alpha": self.alpha, **options}
+        return kind(self.loss, fit_intercept=False, **options)
 
     def losses(self, coef: ArrayLike, rows: Any = None) -> tuple[Vector, Vector]:
         """The loss of each of `rows` (an index array; all by default), and its slope in the score.
