@@ -125,6 +125,8 @@ def _solve_rows(y: Vector, eta: float, lam: float, a: float, q: Vector, rates: V
                 edge = min(level, (level * a / lam) ** (1 / a))
                 root = root if 0 < root < edge else edge
             else:
-                edge = max(level, balance) if level >= 0 else ((level - balance) * a / lam) ** (1 / a)
+                edge = (
+                    max(level, balance) if level >= 0 else ((level - balance) * a / lam) ** (1 / a)
+                )
                 root = root if edge < root < math.inf else edge
         q[i] = root

@@ -145,7 +145,7 @@ class MethodOfMultipliers:
         return np.asarray(terms > self.tol * self.scale / terms.size)
 
     def _measure_columns(self, weights: Vector) -> None:
-        """Scale each column's damping to these rows, unless it is empty there or would underflow."""
+        """Scale each column's damping to these rows, unless it is 0 there or would underflow."""
         squares = self.problem.design.column_squares(weights[None])[0]
         self.column_squares = np.where(squares > 1e-200, squares, self.column_squares)
 
