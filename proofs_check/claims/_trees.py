@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from fast.internal import Vector
-from fast.internal.trees import NIL, Tree, all_keys, build, root
+from fast.internal.trees import NIL, Tree, algorithm_3_update, all_keys, build, root
 from proofs_check import Run
 
 REAL_TREE = "the tree of fast"
@@ -14,13 +14,21 @@ REAL_TREE = "the tree of fast"
 Sampler = Callable[[Tree, float, float, float], int]
 
 
+def grown(run: Run, q: Vector, scale: float) -> Tree:
+    """A tree of these weights, put in one by one, so that its shape is as uneven as in a run."""
+    tree = build(np.zeros(q.size))
+    for i in run.rng.permutation(q.size).tolist():
+        algorithm_3_update(tree, scale, i, float(q[i] - 1))
+    return tree
+
+
 def random_trees(run: Run, floor: float) -> Iterator[tuple[Tree, float, Vector]]:
-    """(tree, scale, q), with ties among the weights."""
-    for n in (1, 2, 7, 12, *run.effort((), (33, 100, 257))):
+    """(tree, scale, q), with ties among the weights, and some of them on the floor."""
+    for n in (1, 2, 7, 12, 70, *run.effort((), (257,))):
         for _ in range(run.effort(2, 10)):
-            q = floor + run.rng.exponential(size=n).round(1)
+            q = floor + np.floor(5 * run.rng.exponential(size=n)) / 5
             scale = float(10 ** run.rng.uniform(-3, 0))
-            yield build((q - 1) / scale), scale, q
+            yield grown(run, q, scale), scale, q
 
 
 def held(tree: Tree, scale: float) -> Vector:
@@ -28,11 +36,18 @@ def held(tree: Tree, scale: float) -> Vector:
     return 1 + scale * all_keys(tree)
 
 
-def in_order(tree: Tree, node: int) -> list[int]:
-    """The subtree's nodes, from left to right."""
-    if node == NIL:
-        return []
-    return [*in_order(tree, tree["left"][node]), int(node), *in_order(tree, tree["right"][node])]
+def subtrees(tree: Tree) -> dict[int, list[int]]:
+    """For each node, the nodes of its subtree from left to right."""
+    left, right, found = tree["left"].tolist(), tree["right"].tolist(), {}
+
+    def in_order(node: int) -> list[int]:
+        if node == NIL:
+            return []
+        found[node] = [*in_order(left[node]), node, *in_order(right[node])]
+        return found[node]
+
+    in_order(root(tree))
+    return found
 
 
 def printed_sample(tree: Tree, scale: float, delta: float, coin: float) -> int:

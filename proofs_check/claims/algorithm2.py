@@ -6,41 +6,54 @@ and loses what it passes over. The printed version branches on counts instead: s
 
 import numpy as np
 
-from fast.internal.trees import algorithm_2_sample, root, summary
+from fast.internal.trees import algorithm_2_sample, summary
 from proofs_check import Cases, Claim, Run, close
+from proofs_check.claims import e4
 from proofs_check.claims._trees import (
     REAL_TREE,
     Sampler,
     chances,
-    in_order,
     printed_sample,
     random_trees,
+    subtrees,
 )
 
-claim = Claim(r"\mathbb{P}(I = i) = p_i \, / \sum_j p_j")
+claim = Claim(r"\mathbb{P}(I = i) = p_i \, / \sum_j p_j", section="C", errata="e4")
+
+claim.step(r"\mathbb{P}(I = i) = p_i / S", role="misprint", by=REAL_TREE)(e4.printed)
 
 DELTA = 0.1
 PRINTED = {"the printed algorithm": {"sample": printed_sample}}
 
 
-@claim.step(by=REAL_TREE, faults={"the lazy scale forgotten": {"power": 0}})
+@claim.step(
+    r"S = \sum_{i \in \mathrm{subtree}} w_i",
+    by=REAL_TREE,
+    faults={"the lazy scale forgotten": {"power": 0}},
+)
 def subtree_weights(run: Run, power: int = 1) -> Cases:
     """Each node's count and mean give the weight of its subtree."""
     for tree, scale, q in random_trees(run, DELTA):
-        for node in in_order(tree, root(tree)):
+        for node, below in subtrees(tree).items():
             group = summary(tree, node, 0.0)
             stored = group.size * (1 + scale**power * group.mean)
-            yield close(stored, q[in_order(tree, node)].sum(), 1e-11, q=q, scale=scale, node=node)
+            yield close(stored, q[below].sum(), 1e-11, n=q.size, scale=scale, node=node)
 
 
-@claim.step(role="result", by=REAL_TREE, faults=PRINTED)
+@claim.step(
+    r"\mathbb{P}(I = i) = p_i / S",
+    role="result",
+    by=REAL_TREE,
+    covers="Algorithm 2",
+    faults=PRINTED,
+)
 def exact_chances(run: Run, sample: Sampler = algorithm_2_sample) -> Cases:
     """The coins that lead to node i fill an interval of length p_i / S."""
     for tree, scale, q in random_trees(run, DELTA):
         yield close(chances(sample, tree, scale, DELTA), q / q.sum(), 1e-12, q=q, scale=scale)
 
 
-@claim.step(role="result", by=REAL_TREE, faults=PRINTED)
+@claim.step(r"|\mathrm{count}_i - m p_i / S| \leq 1", role="result", by=REAL_TREE, faults=PRINTED)
 def evenly_spaced_coins(run: Run, sample: Sampler = algorithm_2_sample) -> Cases:
     """Of m evenly spaced coins, node i gets m p_i / S, give or take one."""
     m = run.effort(1000, 20_000)

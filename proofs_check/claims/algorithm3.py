@@ -2,7 +2,8 @@
 
 Removing a node and inserting it with its new weight changes no other weight, keeps the nodes in
 order of weight, and keeps every subtree's count, sum and sum of squares right. The tree is an AVL
-tree, so its height stays below 1.4405 log2(n + 2).
+tree, so its height stays below 1.4405 log2(n + 2). Each check looks after every update, because the
+next one may repair what this one broke.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,9 +14,9 @@ import numpy as np
 from fast.internal import Vector
 from fast.internal.trees import NIL, Tree, algorithm_3_update, build, root, summary
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims._trees import REAL_TREE, held, in_order, random_trees
+from proofs_check.claims._trees import REAL_TREE, held, subtrees
 
-claim = Claim(r"\mathrm{height} \leq 1.4405 \log_2 (n + 2)")
+claim = Claim(r"\mathrm{height} \leq 1.4405 \log_2 (n + 2)", section="C")
 
 Update = Callable[[Tree, float, int, float], None]
 
@@ -28,52 +29,88 @@ def unscaled(tree: Tree, scale: float, i: int, deviation: float) -> None:
     algorithm_3_update(tree, 1.0, i, deviation)
 
 
-OVERWRITTEN = {"the weight overwritten in place": {"update": overwrite}}
+def repaired_too_high(tree: Tree, scale: float, i: int, deviation: float) -> None:
+    """Node i's predecessor takes its place. The nodes between the two keep their old statistics."""
+    before, between, node = tree.copy(), [], tree["left"][i]
+    while node != NIL and tree["right"][node] != NIL:
+        between.append(node)
+        node = tree["right"][node]
+    algorithm_3_update(tree, scale, i, deviation)
+    for field in ("centre", "spread"):
+        tree[field][between] = before[field][between]
 
 
 def updated_trees(run: Run, update: Update) -> Iterator[tuple[Tree, float, Vector]]:
-    for tree, scale, q in random_trees(run, 0.1):
-        for i in run.rng.integers(q.size, size=3 * q.size):
-            q[i] = round(run.rng.exponential(), 1)
-            update(tree, scale, int(i), float(q[i] - 1))
-        yield tree, scale, q
+    """(tree, scale, q) after each update. Every third removes the root, the hardest case."""
+    for n in (1, 2, 7, 40, 130, *run.effort((), (1000,))):
+        q, scale = 0.1 + run.rng.exponential(size=n).round(1), 10 ** run.rng.uniform(-3, -1)
+        tree = build((q - 1) / scale)
+        for step in range(run.effort(min(3 * n, 90), 3 * n)):
+            i = root(tree) if step % 3 == 0 else int(run.rng.integers(n))
+            q[i] = round(run.rng.exponential(), 2)
+            update(tree, scale, i, float(q[i] - 1))
+            yield tree, scale, q
 
 
-@claim.step(by=REAL_TREE, faults={"the lazy scale forgotten": {"update": unscaled}})
-def weights(run: Run, update: Update = algorithm_3_update) -> Cases:
-    """The tree holds the weights that it was given."""
-    for tree, scale, q in updated_trees(run, update):
-        yield close(held(tree, scale), q, 1e-12, scale=scale)
-
-
-@claim.step(by=REAL_TREE, faults=OVERWRITTEN)
+@claim.step(
+    r"n w_i = 1 + \mathrm{scale} \cdot \mathrm{key}_i",
+    by=REAL_TREE,
+    covers="Algorithm 3",
+    faults={
+        "the lazy scale forgotten": {"update": unscaled},
+        "the weight overwritten in place": {"update": overwrite},
+    },
+)
 def order(run: Run, update: Update = algorithm_3_update) -> Cases:
-    """From left to right, the weights are sorted."""
+    """The tree holds the weights that it was given, sorted from left to right."""
     for tree, scale, q in updated_trees(run, update):
-        yield close(q[in_order(tree, root(tree))], np.sort(q), 1e-12, q=q, scale=scale)
+        misplaced = q[subtrees(tree)[root(tree)]] - np.sort(q)
+        yield close(np.abs([held(tree, scale) - q, misplaced]).max(), 0, 1e-12, n=q.size)
 
 
-@claim.step(by=REAL_TREE, faults=OVERWRITTEN)
+@claim.step(
+    r"(N, S, S^2) = \sum_{i \in \mathrm{subtree}} (1, w_i, w_i^2)",
+    by=REAL_TREE,
+    faults={"the repair after a removal begun at the wrong node": {"update": repaired_too_high}},
+)
 def statistics(run: Run, update: Update = algorithm_3_update) -> Cases:
     """Each node's count, mean and spread give the paper's count, sum and sum of squares."""
     for tree, scale, q in updated_trees(run, update):
-        for node in range(q.size):
-            group, below = summary(tree, node, 0.0), q[in_order(tree, node)]
+        powers, errors = q[:, None] ** [0, 1, 2], []
+        for node, below in subtrees(tree).items():
+            group = summary(tree, node, 0.0)
             mean, spread = 1 + scale * group.mean, scale * group.std
-            stored = group.size * np.array([1, mean, mean**2 + spread**2])
-            summed = [below.size, below.sum(), below @ below]
-            yield close(stored, summed, 1e-10, q=q, scale=scale, node=node)
+            stored = group.size, group.size * mean, group.size * (mean**2 + spread**2)
+            errors.append(stored - powers[below].sum(axis=0))
+        yield close(np.abs(errors).max(), 0, 1e-10, n=q.size, scale=scale)
 
 
-def height(tree: Tree, node: int) -> int:
-    """Counted afresh, not read from the nodes."""
+def height_and_lean(tree: Tree, node: int) -> tuple[int, int]:
+    """The subtree's height, counted afresh, and the largest difference of two siblings' heights."""
     if node == NIL:
-        return 0
-    return 1 + max(height(tree, tree["left"][node]), height(tree, tree["right"][node]))
+        return 0, 0
+    (left, a), (right, b) = (height_and_lean(tree, tree[side][node]) for side in ("left", "right"))
+    return 1 + max(left, right), max(a, b, abs(left - right))
 
 
-@claim.step(role="result", by=REAL_TREE, faults={"log2(n + 2), a perfect tree": {"factor": 1.0}})
-def balance(run: Run, factor: float = 1.4405) -> Cases:
+@claim.step(
+    r"|\mathrm{height}_l - \mathrm{height}_r| \leq 1",
+    by=REAL_TREE,
+    faults={"a perfect tree": {"most": 0}},
+)
+def balance(run: Run, most: int = 1) -> Cases:
+    """At every node the heights of the two subtrees differ by at most 1."""
+    for tree, _, q in updated_trees(run, algorithm_3_update):
+        yield at_most(height_and_lean(tree, root(tree))[1], most, n=q.size)
+
+
+@claim.step(
+    r"\mathrm{height} \leq 1.4405 \log_2 (n + 2)",
+    role="result",
+    by=REAL_TREE,
+    faults={"log2(n + 2), a perfect tree": {"factor": 1.0}},
+)
+def height(run: Run, factor: float = 1.4405) -> Cases:
     """The height stays logarithmic under sorted, equal and random weights."""
     for n in (7, 20, 100, *run.effort((500,), (1000, 30_000))):
         patterns = {"rising": np.arange(n), "falling": -np.arange(n), "equal": np.ones(n)}
@@ -81,4 +118,5 @@ def balance(run: Run, factor: float = 1.4405) -> Cases:
             tree = build(np.zeros(n))
             for i, deviation in enumerate(deviations):
                 algorithm_3_update(tree, 1.0, i, float(deviation))
-            yield at_most(height(tree, root(tree)), factor * log2(n + 2), n=n, weights=name)
+            found, _ = height_and_lean(tree, root(tree))
+            yield at_most(found, factor * log2(n + 2), n=n, weights=name)

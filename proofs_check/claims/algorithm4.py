@@ -19,13 +19,16 @@ from sympy import sqrt, symbols
 from fast.internal import Vector
 from fast.internal.trees import Tree, algorithm_4_shrink, build
 from proofs_check import Cases, Claim, Run, at_most, close, identity
+from proofs_check.claims import e5
 from proofs_check.claims._against_reference import REFERENCE, agrees
 from proofs_check.claims._mirror import f, sign_change
-from proofs_check.claims._trees import REAL_TREE
+from proofs_check.claims._trees import REAL_TREE, grown
 
 claim = Claim(
     r"p_i = \max(\delta / n, \, (1 - \alpha) w_i + \alpha / n)",
     r"(1 - \alpha)^2 = \frac{2 \rho - (n - |A|) (1 - \delta)^2}{\sum_{i \in A} (n w_i - 1)^2}",
+    section="C",
+    errata=("e5", "e6"),
 )
 
 Shrink = Callable[[Tree, float, float, float], float]
@@ -39,16 +42,19 @@ IGNORED = {"the floor ignored": {"shrink": floor_ignored}}
 
 
 def problems(run: Run, count: int) -> Iterator[tuple[Vector, float, float]]:
-    """(n w, rho, delta). Several weights end on the floor, and every fourth ball is slack."""
+    """(n w, rho, delta). Many weights lie under the floor, and every fourth ball is slack."""
     for case in range(run.effort(count, 30 * count)):
-        n, delta = int(run.rng.integers(6, 16)), run.rng.uniform(0.7, 0.9)
+        n, delta = int(run.rng.integers(6, 40)), run.rng.uniform(0.01, 0.95)
         q = run.rng.permutation(np.linspace(-2, 3, n) + run.rng.normal(0, 0.1, n)).round(1)
-        yield q, n * (3.0 if case % 4 == 3 else run.rng.uniform(0.01, 0.1)), delta
+        yield q, n * (3.0 if case % 4 == 3 else 10 ** run.rng.uniform(-2, -0.3)), delta
 
 
 def excess(q: Vector, rho: float, delta: float, alpha: Any) -> Any:
     """D - rho, at alpha."""
     return sum(f(max(mpf(delta), 1 + (1 - alpha) * (x - 1)), 2) for x in q.tolist()) - rho
+
+
+claim.step(r"u - l \to 0", role="misprint")(e5.loop_ends)
 
 
 @claim.step(r"\alpha_i = \frac{\delta - n w_i}{1 - n w_i}", faults={"a flipped sign": {"sign": -1}})
@@ -59,7 +65,10 @@ def breakpoints(run: Run, sign: int = 1) -> Cases:
     yield identity((1 - alpha) * q + alpha, delta)
 
 
-@claim.step(faults={"D rises with alpha": {"sign": -1}})
+@claim.step(
+    r"\alpha \leq \beta \; \Rightarrow \; D(p(\beta)) \leq D(p(\alpha))",
+    faults={"D rises with alpha": {"sign": -1}},
+)
 def monotone(run: Run, sign: int = 1) -> Cases:
     """D falls as alpha rises, so its value at a node's breakpoint says which way to descend."""
     for q, rho, delta in problems(run, 10):
@@ -68,7 +77,7 @@ def monotone(run: Run, sign: int = 1) -> Cases:
         yield at_most(-sign * fall, 0, q=q, delta=delta, alphas=[low, high])
 
 
-@claim.step(faults={"the floored weights not charged": {"share": 0}})
+@claim.step(r"D(p(\alpha)) = \rho", faults={"the floored weights not charged": {"share": 0}})
 def closed_form(run: Run, share: int = 1) -> Cases:
     """Once A is known, the closed form makes D = rho."""
     rho, delta, floored, x, y = symbols("rho delta m x y", positive=True)
@@ -77,19 +86,30 @@ def closed_form(run: Run, share: int = 1) -> Cases:
     yield identity(used, rho)
 
 
-@claim.step(role="result", by=REAL_TREE, faults=IGNORED)
+@claim.step(
+    r"\alpha = \min \{ \beta \geq 0 : D(p(\beta)) \leq \rho \}",
+    role="result",
+    by=REAL_TREE,
+    covers="Algorithm 4",
+    faults=IGNORED,
+)
 def descent(run: Run, shrink: Shrink = algorithm_4_shrink) -> Cases:
     """The descent finds the alpha that bisection finds, under any lazy scale."""
-    for q, rho, delta in problems(run, 8):
+    for q, rho, delta in problems(run, 24):
         scale = float(10 ** run.rng.uniform(-6, 0))
-        alpha = 1 - shrink(build((q - 1) / scale), scale, rho, delta)
+        alpha = 1 - shrink(grown(run, q, scale), scale, rho, delta)
         exact = sign_change(partial(excess, q, rho, delta), 0, 1)
         yield close(alpha, exact, 1e-12, q=q, rho=rho, delta=delta, scale=scale)
 
 
-@claim.step(role="result", by=f"{REAL_TREE}, {REFERENCE}", faults=IGNORED)
+@claim.step(
+    r"p(\alpha) = \mathrm{argmin}_p \, B(p, w)",
+    role="result",
+    by=f"{REAL_TREE}, {REFERENCE}",
+    faults=IGNORED,
+)
 def projection(run: Run, shrink: Shrink = algorithm_4_shrink) -> Cases:
     """That alpha gives the projection."""
-    for q, rho, delta in problems(run, 4):
+    for q, rho, delta in problems(run, 8):
         projected = np.maximum(delta, 1 + shrink(build(q - 1), 1.0, rho, delta) * (q - 1))
         yield from agrees(list(projected / q.size), list(q / q.size), rho=rho, k=2.0, delta=delta)

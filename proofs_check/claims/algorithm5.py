@@ -24,7 +24,8 @@ from proofs_check.claims._against_reference import REFERENCE, agrees
 from proofs_check.claims._trees import REAL_TREE, held
 
 claim = Claim(
-    r"w_i \geq \delta / n \; \Rightarrow \; (1 - \alpha) w_i + \alpha / n \geq \delta / n"
+    r"w_i \geq \delta / n \; \Rightarrow \; (1 - \alpha) w_i + \alpha / n \geq \delta / n",
+    section="C",
 )
 
 # (tree, the scale before shrinking, the scale after, delta, i)
@@ -54,7 +55,18 @@ def project(
     return shrunk
 
 
-@claim.step(faults={"alpha above 1": {"largest": 2.0}})
+@claim.step(
+    r"w_I < \delta / n \; \Rightarrow \; p_I = \delta / n",
+    role="misprint",
+    by=REAL_TREE,
+    covers="Algorithm 5",
+)
+def printed(run: Run) -> Cases:
+    """With the test before the shrinking, w = (0.2, 0.5) projects to (0.4, 0.5)."""
+    yield next(lifted_by_shrinking(run, tested_before))
+
+
+@claim.step(r"\delta \leq (1 - \alpha) n w_i + \alpha", faults={"alpha above 1": {"largest": 2.0}})
 def others_stay_above(run: Run, largest: float = 1.0) -> Cases:
     """Shrinking moves a weight part of the way to 1 / n, so it cannot cross the floor."""
 
@@ -65,6 +77,7 @@ def others_stay_above(run: Run, largest: float = 1.0) -> Cases:
 
 
 @claim.step(
+    r"p_I = \max(\delta / n, \, (1 - \alpha) w_I + \alpha / n)",
     role="result",
     by=f"{REAL_TREE}, {REFERENCE}",
     faults={"the test before shrinking, as printed": {"floor": tested_before}},
@@ -73,11 +86,17 @@ def lifted_by_shrinking(run: Run, floor: Floor = corrected) -> Cases:
     """w = (0.2, 0.5) starts under the floor 0.25, and yet projects to (0.4, 0.5)."""
     tree = build(np.zeros(2))
     p = held(tree, project(tree, 1.0, 0, 0.4, 0.02, 0.5, floor)) / 2
-    yield close(p, [0.4, 0.5], 1e-12)
+    yield close(p, [0.4, 0.5], 1e-12, w=[0.2, 0.5], rho=0.02, delta=0.5)
     yield from agrees(list(p), [0.2, 0.5], rho=0.02, k=2.0, delta=0.5)
 
 
-@claim.step(role="result", by=REAL_TREE, faults={"no floor": {"floor": skipped}})
+@claim.step(
+    r"p = \mathrm{argmin}_p \, B(p, w)",
+    role="result",
+    by=REAL_TREE,
+    covers="Algorithm 5",
+    faults={"no floor": {"floor": skipped}},
+)
 def many_steps(run: Run, floor: Floor = corrected) -> Cases:
     """Step after step, Algorithms 3 to 5 give the O(n) projection."""
     for n, rho, delta in ((2, 0.5, 0.5), (7, 0.3, 0.8), (30, 5.0, 0.1)):

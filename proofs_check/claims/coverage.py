@@ -40,14 +40,19 @@ def misses(run: Run, n: int, k: float, runs: int, level: float = 0.95) -> Any:
     return run.repeat(trial, runs).T
 
 
-@claim.step(by=INTERVAL, faults={"n = 1000": {"n": 1000}})
+@claim.step(r"\mathbb{P}(\mathrm{miss}) \geq 0.12", by=INTERVAL, faults={"n = 1000": {"n": 1000}})
 def small_samples(run: Run, n: int = 5) -> Cases:
     """At n = 5 the 95% interval holds the mean at most 88% of the time."""
     missed, normal = misses(run, n, 0.0, run.effort(1000, 10_000))
     yield mean_at_most(~missed, 0.88, n=n, normal_interval=1 - normal.mean())
 
 
-@claim.step(by=INTERVAL, plot="n", faults={"a 60% interval": {"level": 0.6}})
+@claim.step(
+    r"\mathbb{P}(\mathrm{miss}) \leq 0.05 + 1.5 / n + \mathrm{margin}",
+    by=INTERVAL,
+    plot="n",
+    faults={"a 60% interval": {"level": 0.6}},
+)
 def growing_samples(run: Run, level: float = 0.95) -> Cases:
     """The miss rate falls as n grows. The normal interval's rate is given beside it.
 
@@ -60,7 +65,9 @@ def growing_samples(run: Run, level: float = 0.95) -> Cases:
 
 
 @claim.step(
-    by=INTERVAL, faults={"an 80% interval": {"level": 0.8}, "a 99.9% one": {"level": 0.999}}
+    r"0.015 \leq \mathbb{P}(\mathrm{miss}) \leq 0.1",
+    by=INTERVAL,
+    faults={"an 80% interval": {"level": 0.8}, "a 99.9% one": {"level": 0.999}},
 )
 def large_samples(run: Run, level: float = 0.95) -> Cases:
     """At n = 1000 it misses between 1.5% and 10% of the time; if thorough, 3% and 7%."""
@@ -84,7 +91,12 @@ def fit_misses(n: int, rho: float | None, rng: np.random.Generator) -> tuple[boo
     return model.objective_ < 1, bool(normal < 1)
 
 
-@claim.step(by="fdro.RobustRegressor", plot="n", faults={"the plain fit, rho = 0": {"rho": 0.0}})
+@claim.step(
+    r"\mathbb{P}(\mathrm{objective} < \mathrm{optimal \; risk}) \to 0.025",
+    by="fdro.RobustRegressor",
+    plot="n",
+    faults={"the plain fit, rho = 0": {"rho": 0.0}},
+)
 def fitted_risk(run: Run, rho: float | None = None) -> Cases:
     """A fit's objective is seldom below the optimal risk. A plain fit's is, half the time."""
     runs, bounds = run.effort((300, {1000: 0.25}), (2000, {30: 0.35, 300: 0.15, 3000: 0.09}))

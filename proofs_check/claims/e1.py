@@ -1,8 +1,8 @@
 """E1: Theorem 1 fails for k >= 2 without the shift.
 
-For k >= 2 the appendix bounds the regret of lhat = l_I / p_I by
+For k >= 2 the appendix bounds the regret of lhat = l_I / p_I as
 
-    n^-k rho / a + (a / 2) sum_t E sum over p_ti > 0 of p_ti^(1-k).
+    Reg <= n^-k rho / a + (a / 2) sum_t E sum over p_ti > 0 of p_ti^(1-k).
 
 But a weight that reaches 0 is never drawn again, so lhat is biased and regret can grow linearly.
 Take n = 2, k = 2, rho = 1, a = 1/2, losses (1, 1) once and then (0, 1), and p = (0, 1). Then
@@ -23,7 +23,11 @@ from proofs_check.claims._games import (
 from proofs_check.claims._mirror import f
 from proofs_check.regret import Player, all_paths
 
-claim = Claim(r"\mathrm{Reg} = \frac{T - 1}{2} > \frac{T + 5}{4} \quad \mathrm{for} \; T \geq 8")
+BOUND = (
+    r"\mathrm{Reg} \leq \frac{n^{-k} \rho}{a} "
+    r"+ \frac{a}{2} \sum_t \mathbb{E} \sum_{i : p_{t,i} > 0} p_{t,i}^{1-k}"
+)
+claim = Claim(BOUND, section="A.3")
 
 PRINTED = Player(n=2, k=2.0, rho=1.0, a=0.5, shift=0.0)
 LOSSES = [(1, 1), (0, 1)]
@@ -36,13 +40,13 @@ def sides(player: Player, steps: int) -> tuple[float, float]:
     return paths.regret(p), player.rho / (4 * player.a) + player.a / 2 * spread
 
 
-@claim.step(role="counterexample", by=ALL_PATHS)
+@claim.step(BOUND, role="counterexample", by=ALL_PATHS)
 def printed(run: Run) -> Cases:
     """The printed bound, at T = 8."""
     yield at_most(*sides(PRINTED, 8), T=8, **PRINTED.inputs)
 
 
-@claim.step(role="counterexample", by=ALL_PATHS, plot="T")
+@claim.step(BOUND, role="counterexample", by=ALL_PATHS, plot="T")
 def linear_regret(run: Run) -> Cases:
     """The printed bound, as T grows.
 
@@ -52,7 +56,11 @@ def linear_regret(run: Run) -> Cases:
         yield at_most(*sides(PRINTED, steps), T=steps)
 
 
-@claim.step(by=ALL_PATHS, faults={"a shorter step, which keeps both weights": {"a": 0.25}})
+@claim.step(
+    r"\mathrm{Reg} = (T - 1) / 2, \quad \mathrm{bound} = (T + 5) / 4",
+    by=ALL_PATHS,
+    faults={"a shorter step, which keeps both weights": {"a": 0.25}},
+)
 def closed_forms(run: Run, a: float = 0.5) -> Cases:
     """The two sides are (T - 1) / 2 and (T + 5) / 4."""
     for steps in range(1, 10):
@@ -60,7 +68,7 @@ def closed_forms(run: Run, a: float = 0.5) -> Cases:
         yield close(sides(replace(PRINTED, a=a), steps), closed, 1e-12, T=steps)
 
 
-@claim.step(by=ALL_PATHS, faults={"no shift": {"shift": 0.0}})
+@claim.step(r"\hat\ell_I = (\ell_I - 1) / p_I", by=ALL_PATHS, faults={"no shift": {"shift": 0.0}})
 def repair_by_shifting(run: Run, shift: float = 1.0) -> Cases:
     """First repair: lhat = (l_I - 1) / p_I, as in theorem1."""
     for steps in (2, 8, 9):
@@ -81,7 +89,7 @@ def small_balls_have_no_zeros(run: Run, factor: float = 0.999) -> Cases:
         yield at_most(1e-6 / n, least, n=n, k=k, rho=rho)
 
 
-@claim.step(by=ALL_PATHS, faults={"a ball that reaches 0": {"factor": 1.0}})
+@claim.step(BOUND, by=ALL_PATHS, faults={"a ball that reaches 0": {"factor": 1.0}})
 def repair_by_a_small_ball(run: Run, factor: float = 0.5) -> Cases:
     """Then lhat is unbiased, and the printed bound holds."""
     player = replace(PRINTED, rho=factor * safe_rho(2, 2.0))

@@ -1,12 +1,13 @@
-"""E3: the first display of Theorem 4's proof has S^3 where S belongs.
+"""E3: the first display of Theorem 4's proof does not carry over to losses <= 0.
 
-With lhat = S l_I / p_I, as reconstructed, the appendix's intermediate bound
+With lhat = S l_I / p_I, as reconstructed, the appendix has the intermediate bound
 
-    Reg <= n^-k rho / a + (a / 2) sum_t E[S_t^3 sum_i p_ti^(1-k)]
+    Reg <= n^-k rho / a + (a / 2) sum_t E[S_t^3 sum_i p_ti^(1-k)].
 
-fails for losses <= 0, where S <= 1 and the cube is too small. Take n = 2, k = 2, delta = 0.2,
-rho = 0.64, a = 1/8, losses (-1, -1), p = (0.1, 0.1) and T = 4. It reads 209/108 = 1.935 <= 1.856.
-With the power 1 the bound is 2.470. The theorem's final bound survives: see theorem4.
+It is true where it is printed, for losses >= 0: the power 1 would do, and there S >= 1. But the
+proof reuses it for losses <= 0 by "identical steps". There S <= 1, and the cube is too small. Take
+n = 2, k = 2, delta = 0.2, rho = 0.64, a = 1/8, losses (-1, -1), p = (0.1, 0.1) and T = 4. It reads
+209/108 = 1.935 <= 1.856. With the power 1 the bound is 2.470. The theorem's final bound survives.
 """
 
 import fast
@@ -17,7 +18,11 @@ from proofs_check.claims._games import (
 )
 from proofs_check.regret import Player, all_paths
 
-claim = Claim(r"\mathbb{E} \, p_I^{2-k} \hat\ell_I^2 = S \sum_i p_i^{1-k} \ell_i^2")
+BOUND = (
+    r"\mathrm{Reg} \leq \frac{n^{-k} \rho}{a} "
+    r"+ \frac{a}{2} \sum_t \mathbb{E} \, S_t^3 \sum_i p_{t,i}^{1-k}"
+)
+claim = Claim(BOUND, section="A.7")
 
 PLAYER = Player(n=2, k=2.0, rho=0.64, a=1 / 8, shift=0.0, delta=0.2)
 
@@ -28,20 +33,29 @@ def sides(power: int, steps: int = 4) -> tuple[float, float]:
     return paths.regret((0.1, 0.1)), PLAYER.rho / (4 * PLAYER.a) + PLAYER.a / 2 * spread
 
 
-@claim.step(by=ALL_PATHS, faults={"T = 5": {"steps": 5}})
+@claim.step(
+    r"D(p) \leq \rho, \quad \mathrm{Reg} = 209 / 108", by=ALL_PATHS, faults={"T = 5": {"steps": 5}}
+)
 def hypotheses(run: Run, steps: int = 4) -> Cases:
     """p lies in the set, and the regret is 209/108."""
     yield at_most(fast.divergence([0.1, 0.1]), PLAYER.rho)
     yield close(sides(3, steps)[0], 209 / 108, 1e-12)
 
 
-@claim.step(role="counterexample", by=ALL_PATHS)
+@claim.step(r"1 \leq S_t", by=ALL_PATHS, faults={"losses below 0": {"sign": -1}})
+def true_where_printed(run: Run, sign: int = 1) -> Cases:
+    """For losses >= 0 the weights sum to at least 1, so the cube does no harm."""
+    for _, path in all_paths(PLAYER, sign * run.rng.random((4, 2)), 4):
+        yield at_most(1, min(now.next_p.sum() for now in path), **PLAYER.inputs)
+
+
+@claim.step(BOUND, role="counterexample", by=ALL_PATHS)
 def printed(run: Run) -> Cases:
-    """The bound with S^3."""
+    """The bound with S^3, carried over to losses <= 0."""
     yield at_most(*sides(3), T=4, **PLAYER.inputs)
 
 
-@claim.step(by=ALL_PATHS, faults={"S^3": {"power": 3}})
+@claim.step(BOUND.replace("S_t^3", "S_t"), by=ALL_PATHS, faults={"S^3": {"power": 3}})
 def repair(run: Run, power: int = 1) -> Cases:
     """The bound with S, for T up to 7."""
     for steps in range(1, 8):

@@ -14,7 +14,9 @@ from fast.internal.trees import algorithm_2_sample, build
 from proofs_check import Cases, Claim, Run, close
 from proofs_check.claims._trees import REAL_TREE, Sampler, chances, printed_sample
 
-claim = Claim(r"\mathbb{P}(I = i) = (5, 4, 0, 3, 2, 0, 7)_i \, / \, 21 \neq p_i / S")
+claim = Claim(r"\mathbb{P}(I = i) = (5, 4, 0, 3, 2, 0, 7)_i \, / \, 21 \neq p_i / S", section="C")
+
+WANTED = r"\mathbb{P}(I = i) = p_i / S"
 
 
 def drawn(run: Run, sample: Sampler) -> Iterator[tuple[Vector, Vector]]:
@@ -23,21 +25,25 @@ def drawn(run: Run, sample: Sampler) -> Iterator[tuple[Vector, Vector]]:
         yield chances(sample, build(q - 1), 1.0, 0.1), q
 
 
-@claim.step(role="counterexample", by=REAL_TREE)
+@claim.step(WANTED, role="counterexample", by=REAL_TREE, covers="Algorithm 2")
 def printed(run: Run) -> Cases:
     """The printed algorithm draws in proportion to the weights."""
     shares, q = next(drawn(run, printed_sample))
     yield close(shares, q / q.sum(), 1e-12, q=q)
 
 
-@claim.step(by=REAL_TREE, faults={"the corrected algorithm": {"sample": algorithm_2_sample}})
+@claim.step(
+    r"\mathbb{P}(I = i) = (5, 4, 0, 3, 2, 0, 7)_i \, / \, 21",
+    by=REAL_TREE,
+    faults={"the corrected algorithm": {"sample": algorithm_2_sample}},
+)
 def whatever_the_weights(run: Run, sample: Sampler = printed_sample) -> Cases:
     """Its chances are always (5, 4, 0, 3, 2, 0, 7) / 21."""
     for shares, q in drawn(run, sample):
         yield close(21 * shares, [5, 4, 0, 3, 2, 0, 7], 1e-10, q=q)
 
 
-@claim.step(by=REAL_TREE, faults={"the printed algorithm": {"sample": printed_sample}})
+@claim.step(WANTED, by=REAL_TREE, faults={"the printed algorithm": {"sample": printed_sample}})
 def repair(run: Run, sample: Sampler = algorithm_2_sample) -> Cases:
     """Branching on weights, and taking from the coin what is passed over, mends it."""
     for shares, q in drawn(run, sample):

@@ -18,7 +18,8 @@ from proofs_check.claims._trees import REAL_TREE
 from proofs_check.claims.b4 import above_floor, expression_19
 
 claim = Claim(
-    r"\alpha = \frac{\delta - n w}{1 - n w} \in (0, 1] \quad \mathrm{needs} \; n w < \delta"
+    r"\alpha = \frac{\delta - n w}{1 - n w} \in (0, 1] \quad \mathrm{needs} \; n w < \delta",
+    section="C",
 )
 
 W, DELTA, RHO = [Fraction(1, 5), Fraction(1, 2)], Fraction(1, 2), Fraction(1, 50)
@@ -46,20 +47,20 @@ def line_4_at_the_start(run: Run) -> Cases:
     yield at_most(abs(DELTA - q), abs(1 - q), nw=q, delta=DELTA)
 
 
-@claim.step(role="counterexample")
+@claim.step(r"(\delta - n w) / (1 - n w) \leq 1", role="counterexample")
 def line_4_above_uniform(run: Run) -> Cases:
     """Line 4 gives an alpha of at most 1 at a larger weight."""
     q = Fraction(2)
     yield at_most((DELTA - q) / (1 - q), 1, nw=q, delta=DELTA)
 
 
-@claim.step(role="counterexample")
+@claim.step(r"u - l \leq 1 / 4", role="counterexample", covers="Algorithm 4")
 def loop_ends(run: Run) -> Cases:
     """The loop of lines 26 to 32 brings u - l down to 1/4."""
     yield at_most(bisect(moves_alpha=False)[1], Fraction(1, 4), turns=60)
 
 
-@claim.step(role="counterexample")
+@claim.step(r"g(\alpha) < 0 \; \Rightarrow \; \alpha \leq \alpha^*", role="counterexample")
 def comments(run: Run) -> Cases:
     """Where g(alpha) < 0, alpha is too small."""
     for alpha in (Fraction(1, 2), Fraction(3, 4)):
@@ -67,13 +68,13 @@ def comments(run: Run) -> Cases:
             yield at_most(alpha, ALPHA, g=g(alpha))
 
 
-@claim.step(faults={"alpha never moved": {"moves_alpha": False}})
+@claim.step(r"\alpha = (l + u) / 2", faults={"alpha never moved": {"moves_alpha": False}})
 def repair_of_the_loop(run: Run, moves_alpha: bool = True) -> Cases:
     """With alpha = (l + u) / 2 in the loop, it converges."""
     yield close(bisect(moves_alpha)[0], ALPHA, 1e-15)
 
 
-@claim.step(by=REAL_TREE, faults={"2 rho for rho": {"share": 2}})
+@claim.step(r"\alpha^* = 2 / 3", by=REAL_TREE, faults={"2 rho for rho": {"share": 2}})
 def repair_of_the_descent(run: Run, share: int = 1) -> Cases:
     """The corrected descent finds alpha for the example, and 0 at the starting weights."""
     for w, alpha in ((W, ALPHA), ([0.5, 0.5], 0)):

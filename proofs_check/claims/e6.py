@@ -12,7 +12,7 @@ from typing import Any
 from proofs_check import Cases, Claim, Run, at_most, close
 from proofs_check.claims.b4 import above_floor, expression_19
 
-claim = Claim(r"(19) = \frac{D(p(\alpha)) - \rho}{n^2 (1 - \alpha)^2}")
+claim = Claim(r"(19) = \frac{D(p(\alpha)) - \rho}{n^2 (1 - \alpha)^2}", section="B.4")
 
 EXAMPLE = [Fraction(-1), Fraction(1, 2)], Fraction(1, 2), Fraction(1, 20)
 ALPHAS = Fraction(0), Fraction(1, 4), Fraction(1, 2)
@@ -22,21 +22,27 @@ def g(w: list[Fraction], delta: Fraction, rho: Fraction, alpha: Fraction, two: i
     return expression_19(above_floor(w, delta, alpha), Fraction(len(w)), delta, rho, alpha, two)
 
 
-@claim.step(faults={"no 1/2, as line 5 of Algorithm 4 reads": {"two": 1}})
+@claim.step(
+    r"g(0), g(1/4), g(1/2) = 3/160, 1/30, 3/40",
+    faults={"no 1/2, as line 5 of Algorithm 4 reads": {"two": 1}},
+)
 def values(run: Run, two: int = 2) -> Cases:
     """The three values are 3/160, 1/30 and 3/40."""
     exact = Fraction(3, 160), Fraction(1, 30), Fraction(3, 40)
     yield close([g(*EXAMPLE, alpha, two) for alpha in ALPHAS], exact, 0)
 
 
-@claim.step(role="counterexample")
+@claim.step(r"\alpha \leq \beta \; \Rightarrow \; g(\beta) \leq g(\alpha)", role="counterexample")
 def printed(run: Run) -> Cases:
     """Expression (19) is non-increasing."""
     for before, after in pairwise(ALPHAS):
         yield at_most(g(*EXAMPLE, after), g(*EXAMPLE, before), alphas=[before, after])
 
 
-@claim.step(faults={"no factor (1 - alpha)^2": {"power": 0}})
+@claim.step(
+    r"\alpha \leq \beta \; \Rightarrow \; (1 - \beta)^2 g(\beta) \leq (1 - \alpha)^2 g(\alpha)",
+    faults={"no factor (1 - alpha)^2": {"power": 0}},
+)
 def repair(run: Run, power: int = 2) -> Cases:
     """Times (1 - alpha)^2 it is non-increasing, so its sign changes at most once."""
     problems = [EXAMPLE]

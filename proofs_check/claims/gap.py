@@ -33,7 +33,11 @@ def hindsight_regret(k: float, points: int) -> float:
     return in_hindsight(tuned(2, k, SMALL_RHO, STEPS), STEPS, points=points)
 
 
-@claim.step(role="counterexample", by=INDUCTION)
+@claim.step(
+    r"\mathbb{E} \max_p \sum_t \ell_t \cdot (p - p_t) \leq \sqrt{2 \rho T}",
+    role="counterexample",
+    by=INDUCTION,
+)
 def chosen_afterwards(run: Run) -> Cases:
     """E max over p is at most sqrt(2 rho T)."""
     for k in KS:
@@ -42,7 +46,11 @@ def chosen_afterwards(run: Run) -> Cases:
         )
 
 
-@claim.step(by=INDUCTION, faults={"a grid of 5 points": {"points": 5}})
+@claim.step(
+    r"|\mathrm{coarse} - \mathrm{fine}| \leq 0.01 \sqrt{2 \rho T}",
+    by=INDUCTION,
+    faults={"a grid of 5 points": {"points": 5}},
+)
 def grid_is_fine_enough(run: Run, points: int = 101) -> Cases:
     """A coarser grid moves the value by under 1% of the bound. The excess is 16%."""
     for k in KS:
@@ -50,7 +58,11 @@ def grid_is_fine_enough(run: Run, points: int = 101) -> Cases:
         yield close(hindsight_regret(k, points) / BOUND, finer / BOUND, 0.01, k=k, points=points)
 
 
-@claim.step(by=INDUCTION, faults={"p chosen afterwards": {"afterwards": True}})
+@claim.step(
+    r"\mathrm{Reg} \leq \sqrt{2 \rho T}",
+    by=INDUCTION,
+    faults={"p chosen afterwards": {"afterwards": True}},
+)
 def fixed_beforehand(run: Run, afterwards: bool = False) -> Cases:
     """The same player meets the bound against every fixed p."""
     for k in KS:

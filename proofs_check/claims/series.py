@@ -17,15 +17,16 @@ import numpy as np
 from mpmath import mp, mpf
 from sympy import Symbol, diff, factorial, symbols
 
-import fast
 from fast.internal import Ball
 from fast.internal.lazy import REACH, TERMS, E, LazyEngine, expand
 from proofs_check import Cases, Claim, Run, at_most, close, identity
+from proofs_check.claims._adversaries import updates
 from proofs_check.claims._mirror import f
 
+TAIL = r"|g(y) - \sum_{j < J} c_j y^j| \leq \frac{r^J}{1 - r}, \quad r = \max(1, |k - 1|) \, |y|"
 claim = Claim(
     r"g(t e) = g(e) \sum_j c_j (h v)^j, \quad c_{j+1} = c_j \frac{1 - j (k - 1)}{j + 1}",
-    r"| g(y) - \sum_{j < J} c_j y^j | \leq \frac{r^J}{1 - r}, \quad r = \max(1, |k - 1|) \, |y|",
+    TAIL,
 )
 
 BALLS = [Ball(2.0, k, 0.1 if k > 1 else None) for k in (-3.0, -1.0, 0.0, 0.5, 1.0, 1.5, 3.0, 5.0)]
@@ -71,7 +72,7 @@ def coefficients_grow_slowly(run: Run, least: int = 1) -> Cases:
             yield at_most(abs(c), max(least, abs(k - 1)) ** j, k=k, j=j)
 
 
-@claim.step(role="result", faults={"no 1 - r": {"share": 0}, "one term fewer": {"fewer": 1}})
+@claim.step(TAIL, role="result", faults={"no 1 - r": {"share": 0}, "one term fewer": {"fewer": 1}})
 def truncation(run: Run, share: int = 1, fewer: int = 0) -> Cases:
     """The tail is at most a geometric series, and is one at k = 0."""
 
@@ -85,7 +86,7 @@ def truncation(run: Run, share: int = 1, fewer: int = 0) -> Cases:
         yield from run.search(partial(sides, sign, terms), k=(-10, 10), r=(0.1, 0.9))
 
 
-@claim.step(faults={"two terms fewer": {"terms": TERMS - 2}})
+@claim.step(r"r^J / (1 - r) \leq 2^{-53}", faults={"two terms fewer": {"terms": TERMS - 2}})
 def below_rounding(run: Run, terms: int = TERMS) -> Cases:
     """At the engine's number of terms and largest r, the bound is below 2^-53."""
     r = mpf(REACH)
@@ -107,18 +108,16 @@ def one_function_gives_all(run: Run, less: int = 1) -> Cases:
     yield identity(tilt - W, f(u, k))
 
 
-def pushes(run: Run, n: int, k: float, count: int) -> list[tuple[int, float]]:
-    """(i, gain), each moving one weight by about a tenth of 1 / max(1, |k - 1|)."""
-    gains = run.rng.normal(0, 0.1, count) * n ** (1 - k) / max(1, abs(k - 1))
-    return list(zip(run.rng.integers(n, size=count).tolist(), gains.tolist(), strict=True))
-
-
-@claim.step(by="the lazy engine", faults={"r = 0.9, beyond the reach": {"reach": 0.9}})
+@claim.step(
+    r"W'(t) = \mathrm{mean}(e \, g(t e))",
+    by="the lazy engine",
+    faults={"r = 0.9, beyond the reach": {"reach": 0.9}},
+)
 def engine_polynomial(run: Run, reach: float = REACH) -> Cases:
     """The engine's polynomial is W'(t), out to the edge of its reach."""
     for ball in BALLS:
         engine = LazyEngine(20, ball)
-        for i, gain in pushes(run, 20, ball.k, 40):
+        for i, gain in updates(run, 20, ball.k, 0.1, 40):
             engine.update(i, gain)
         state, cells, _ = engine.parts
         for t in 1 + np.array([-reach, reach]) / state["sensitivity"]:
@@ -126,15 +125,17 @@ def engine_polynomial(run: Run, reach: float = REACH) -> Cases:
             yield close(expand(state, t)[1], exact, 1e-14, k=ball.k, t=t)
 
 
-@claim.step(by="the lazy engine", faults={"a ball 0.1% larger": {"factor": 1.001}})
-def engine_step(run: Run, factor: float = 1.0) -> Cases:
-    """Step after step it is fast.mirror_step, and the series takes nine steps in ten or more."""
+@claim.step(
+    r"\mathrm{dense \; steps} \leq T / 10",
+    by="the lazy engine",
+    faults={"gains 1,000 times as large": {"size": 100.0}},
+)
+def seldom_dense(run: Run, size: float = 0.1) -> Cases:
+    """The series takes nine steps in ten or more. The claim `engines` checks their answers."""
     n, steps = run.effort((50, 200), (500, 5000))
     for _, k, delta in BALLS:
         rho = n / 1000 / max(1, abs(k - 1)) ** 2
-        engine, p = LazyEngine(n, Ball(factor * rho, k, delta)), np.full(n, 1 / n)
-        for i, gain in pushes(run, n, k, steps):
+        engine = LazyEngine(n, Ball(rho, k, delta))
+        for i, gain in updates(run, n, k, size, steps):
             engine.update(i, gain)
-            p = fast.mirror_step(p, gain * (np.arange(n) == i), rho=rho, k=k, delta=delta)
-        yield close(n * engine.weights(), n * p, 1e-9, n=n, k=k, rho=rho, steps=steps)
         yield at_most(engine.dense_steps, steps / 10, n=n, k=k, rho=rho)

@@ -72,7 +72,11 @@ def attained(run: Run, ddof: int = 0) -> Cases:
         yield close(fast.worst_case(losses, rho=1.0) @ losses, formula, 1e-12, n=n, rho=1)
 
 
-@claim.step(by=WORST_CASE, faults={"the variance": {"centre": 1}})
+@claim.step(
+    r"\max_p \, p \cdot \ell = \mathrm{mean} + \sqrt{2 r \, \mathrm{mean}(\ell^2)}",
+    by=WORST_CASE,
+    faults={"the variance": {"centre": 1}},
+)
 def relaxed_set(run: Run, centre: int = 0) -> Cases:
     """On the relaxed set the second moment appears, so it is another objective."""
     for n in run.rng.integers(2, 1000, run.effort(20, 2000)):
@@ -82,7 +86,11 @@ def relaxed_set(run: Run, centre: int = 0) -> Cases:
         yield close(risk, losses.mean() + np.sqrt(2 * rho * moment / n), 1e-9, n=n, rho=rho)
 
 
-@claim.step(by=WORST_CASE, faults={"no third term": {"share": 0}, "its sign": {"share": -1}})
+@claim.step(
+    r"|\mathrm{error}| \leq m_4 (1 + |k - 2|)^2 r^{3/2}",
+    by=WORST_CASE,
+    faults={"no third term": {"share": 0}, "its sign": {"share": -1}},
+)
 def every_k(run: Run, share: int = 1) -> Cases:
     """For every k the error of the three terms is of order r^(3/2).
 

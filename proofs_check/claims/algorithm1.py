@@ -1,0 +1,82 @@
+"""`fast.bandit_mirror_descent` is the Algorithm 1 that the theorems are about.
+
+The appendix does not print Algorithm 1, so it is reconstructed from the proofs. With S = sum p,
+each round draws I with probability p_I / S. Then p takes a mirror step with the gain
+a_p S (l_I - shift) / p_I at I, and x takes one with a_x S g_I. The answer is the average of the
+iterates. Here a real run is replayed with `regret.Player`, on which the theorems are checked.
+"""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any, Literal
+
+import numpy as np
+
+import fast
+from fast.internal import Vector
+from proofs_check import Cases, Claim, Run, close
+from proofs_check.claims._games import Unweighted, tuned
+from proofs_check.regret import Player
+
+claim = Claim(
+    r"\hat\ell_I = S \, (\ell_I(x_t) - \mathrm{shift}) / p_{t,I}, \quad \hat g = S \, g_I(x_t)"
+)
+
+N, STEPS, A_X, MAX_NORM = 5, 30, 0.3, 0.7
+START = np.array([0.2, 0.3, 0.5])
+
+Domain = Literal["ball", "simplex"]
+
+
+def step_in(domain: Domain, x: Vector, move: Vector) -> Vector:
+    """A Euclidean step projected onto the ball, or an entropic step on the simplex."""
+    if domain == "ball":
+        return np.asarray((x - move) / max(1, np.linalg.norm(x - move) / MAX_NORM))
+    return np.asarray(x * np.exp(-move) / (x @ np.exp(-move)))
+
+
+def replay(player: Player, domain: Domain, oracle: Any, seed: int, power: int) -> Vector:
+    """(xbar, pbar). Only the draws come from an `Adversary`: the claim `sampling` checks those."""
+    draws = fast.Adversary(N, **player.ball, seed=seed)
+    x, p, iterates = START, np.full(N, 1 / N), []
+    for _ in range(STEPS):
+        iterates.append(np.concatenate([x, p]))
+        i = draws.sample()
+        loss, slope = oracle(i, x)
+        gain = player.gain(p, (i,), np.array([loss]))
+        draws.update(i, gain[i])
+        x = step_in(domain, x, A_X * p.sum() ** power * slope)
+        p = fast.mirror_step(p, gain, **player.ball)
+    return np.asarray(np.mean(iterates, axis=0))
+
+
+@claim.step(
+    r"(\bar x, \bar p) = \frac{1}{T} \sum_t (x_t, p_t)",
+    role="result",
+    by="fast.bandit_mirror_descent",
+    faults={
+        "the adversary frozen": {"change": lambda player: replace(player, a=0.0)},
+        "no importance weight": {"change": Unweighted.like},
+        "no shift": {"change": lambda player: replace(player, shift=0.0)},
+        "no factor S on the subgradient": {"power": 0},
+    },
+)
+def same_averages(run: Run, change: Any = replace, power: int = 1) -> Cases:
+    """The averages agree, on both sets and both domains, with the default shift and step of p."""
+    domains: tuple[Domain, ...] = ("ball", "simplex")
+    for k, delta, domain in product((-1.0, 0.0, 1.0, 1.5, 2.0), (None, 0.5), domains):
+        slopes, bound = run.rng.uniform(-0.3, 0.3, (N, 3)), run.rng.uniform(0.5, 2)
+        seed, rho = int(run.rng.integers(2**32)), run.rng.uniform(0.1, 1)
+
+        def oracle(i: int, x: Vector, slopes: Vector = slopes, bound: float = bound) -> Any:
+            """A linear loss in [0, bound]."""
+            return bound * (0.5 + slopes[i] @ x), bound * slopes[i]
+
+        player = tuned(N, k, rho, STEPS, variance=bound**2)
+        player = replace(player, delta=delta, shift=bound if delta is None else 0.0)
+        options = player.ball | {"steps": STEPS, "step_x": A_X, "loss_bound": bound, "seed": seed}
+        options |= {"domain": domain, "max_norm": MAX_NORM if domain == "ball" else None}
+        real = fast.bandit_mirror_descent(oracle, START, N, average_weights=True, **options)
+        assert real.weights is not None
+        replayed = replay(change(player), domain, oracle, seed, power)
+        yield close([*real.x, *real.weights], replayed, 1e-9, domain=domain, **player.inputs)
