@@ -1,8 +1,10 @@
 """`python -m proofs_check`."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,7 +12,8 @@ from joblib import Parallel, cpu_count, delayed
 from rich.console import Console
 from rich.progress import track
 
-from proofs_check._report import text
+from proofs_check._report import terminal, text
+from proofs_check._report.record import as_json
 from proofs_check._runner.catalogue import claim_ids, load
 from proofs_check._runner.judge import Outcome, Settings, judge
 
@@ -27,7 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(argv)
     names = list(dict.fromkeys(options.claims)) or claim_ids()
-    _refuse_bad_options(parser, options)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack Greek letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with redirect_stdout(sys.stderr):  # a claim's file may print as it loads
+        _refuse_bad_options(parser, options)
     console = Console(highlight=False, markup=False, emoji=False)
     if options.list:
         for entry in map(load, names):
@@ -42,12 +48,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         parser.exit(130, "proofs_check: interrupted\n")
     if options.json:
-        print(text.as_json(outcomes, settings))
+        print(as_json(outcomes, settings))
     else:
         if len(outcomes) == 1:
-            text.print_steps(console, outcomes[0])
-        text.print_table(console, outcomes)
-    failures = [outcome for outcome in outcomes if outcome.verdict != outcome.expected]
+            terminal.print_steps(console, outcomes[0])
+        terminal.print_table(console, outcomes)
+    failures = [outcome for outcome in outcomes if not outcome.as_expected]
     for outcome in failures:
         lines = [*text.problems(outcome), f"replay: {text.replay_command(outcome, settings)}"]
         print(f"{outcome.id}: {outcome.verdict}", *lines, sep="\n  ", file=sys.stderr)

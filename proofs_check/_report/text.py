@@ -1,19 +1,73 @@
-"""Outcomes as text, as tables and as JSON."""
+"""Outcomes in words, for the terminal and the report alike."""
 
-import json
 import shlex
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 
-from rich import box
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Column, Table
-from rich.text import Text
-
-from proofs_check._runner.cases import MONTE_CARLO, Case, Verdict
+from proofs_check._report.errata import CAVEATS
+from proofs_check._runner.cases import MONTE_CARLO, Case
 from proofs_check._runner.judge import Outcome, Settings, StepOutcome
+
+PAPER = "The paper's claims"
+ERRATA = "Errata of the paper"
+OURS = "Our own claims, which the paper does not make"
+YOURS = "Claims from files"
+
+
+class Status(NamedTuple):
+    words: str
+    tone: Literal["good", "sampled", "fails", "wrong"]
+
+
+def groups(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+    """The outcomes under their headings. No heading is left empty."""
+
+    def heading(outcome: Outcome) -> str:
+        if outcome.section is not None:
+            return PAPER if outcome.expected == "holds" else ERRATA
+        return YOURS if outcome.source.endswith(".py") else OURS
+
+    found = {h: [o for o in outcomes if heading(o) == h] for h in (PAPER, ERRATA, OURS, YOURS)}
+    return {heading: group for heading, group in found.items() if group}
+
+
+def verdict_columns(outcome: Outcome) -> dict[str, Status]:
+    """What the table says of a claim: two things if it is the paper's, and otherwise one."""
+    if outcome.section is not None:
+        return {"as printed": _as_printed(outcome), "as repaired": _support(outcome)}
+    if outcome.verdict == outcome.expected == "refuted":
+        return {"verdict": Status("shown by a counterexample", "good")}
+    words, tone = _support(outcome)
+    return {"verdict": Status(words if tone == "wrong" else f"holds: {words}", tone)}
+
+
+def step_status(step: StepOutcome) -> Status:
+    if step.verdict == step.expected == "refuted":
+        return Status("fails, as expected", "fails")
+    return _support(step)
+
+
+def footnotes(group: Sequence[Outcome]) -> list[str]:
+    """What the column "as printed" needs beside it."""
+    notes = [f"* {CAVEATS[outcome.source]}" for outcome in group if outcome.source in CAVEATS]
+    if any(o.printed == "holds" and o.printed_tightness is not None for o in group):
+        notes.append("A number in brackets is the tightness of the printed bound.")
+    return notes
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    expected = sum(outcome.verdict == outcome.expected for outcome in outcomes)
+    caught, planted = sum(o.caught for o in outcomes), sum(o.planted for o in outcomes)
+    return (
+        f"{expected} of {len(outcomes)} verdicts as expected; "
+        f"{caught} of {planted} planted faults caught."
+    )
+
+
+def statements(step: StepOutcome) -> list[str]:
+    """What the step's proofs say, as the prover read them."""
+    return list(dict.fromkeys(case.statement for case in step.cases if case.statement))
 
 
 def show_tightness(tightness: float | None) -> str:
@@ -62,71 +116,22 @@ def problems(outcome: Outcome) -> list[str]:
     return found
 
 
-def print_table(console: Console, outcomes: Sequence[Outcome]) -> None:
-    numbers = [Column(name, justify="right") for name in ("tightness", "cases", "faults caught")]
-    table = Table("claim", "verdict", *numbers, box=box.SIMPLE_HEAD)
-    for outcome in outcomes:
-        table.add_row(
-            Text(outcome.id),
-            _verdict(outcome.verdict, outcome.expected),
-            show_tightness(outcome.tightness),
-            f"{outcome.cases:,}",
-            f"{outcome.caught}/{outcome.planted}",
-        )
-    console.print(table)
-    console.print(summary(outcomes))
+def _support(item: Outcome | StepOutcome) -> Status:
+    """How well a claim, a step or an erratum's repair is supported."""
+    if item.verdict != item.expected:
+        return Status(f"{item.verdict} (expected: {item.expected})", "wrong")
+    if item.proved:
+        return Status("proved from assumptions" if item.assumes else "proved", "good")
+    return Status("sampled", "sampled")
 
 
-def summary(outcomes: Sequence[Outcome]) -> str:
-    expected = sum(outcome.verdict == outcome.expected for outcome in outcomes)
-    caught, planted = sum(o.caught for o in outcomes), sum(o.planted for o in outcomes)
-    return (
-        f"{expected} of {len(outcomes)} verdicts as expected; "
-        f"{caught} of {planted} planted faults caught."
-    )
-
-
-def print_steps(console: Console, outcome: Outcome) -> None:
-    # Prose is wrapped afresh. An indented paragraph is a display, and keeps its lines.
-    paragraphs = [p if p[:1] == " " else " ".join(p.split()) for p in outcome.text.split("\n\n")]
-    console.print(Text(outcome.title, "bold"), *map(Text, paragraphs), sep="\n\n")
-    for number, step in enumerate(outcome.steps, 1):
-        console.print(Text(f"\n{number}. {step.title}", "bold"))
-        facts = f"; cases: {len(step.cases):,}; by {step.evidence}"
-        if step.tightness is not None:
-            facts = f"; tightness {show_tightness(step.tightness)}{facts}"
-        lines = [_verdict(step.verdict, step.expected) + facts]
-        lines += [Text(finding, "dim") for finding in show_findings(step)]
-        for fault, caught in step.faults.items():
-            lines.append(Text(f"fault {'caught' if caught else 'MISSED'}: {fault}"))
-        for line in lines:
-            console.print(Padding(line, (0, 0, 0, 3), expand=False))
-
-
-def as_json(outcomes: Sequence[Outcome], settings: Settings) -> str:
-    def fields(source: object, names: str) -> dict[str, Any]:
-        return {name: getattr(source, name) for name in names.split()}
-
-    def step_record(step: StepOutcome) -> dict[str, Any]:
-        record = fields(
-            step, "name title role verdict expected tightness evidence faults crash proved"
-        )
-        return record | {"cases": len(step.cases), "witness": step.witness and asdict(step.witness)}
-
-    claims = [
-        fields(outcome, "id title verdict expected tightness cases proved assumes printed")
-        | {"faults_caught": outcome.caught, "faults_planted": outcome.planted}
-        | {"steps": [step_record(step) for step in outcome.steps]}
-        for outcome in outcomes
-    ]
-    text = json.dumps(fields(settings, "seed thorough") | {"claims": claims})
-    return json.dumps(json.loads(text, parse_constant=lambda _: None))  # JSON has no NaN
-
-
-def _verdict(verdict: Verdict, expected: Verdict) -> Text:
-    if verdict != expected:
-        return Text(f"{verdict} (expected: {expected})", "bold red")
-    return Text("holds", "green") if verdict == "holds" else Text("refuted, as expected", "yellow")
+def _as_printed(outcome: Outcome) -> Status:
+    if outcome.printed == "fails":
+        return Status("fails" + " *" * (outcome.source in CAVEATS), "fails")
+    if outcome.printed is None:
+        return Status("unsettled", "wrong")
+    tightness = outcome.printed_tightness
+    return Status("holds" if tightness is None else f"holds ({show_tightness(tightness)})", "good")
 
 
 def _show_curve(cases: list[Case]) -> list[str]:

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+import re
 import runpy
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ from typing import Any
 from proofs_check import claims
 from proofs_check._runner.claim import Claim, Step
 
-# The order of the appendix. A name that starts with none of these comes last.
-ORDER = ("lemma", "theorem1", "corollary", "theorem", "b", "algorithm", "e", "gap", "")
+# The order of the appendix, and then our own claims.
+ORDER = ("lemma", "theorem1", "corollary", "theorem", r"b\d", "algorithm[2-5]", r"e\d", "gap", "")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Entry:
 
 def claim_ids() -> list[str]:
     names = [m.name for m in pkgutil.iter_modules(claims.__path__) if not m.name.startswith("_")]
-    return sorted(names, key=lambda name: ([name.startswith(s) for s in ORDER].index(True), name))
+    return sorted(names, key=lambda name: (_rank(name), name))
 
 
 def load(name: str) -> Entry:
@@ -44,6 +45,10 @@ def load(name: str) -> Entry:
 def title_and_text(docstring: str | None, name: str) -> tuple[str, str]:
     title, _, text = inspect.cleandoc(docstring or name).partition("\n\n")
     return " ".join(title.split()).rstrip("."), text
+
+
+def _rank(name: str) -> int:
+    return next(place for place, pattern in enumerate(ORDER) if re.match(pattern, name))
 
 
 def _entry(name: str, namespace: Mapping[str, Any]) -> Entry:

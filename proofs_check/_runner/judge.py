@@ -117,12 +117,16 @@ class Outcome:
         return "holds" if counterexamples == {"holds"} else "inconclusive"
 
     @property
+    def as_expected(self) -> bool:
+        return self.verdict == self.expected
+
+    @property
     def proved(self) -> bool:
         """Whether the result is proved, and every step on the way. For an erratum, its repair."""
         steps = self._with_role("step", "result", "printed")
         proof = [step for step in steps if not step.cross_check]
         complete = any(step.role == "result" for step in proof) and all(s.proved for s in proof)
-        return complete and self.verdict == self.expected
+        return complete and self.as_expected
 
     @property
     def assumes(self) -> list[str]:

@@ -61,6 +61,7 @@ def test_identity_is_proved_refuted_or_left_open():
     x, negative = sympy.Symbol("x", real=True), sympy.Symbol("y", negative=True)
     assert identity(sympy.sin(x) ** 2 + sympy.cos(x) ** 2, 1).verdict == "holds"
     assert identity(abs(negative), -negative).verdict == "holds"
+    assert identity(abs(negative), -negative).statement.endswith("for negative y")
     refuted = identity((x + 1) ** 2, x**2 + 1)
     assert refuted.verdict == "refuted"
     assert refuted.left == pytest.approx((refuted.inputs["x"] + 1) ** 2)
@@ -89,6 +90,27 @@ def test_booleans_get_the_exact_binomial_interval(hits):
     assert mean_at_most(events, low - 1e-6).verdict == "refuted"
 
 
+def test_samples_that_do_not_vary_settle_nothing():
+    """They could be the usual value of a variable whose mean lies in its rare one."""
+    for seed in range(10):
+        samples = (np.random.default_rng(seed).random(12) < 0.01) / 0.01
+        assert mean_at_most(samples, 0.1).verdict == "inconclusive"
+        assert mean_at_most(samples, 0.1, within=(0, 100)).verdict == "inconclusive"
+    assert mean_at_most([0.3, 0.1 + 0.2] * 6, 0.1).verdict == "inconclusive"
+    assert "normal" in mean_at_most([0.0, 1.0], 1).evidence
+
+
+@pytest.mark.parametrize("hits", [0, 30, 100])
+def test_bounded_samples_are_judged_no_more_boldly_than_coins_of_the_same_range(hits):
+    samples = np.where(np.arange(100) < hits, 5.0, -3.0)
+    low, high = -3 + 8 * np.array(stats.binomtest(hits, 100).proportion_ci(1 - 2e-6))
+    bounds = low - 0.4, low + 1e-6, high - 1e-6, high + 0.4
+    verdicts = [mean_at_most(samples, bound, within=(-3, 5)).verdict for bound in bounds]
+    assert verdicts == ["refuted", "inconclusive", "inconclusive", "holds"]
+    with pytest.raises(ValueError, match="holds the samples"):
+        mean_at_most(samples, 0, within=(0, 1))
+
+
 def test_a_mean_needs_two_finite_samples():
     assert mean_at_most([0.0, nan], 1).verdict == "inconclusive"
     with pytest.raises(ValueError, match="2 or more"):
@@ -103,6 +125,22 @@ def test_search_climbs_to_a_narrow_violation_and_stays_in_its_box(seed):
     cases = list(Run(np.random.default_rng(seed)).search(sides, x=(-1, 1), y=(1e-6, 1)))
     assert any(case.verdict == "refuted" for case in cases)
     assert all(-1 <= case.inputs["x"] <= 1 and 1e-6 <= case.inputs["y"] <= 1 for case in cases)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    "sides",
+    [
+        lambda x: (x - mp.log(1 + x) - x**2 / 2, 0),  # false only below 0
+        lambda x: (1e-7 - (x - 0.3) ** 2, 0),
+        lambda x: (-1 + 1e-7 - (x - 0.3) ** 2, -1),
+        lambda x: (0, (x - 0.3) ** 2 - 1e-7),
+        lambda x: (2 * (x > 0.9999), 1),  # nothing leads to it
+    ],
+)
+def test_search_climbs_whatever_the_signs_of_the_sides(sides, seed):
+    cases = Run(np.random.default_rng(seed)).search(sides, x=(-0.001, 1))
+    assert any(case.verdict == "refuted" for case in cases)
 
 
 def test_repeated_trials_differ_but_do_not_depend_on_the_cores():

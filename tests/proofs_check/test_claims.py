@@ -19,6 +19,7 @@ COUNTEREXAMPLES = {
     "e6": ("printed", 0.075, 1 / 30),
     "gap": ("chosen_afterwards", 2.331, 2),
 }
+FAIL_AS_PRINTED = ["algorithm2", "algorithm4", "algorithm5", "e1", "e2", "e3", "e4", "e5", "e6"]
 LEAST_TIGHTNESS = dict.fromkeys(("lemma1", "lemma2", "lemma3", "series"), 0.9999) | dict.fromkeys(
     ("theorem1", "corollary1", "theorem2", "theorem3", "theorem4"), 0.7
 )
@@ -40,6 +41,8 @@ def test_claim(name):
         assert step.witness.right == pytest.approx(right, abs=5e-4)
     for formula in (*outcome.formulas, *(step.formula for step in outcome.steps if step.formula)):
         assert figures.formula_image(formula), f"the report cannot set {formula}"
+    assert outcome.printed == ("fails" if name in FAIL_AS_PRINTED else outcome.section and "holds")
+    assert set(outcome.errata) <= set(claim_ids())
     assert all(step.curve for step in outcome.steps if step.plot)
 
 

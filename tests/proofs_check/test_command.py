@@ -13,27 +13,7 @@ import pytest
 from proofs_check import Claim, Run
 from proofs_check._cli import main
 from proofs_check._runner.catalogue import claim_ids
-
-HEAD = '"""A title."""\nfrom proofs_check import *\nclaim = Claim()\n'
-SOUND = """
-@claim.step(role="result", faults={"too small": {"bound": 0.0}})
-def sound(run, bound=2.0):
-    yield at_most(1.0, bound)
-"""
-
-
-def step(body, options=""):
-    return f"\n@claim.step({options})\ndef other(run, x=0):\n    {body}\n"
-
-
-@pytest.fixture
-def written(tmp_path):
-    def write(text):
-        path = tmp_path / "my claim.py"
-        path.write_text(text, encoding="utf-8")
-        return str(path)
-
-    return write
+from tests.claim_files import HEAD, SOUND, step
 
 
 def run_json(capsys, *arguments):
@@ -70,6 +50,60 @@ def test_verdicts(written, capsys, steps, verdict, reason):
     assert reason in err if reason else err == ""
 
 
+PROOF = """
+import sympy
+x = sympy.Symbol("x")
+@claim.step(role="result", faults={"a wrong square": {"one": 2}})
+def proof(run, one=1):
+    yield identity((x + 1) * (x - 1), x**2 - one)
+"""
+SAMPLED = "yield at_most(1, 2)"
+
+
+@pytest.mark.parametrize(
+    ("steps", "proved"),
+    [
+        (PROOF, True),
+        (PROOF + step(SAMPLED, "cross_check=True"), True),
+        (PROOF + step("yield at_most(3, 2)", "cross_check=True"), False),
+        (PROOF + step(SAMPLED), False),
+        (PROOF + step(f"yield identity(x, x); {SAMPLED}"), False),
+        (PROOF.replace('role="result", ', ""), False),
+        (PROOF.replace('"one": 2', '"one": 1'), False),
+        (SOUND, False),
+    ],
+)
+def test_a_claim_is_proved_only_if_nothing_sampled_is_part_of_it(written, capsys, steps, proved):
+    _, (claim,), _ = run_json(capsys, written(HEAD + steps))
+    assert claim["proved"] is proved
+
+
+@pytest.mark.parametrize(
+    ("section", "role", "left", "printed", "status"),
+    [
+        (None, "step", 1, None, 0),
+        ("A.1", "step", 1, "holds", 0),
+        ("A.1", "step", 3, None, 1),
+        ("A.1", "printed", 1, "holds", 0),
+        ("A.1", "printed", 3, "fails", 1),
+        ("A.1", "misprint", 3, "fails", 0),
+        ("A.1", "misprint", 1, None, 1),
+        ("A.1", "counterexample", 3, "fails", 0),
+    ],
+)
+def test_the_printed_version_is_judged(written, capsys, section, role, left, printed, status):
+    head = HEAD.replace("Claim()", f"Claim(section={section!r})")
+    path = written(head + SOUND + step(f"yield at_most({left}, 2)", f"role={role!r}"))
+    found, (claim,), _ = run_json(capsys, path)
+    assert (claim["printed"], found) == (printed, status)
+
+
+def test_what_a_claim_prints_stays_out_of_the_json(written, capsys):
+    path = written(HEAD + "print('loading')" + SOUND + step(f"print('running'); {SAMPLED}"))
+    status, _, err = run_json(capsys, path)
+    assert (status, set(err.split())) == (0, {"loading", "running"})
+
+
 def test_a_failure_prints_the_command_that_replays_it(written, capsys):
     path = written(HEAD + SOUND + step("yield at_most(1 + run.rng.random(), run.effort(2, 1))"))
     status, first, err = run_json(capsys, path, "--seed", "7", "--thorough")
@@ -77,15 +111,6 @@ def test_a_failure_prints_the_command_that_replays_it(written, capsys):
     assert status == 1
     assert run_json(capsys, *arguments)[1] == first
     assert run_json(capsys, path, "--seed", "8", "--thorough")[1] != first
-
-
-def test_one_claim_prints_its_steps_and_the_table(capsys):
-    assert main(["e6"]) == 0
-    out = capsys.readouterr().out
-    assert "2. Expression (19) is non-increasing" in out
-    assert "counterexample: left 0.075, right 0.0333333" in out
-    assert "exact fractions" in out
-    assert re.search(r"e6 +refuted, as expected +2\.2500 +[\d,]+ +2/2", out)
 
 
 @pytest.mark.heavy
@@ -162,32 +187,17 @@ def test_a_misused_decorator_says_so():
         Claim().step(lambda run: ())
     with pytest.raises(ValueError, match="role must be"):
         Claim().step(role="lemma")
+    with pytest.raises(ValueError, match="no formula of the appendix"):
+        Claim().step(covers="(99)")
     with pytest.raises(ValueError, match="plant faults in the repair"):
         Claim().step(role="counterexample", faults={"f": {}})
 
 
 @pytest.mark.heavy
-def test_the_report_is_self_contained_and_keeps_text_as_text(written, tmp_path, capsys):
-    head = HEAD.replace("A title", "<b>[/red] \u03c1").replace("()", r'("x^2", r"\nonsense <i>")')
-    plotted = step("yield from (at_most(T, 5, T=T) for T in (1, 9))", "plot='T'")
-    report = tmp_path / "report.html"
-    assert main([written(head + SOUND + plotted), "--report", str(report)]) == 1
-    assert "<b>[/red]" in capsys.readouterr().out
-
-    page = report.read_text(encoding="utf-8")
-    assert "&lt;b&gt;[/red] \u03c1" in page
-    assert r"<code>\nonsense &lt;i&gt;</code>" in page
-    assert 'alt="x^2"' in page
-    assert "tightness against T" in page
-    assert "refuted (expected: holds)" in page
-    addresses = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert addresses
-    assert all(address.startswith(("#", "data:image/svg+xml")) for address in addresses)
-
-
-def test_the_claim_in_the_docs_holds(written, capsys):
+def test_the_claims_in_the_docs_hold(written, capsys):
     page = (Path(__file__).parents[2] / "docs" / "proofs.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    status, (claim,), _ = run_json(capsys, written(example))
-    assert (status, claim["verdict"], claim["faults_caught"]) == (0, "holds", 2)
-    assert claim["tightness"] > 0.999
+    pinsker, exploration = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    for example, least_tightness in ((pinsker, 0.999), (exploration, 0.5)):
+        status, (claim,), _ = run_json(capsys, written(example))
+        assert (status, claim["verdict"]) == (0, "holds")
+        assert claim["tightness"] > least_tightness

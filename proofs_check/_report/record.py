@@ -1,0 +1,33 @@
+"""Outcomes as JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from proofs_check._runner.cases import Case
+from proofs_check._runner.judge import Outcome, Settings, StepOutcome
+
+CLAIM = "id title verdict expected tightness cases proved assumes printed printed_tightness section"
+STEP = "name title role verdict expected tightness evidence faults crash proved covers"
+CASE = " ".join(field.name for field in fields(Case))
+
+
+def as_json(outcomes: Sequence[Outcome], settings: Settings) -> str:
+    claims = [
+        _fields(outcome, CLAIM)
+        | {"faults_caught": outcome.caught, "faults_planted": outcome.planted}
+        | {"steps": [_step(step) for step in outcome.steps]}
+        for outcome in outcomes
+    ]
+    text = json.dumps(_fields(settings, "seed thorough") | {"claims": claims})
+    return json.dumps(json.loads(text, parse_constant=lambda _: None))  # JSON has no NaN
+
+
+def _step(step: StepOutcome) -> dict[str, Any]:
+    witness = step.witness and _fields(step.witness, CASE)
+    return _fields(step, STEP) | {"cases": len(step.cases), "witness": witness}
+
+
+def _fields(source: object, names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names.split()}

@@ -1,0 +1,104 @@
+"""What a reader sees: the terminal's table and steps, and the HTML page."""
+
+import io
+import re
+import sys
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+from proofs_check._cli import main
+from proofs_check._report import page
+from proofs_check._report.errata import CAVEATS, SLIPS
+from proofs_check._report.tex import as_text
+from proofs_check._runner.appendix import KEYS
+from proofs_check._runner.judge import Settings, judge
+from tests.claim_files import HEAD, SOUND, step
+
+RHO = "\N{GREEK SMALL LETTER RHO}"
+
+
+def test_one_claim_prints_its_steps_with_their_formulas_and_the_table(capsys):
+    assert main(["e6"]) == 0
+    out = capsys.readouterr().out
+    assert "2. Expression (19) is non-increasing" in out
+    assert "g(β) ≤ g(" in out
+    assert "counterexample: left 0.075, right 0.0333333" in out
+    assert "exact fractions" in out
+    assert re.search(r"as printed +as repaired.*\ne6 +fails +(sampled|proved) +2\.2500", out)
+
+
+def test_a_printed_bound_has_its_own_tightness(written, capsys):
+    head = HEAD.replace("Claim()", "Claim(section='A.7')")
+    assert main([written(head + SOUND + step("yield at_most(1, 400)", "role='printed'"))]) == 0
+    assert re.search(r"holds \(0\.0025\) +sampled +0\.5000", capsys.readouterr().out)
+
+
+def test_a_pipe_without_greek_letters_gets_escapes_and_tex(written, monkeypatch):
+    pipe = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.setattr(sys, "stdout", pipe)
+    steps = SOUND + step(f"print('{RHO}'); yield at_most(1, 2)", r"r'\rho \leq 2'")
+    path = written(HEAD.replace("A title", RHO) + steps)
+    assert main([path]) == main([path, "--list"]) == 0
+    pipe.seek(0)
+    out = pipe.read()
+    assert out.count(r"\u03c1") == 2
+    assert r"\rho \leq 2" in out
+
+
+@pytest.mark.parametrize(
+    ("tex", "text"),
+    [
+        (r"\frac{a}{2} \sum_{i : p_i > 0} p_{t,i}^{1-k}", "a/2 ∑_(i : p_i > 0) p_(t,i)^(1-k)"),
+        (r"\max \left( \frac{\delta}{n \lambda}, \, \mathrm{Reg} \right)", "max (δ/(n λ), Reg)"),
+        (r"\frac{(a) (b)}{(c)} \{ \|g\|_*^2 \}", "((a) (b))/(c) { ||g||_*^2 }"),
+        (r"\unknown \frac{1", "unknown 1/()"),
+        (r"a } b", "a } b"),
+    ],
+)
+def test_formulas_as_text(tex, text):
+    assert as_text(tex) == text
+
+
+@pytest.mark.heavy
+def test_a_users_report_is_self_contained_and_keeps_text_as_text(written, tmp_path, capsys):
+    head = HEAD.replace("A title", f"<b>[/red] {RHO}").replace("()", r'("x^2", r"\nonsense <i>")')
+    plotted = step("yield from (at_most(T, 5, T=T) for T in (1, 9))", "plot='T'")
+    report = tmp_path / "report.html"
+    with matplotlib.rc_context({"text.usetex": True, "text.latex.preamble": r"\broken"}):
+        assert main([written(head + SOUND + plotted), "--report", str(report), "--seed", "7"]) == 1
+    assert "<b>[/red]" in capsys.readouterr().out
+
+    html = report.read_text(encoding="utf-8")
+    assert f"&lt;b&gt;[/red] {RHO}" in html
+    assert r"<code>\nonsense &lt;i&gt;</code>" in html
+    assert 'alt="x^2"' in html
+    assert "tightness against T" in html
+    assert "refuted (expected: holds)" in html
+    assert re.search(r"fdro \d\S*, seed 7", html)
+    assert not re.search("Namkoong|paper|appendix", re.sub(r'"data:[^"]*"', "", html))
+    addresses = re.findall(r'(?:src|href)="([^"]*)"', html)
+    assert addresses
+    assert all(address.startswith(("#", "data:image/svg+xml")) for address in addresses)
+
+
+@pytest.mark.heavy
+def test_the_papers_report_links_its_findings_and_maps_the_appendix(monkeypatch):
+    names = ["algorithm2", "e1", "e4"]
+    outcomes = [judge(name, Settings()) for name in names]
+    monkeypatch.setattr(page.figures, "formula_image", lambda tex: None)
+    assert "not covered" not in page.render(outcomes, Settings())
+
+    monkeypatch.setattr(page, "claim_ids", lambda: names)
+    html = page.render(outcomes, Settings())
+    assert html.index("What is wrong") < html.index(CAVEATS["e1"][:30]) < html.index("Verdicts")
+    assert f"Not covered: {len(KEYS) - 1}. Sampled: 1." in html
+    assert set(re.findall(r'href="#([^"]*)"', html)) <= set(re.findall(r'id="([^"]*)"', html))
+    assert "n^-k rho / a" not in html, "the statement is there twice"
+
+
+def test_the_manual_lists_the_slips_of_the_report():
+    manual = (Path(__file__).parents[2] / "docs/errata.md").read_text(encoding="utf-8")
+    for slip in SLIPS:
+        assert f"| {' | '.join(slip)} |" in manual
