@@ -84,7 +84,7 @@ class Column:
     codes: NDArray[np.integer[Any]] | None = None
 
     @classmethod
-    def from_texts(cls, texts: list[str], codes: NDArray[Any], options: CsvOptions) -> Self:
+    def from_texts(cls, texts: Iterable[str], codes: NDArray[Any], options: CsvOptions) -> Self:
         stripped = np.array([text.strip() for text in texts], dtype=object)
         values = np.array([options.number(text) for text in stripped])
         marks = [mark.strip() for mark in options.missing]
@@ -93,7 +93,7 @@ class Column:
         for j in np.flatnonzero(np.isnan(values)):
             values[j] = TRUTH.get(stripped[j].lower(), math.nan)
         distinct, first, position = np.unique(stripped, return_index=True, return_inverse=True)
-        return cls(values[first], tuple(distinct), position.astype(np.int32)[codes]).where(...)
+        return cls(values[first], tuple(distinct), _compact(position)[codes])
 
     @classmethod
     def from_numbers(cls, numbers: Vector, options: CsvOptions) -> Self:
@@ -101,20 +101,19 @@ class Column:
         marked = options.is_marked(numbers)
         return cls(np.where(marked, math.nan, numbers) if marked.any() else numbers)
 
-    def where(self, rows: Any) -> Self:
+    def where(self, rows: Mask) -> Self:
         """These rows alone, without the texts that only other rows hold."""
         if self.codes is None:
             return type(self)(self.values[rows])
         used = np.bincount(self.codes[rows], minlength=len(self.texts)) > 0
         texts = tuple(text for text, is_used in zip(self.texts, used, strict=True) if is_used)
-        position = (np.cumsum(used) - 1).astype(np.min_scalar_type(len(texts)))
-        return type(self)(self.values[used], texts, position[self.codes[rows]])
+        return type(self)(self.values[used], texts, _compact(np.cumsum(used) - 1)[self.codes[rows]])
 
     @property
     def numbers(self) -> Vector:
         return self.values if self.codes is None else self.values[self.codes]
 
-    @property
+    @cached_property
     def gaps(self) -> Mask:
         return np.isnan(self.values) if self.codes is None else self.holds("")
 
@@ -142,6 +141,10 @@ class Column:
         """The rows that hold one of these texts."""
         wanted = set(texts)
         return np.array([text in wanted for text in self.texts])[self.codes]
+
+
+def _compact(codes: NDArray[Any]) -> NDArray[Any]:
+    return codes.astype(np.min_scalar_type(codes.size))
 
 
 def marks_that_read(text: str, cells: Column) -> list[str]:

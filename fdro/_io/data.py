@@ -61,11 +61,9 @@ def read_like(schema: Schema, path: str, options: CsvOptions, *, labelled: bool 
         X, y = libsvm.read_libsvm(path, text if labelled else libsvm.with_labels(text))
         X = libsvm.select_features(path, X, schema.features)
         data = Data(path, schema, X, np.arange(y.size) + 1, y.size)
-        return (
-            _with_target(data, from_numbers(y) if schema.classes else Column(y))
-            if labelled
-            else data
-        )
+        if not labelled:
+            return data
+        return _with_target(data, from_numbers(y) if schema.classes else Column(y))
 
     options = replace(options, missing=(*options.missing, *schema.missing))
     sheet = Sheet(path, text, options, keep_empty=schema.impute and not labelled)

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
+from fast.internal import Vector
 from fdro._io.cells import Column, lookalikes
 from fdro._io.files import listed
 from fdro._io.table import Table
@@ -82,7 +83,8 @@ def encode(table: Table, columns: list[int], features: list[Feature]) -> Any:
                 f"never saw, and that counts for 0: {texts}"
             )
     if len(blocks) < SPARSE_BELOW * sum(block.shape[1] for block in blocks):
-        return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
+        blocks = [block if sparse.issparse(block) else _sparse(block[:, 0]) for block in blocks]
+        return sparse.hstack(blocks, format="csr")
     return np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks])
 
 
@@ -94,6 +96,13 @@ def _numbers(feature: Feature, cells: Column) -> Any:
         strategy="constant", fill_value=feature.median, keep_empty_features=True
     )
     return imputer.fit_transform(numbers)
+
+
+def _sparse(numbers: Vector) -> Any:
+    """As a sparse column, built directly: SciPy converts a dense one by way of its coordinates."""
+    stored = numbers != 0
+    ends = np.cumsum(np.append(False, stored))
+    return sparse.csr_matrix((numbers[stored], np.zeros(ends[-1], int), ends), (numbers.size, 1))
 
 
 def _one_hot(feature: Feature, cells: Column) -> Any:

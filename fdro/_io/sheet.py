@@ -1,7 +1,7 @@
 """The layout of a CSV file: its separator, its header, and the line on which each row starts.
 
-pandas splits the cells, quickly. It keeps no line numbers and pads short rows without a word, so
-the header, the check of each row's width and the place of a fault come from Python's `csv`.
+pandas keeps no line numbers, and pads a short row without a word, so all of this comes from
+Python's `csv`.
 """
 
 import csv
@@ -9,21 +9,17 @@ import io
 import re
 import shlex
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from fdro._io.cells import LOOKS_NUMERIC, Column, CsvOptions, Mask, folded
+from fdro._io.cells import LOOKS_NUMERIC, CsvOptions, Mask, folded
 from fdro._io.files import listed, quoted
 from fdro._io.libsvm import PAIRS
 
 TOP_ROWS = 30  # where the separator and the header are sought
-# Before 3.1, pandas drops digits unless told not to. Since then, telling it is deprecated.
-PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
-EVERY_DIGIT = {"float_precision": "round_trip"} if PANDAS < (3, 1) else {}
 
 
 class Record(NamedTuple):
@@ -38,6 +34,9 @@ class Record(NamedTuple):
 
 class Sheet:
     """`names` maps the columns, counted from 0, to their names: 1, 2, ... if there is no header.
+
+    `head` holds the first records that are not blank. Of these, `top` is the first, which is the
+    header if there is one, and `first` is the first row of data.
 
     Spreadsheets save a blank line as bare separators. It is a row only with `keep_empty`.
     """
@@ -58,19 +57,8 @@ class Sheet:
         if self.first.first_line <= above:
             raise self.error(f"no rows follow line {above}; see --no-header")
         self.row_names = self._has_row_names()
-        self._check(islice(self._body(), TOP_ROWS))
-
-        # Leave out the columns that have neither name nor cells, as a trailing separator makes.
-        empty = {column for column, name in enumerate(self.top.cells) if not name.strip()}
-        for _, _, cells in self._body():
-            empty = {column for column in empty if not "".join(cells[column : column + 1]).strip()}
-            if not empty:
-                break
-        self.names = {
-            column: name.strip() if self.has_header else str(column + 1)
-            for column, name in enumerate(self.top.cells)
-            if column not in empty
-        }
+        self.check_rows(TOP_ROWS)
+        self.names = self._names()
 
     def named(self, name: str) -> list[int]:
         """The columns with this name or, failing that, with this name in another case."""
@@ -93,20 +81,30 @@ class Sheet:
         plain = re.fullmatch(r"\w[\w .()/%-]{,40}", name) and self.named(name) == [column]
         return shlex.quote(name) if plain else str(column + 1)
 
-    def read(self, columns: list[int], as_text: Collection[int]) -> dict[int, Column]:
-        """These columns. Only those in `as_text` are sure to keep the spelling of their numbers."""
-        # pandas makes numbers without making strings, which is several times as fast. Its result
-        # counts only if every cell is a finite number or a gap; otherwise the text is read.
-        cells = self.first.cells[self.row_names :]
-        words = {c for c, cell in enumerate(cells) if cell and np.isnan(self.options.number(cell))}
-        as_text = {*as_text, *words}
-        frame = self._parse(columns, as_text)
-        kinds = {column: frame[column].dtype.kind for column in columns if column not in as_text}
-        if again := [c for c in kinds if kinds[c] not in "iuf" or np.isinf(frame[c]).any()]:
-            frame[again] = self._parse(again, again)[again]
-        if frame.isna().all(axis=1).any() or not self._is_rectangle(len(frame)):
-            frame = frame[self._check(self._body())]
-        return {column: self._column(frame[column]) for column in columns}
+    def check_rows(self, most: int | None = None) -> Mask:
+        """Refuse a row of the wrong width. Returns which of the lines that pandas sees are rows."""
+        least = max(c for c, name in enumerate(self.top.cells, 1) if name.strip()) + self.row_names
+        width = self.width + self.row_names
+        spare = self.sep == " " or self.first.cells[width:] == [""]  # a separator may end a row
+        is_row, joined = [], ""
+        for record in islice(self._body(), most):
+            first, last, cells = record
+            is_row.append(self._is_row(record))
+            fits = least <= len(cells) <= width or (spare and cells[width:] == [""])
+            if is_row[-1] and not fits:
+                row = self.sep.join(cells)
+                remedy = "close its quote" if last > first else "mend it, or give --sep"
+                if self.sep == "," and width == 1 and LOOKS_NUMERIC.fullmatch(row):
+                    remedy = "give --decimal , or --thousands ,"
+                raise self.error(
+                    f"line {first}, {quoted(row)}, has {len(cells)} cell(s) where line "
+                    f"{self.top.first_line} has {self.width}: {remedy}"
+                )
+            # Two stray quotes make one cell of all the rows between them.
+            if last > first and not joined and any("\n" in c and self.sep in c for c in cells):
+                joined = f"{self.path}: quotes join lines {first} to {last} into one row"
+                warnings.warn(joined, stacklevel=1)
+        return np.array(is_row)
 
     def line(self, row: int) -> int:
         """The line on which a row starts. Rows count from 0."""
@@ -118,19 +116,20 @@ class Sheet:
             return ValueError(f"{self.path} holds LIBSVM rows, where CSV is needed")
         for sep in " |" if self.width == 1 else "":
             if all(len(record.cells) > 1 for record in self._head(sep)):
-                message += f"; if {sep!r} parts its cells, give --sep {sep!r}"
+                message += f"; if its cells are separated by {sep!r}, give --sep {sep!r}"
+        # Under a title, the table starts at the first row with a number, or at the header above it.
         for place, record in enumerate(self.head[1:], 1):
             words = re.split("[;\t]", ";".join(record.cells))  # a title can hide the separator
             if any(LOOKS_NUMERIC.fullmatch(word.strip()) for word in words):
-                start = self.head[place - self.has_header]
-                alike = len(start.filled) == len(self.top.filled) > self.has_header
-                if start != self.top and not alike:
+                start = self.head[place - 1 if self.has_header else place]
+                unlike = len(self.top.filled) != len(start.filled)
+                if start != self.top and (unlike or (self.has_header and self.width == 1)):
                     line = start.first_line
                     message += f"; if the table starts on line {line}, give --skip-rows {line - 1}"
                 break
         return ValueError(f"{self.path}: {message}")
 
-    def _stream(self, lines_above: int) -> io.BytesIO:
+    def stream(self, lines_above: int) -> io.BytesIO:
         stream = io.BytesIO(self.data)
         next(islice(stream, lines_above, lines_above), None)
         return stream
@@ -138,7 +137,7 @@ class Sheet:
     def _records(self, sep: str, lines_above: int) -> Iterator[Record]:
         """The rows that pandas sees, which are all but the blank lines."""
         blank = b" \t\n".replace(sep.encode(), b"")
-        lines = (line.decode() if line.strip(blank) else "" for line in self._stream(lines_above))
+        lines = (line.decode() if line.strip(blank) else "" for line in self.stream(lines_above))
         reader, start = csv.reader(lines, delimiter=sep, skipinitialspace=True), lines_above + 1
         for cells in reader:
             if cells:
@@ -168,7 +167,7 @@ class Sheet:
 
     def _has_row_names(self) -> bool:
         """R's write.table starts each row with its name, and gives that column no header."""
-        rows, line = self.head[1:], self._stream(self.first.first_line - 1).readline()
+        rows, line = self.head[1:], self.stream(self.first.first_line - 1).readline()
         longer = all(len(row.cells) == self.width + 1 for row in rows)
         split_number = self.sep == "," and re.match(rb'([^"]*,)? *[-+]?\d+,\d', line)
         if not self.has_header or not longer or split_number:
@@ -181,64 +180,15 @@ class Sheet:
         warnings.warn(message, stacklevel=1)
         return True
 
-    def _is_rectangle(self, rows: int) -> bool:
-        """A quick proof that each row is one line, with as many cells as the first."""
-        if self.sep == " ":  # several in a row count as one
-            return False
-        others = bytes(set(range(256)) - set(f'{self.sep}"\n'.encode()))
-        outline = self.data.translate(None, others).split(b"\n", self.first.first_line - 1)[-1]
-        outline = re.sub(rb'"[^"\n]*"', b"", outline.replace(b'""', b""))
-        row = self.sep.encode() * (len(self.first.cells) - 1) + b"\n"
-        return outline.rstrip(b"\n") == (row * rows).rstrip(b"\n")
-
-    def _check(self, records: Iterator[Record]) -> Mask:
-        """Refuse a row of the wrong width. Returns which of the records are rows."""
-        least = max(c for c, name in enumerate(self.top.cells, 1) if name.strip()) + self.row_names
-        width = self.width + self.row_names
-        spare = self.sep == " " or self.first.cells[width:] == [""]  # a separator may end a row
-        is_row, joined = [], ""
-        for record in records:
-            first, last, cells = record
-            is_row.append(self._is_row(record))
-            fits = least <= len(cells) <= width or (spare and cells[width:] == [""])
-            if is_row[-1] and not fits:
-                row = self.sep.join(cells)
-                remedy = "close its quote" if last > first else "mend it, or give --sep"
-                if self.sep == "," and width == 1 and LOOKS_NUMERIC.fullmatch(row):
-                    remedy = "give --decimal , or --thousands ,"
-                raise self.error(
-                    f"line {first}, {quoted(row)}, has {len(cells)} cell(s) where line "
-                    f"{self.top.first_line} has {self.width}: {remedy}"
-                )
-            # Two stray quotes make one cell of all the rows between them.
-            if last > first and not joined and any("\n" in c and self.sep in c for c in cells):
-                joined = f"{self.path}: quotes join lines {first} to {last} into one row"
-                warnings.warn(joined, stacklevel=1)
-        return np.array(is_row)
-
-    def _parse(self, columns: list[int], as_text: Collection[int]) -> pd.DataFrame:
-        marks = [mark for mark in self.options.missing if np.isnan(CsvOptions().number(mark))]
-        try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                frame = pd.read_csv(
-                    self._stream(self.first.first_line - 1),
-                    sep=self.sep,
-                    decimal=self.options.decimal,  # not `thousands`, which would read 1,5 as 15
-                    header=None,
-                    usecols=[column + self.row_names for column in columns],
-                    dtype={column + self.row_names: object for column in as_text},
-                    keep_default_na=False,
-                    na_values=["", *marks],  # only words: pandas matches numbers in its own way
-                    skipinitialspace=True,
-                    **EVERY_DIGIT,
-                )
-        except pd.errors.ParserError as error:
-            self._check(self._body())
-            raise self.error(f"{error}; is a quote open?") from None
-        return frame.set_axis(sorted(columns), axis=1)
-
-    def _column(self, cells: pd.Series) -> Column:
-        if cells.dtype != object:
-            return Column.from_numbers(cells.to_numpy(np.float64), self.options)
-        codes, texts = pd.factorize(cells.to_numpy())  # a gap has the code -1, the last
-        return Column.from_texts([*texts, ""], codes, self.options)
+    def _names(self) -> dict[int, str]:
+        """Without the columns that have neither name nor cells, as a trailing separator makes."""
+        empty = {column for column, name in enumerate(self.top.cells) if not name.strip()}
+        for _, _, cells in self._body():
+            empty = {column for column in empty if not "".join(cells[column : column + 1]).strip()}
+            if not empty:
+                break
+        return {
+            column: name.strip() if self.has_header else str(column + 1)
+            for column, name in enumerate(self.top.cells)
+            if column not in empty
+        }

@@ -14,6 +14,7 @@ import numpy as np
 
 from fast.internal import Vector
 from fdro._io.cells import AMOUNT_OR_DATE, LOOKS_NUMERIC, TRUTH, CsvOptions, Mask, marks_that_read
+from fdro._io.columns import read_columns
 from fdro._io.files import listed, quoted, read_utf8
 from fdro._io.sheet import Sheet
 
@@ -31,7 +32,7 @@ class Table:
     """`columns` holds the rows that were kept. `rows` numbers them from 1, among `size` in all."""
 
     def __init__(self, sheet: Sheet, columns: list[int], as_text: Collection[int] = ()) -> None:
-        self.sheet, self.columns = sheet, sheet.read(list(dict.fromkeys(columns)), as_text)
+        self.sheet, self.columns = sheet, read_columns(sheet, sorted({*columns}), as_text)
         self.size = self.columns[columns[0]].gaps.size
         self.rows = np.arange(self.size) + 1
         self.faults: dict[int, Fault] = {}

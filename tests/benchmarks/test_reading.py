@@ -1,6 +1,7 @@
 """Reading 100 MB of CSV, up to the X and y of a fit, against `pandas.read_csv` alone.
 
 Each is measured in a fresh process where pandas finds no pyarrow, which fdro does not need.
+The time is that of all threads together: since 3.1, pandas may spread a file over the cores.
 """
 
 import json
@@ -57,5 +58,5 @@ def test_reading_csv(kind, tmp_path, figure):
 
     time, memory = cost("fdro") / cost("pandas")
     path.unlink()
-    figure(f"100 MB of CSV, {kind}: time over pandas.read_csv", time, at_most=3)
+    figure(f"100 MB of CSV, {kind}: CPU time over pandas.read_csv", time, at_most=3)
     figure(f"100 MB of CSV, {kind}: peak memory over pandas.read_csv", memory, at_most=3)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fdro._io.cells import CsvOptions
+from fdro._io.columns import read_columns
 from fdro._io.sheet import Sheet
 
 AWKWARD = ["-999", "-999.00", "-99,90", "NA", "inf", "nan", "TRUE", "1e999", "9" * 30, "1_0", "0x1"]
@@ -28,19 +29,22 @@ CELLS = st.tuples(
 @given(cell=CELLS, neighbour=st.sampled_from(["1", "1e-3"]))
 def test_the_shortcut_for_numbers_agrees_with_the_text(options, cell, neighbour):
     sheet = Sheet("f", f"a;b\n{neighbour};x\n{cell};x\n".encode(), options)
-    quick, careful = sheet.read([0], as_text=[])[0], sheet.read([0], as_text=[0])[0]
+    quick, careful = (
+        read_columns(sheet, [0], as_text=[])[0],
+        read_columns(sheet, [0], as_text=[0])[0],
+    )
     np.testing.assert_array_equal(quick.numbers, careful.numbers)
     np.testing.assert_array_equal(quick.gaps, careful.gaps)
 
 
 @pytest.mark.parametrize("row", ["1,2,3", "1", '"1,2"'])
 def test_a_ragged_row_is_found_far_down(row):
-    """pandas itself checks no width at the start of a block, which for two columns is 2^18 rows."""
+    """This row starts the second of the blocks in which pandas reads two columns."""
     sheet = Sheet("f", ("a,b\n" + "1,2\n" * 2**18 + f"{row}\n1,2\n").encode(), CsvOptions())
     with pytest.raises(ValueError, match=f"line {2**18 + 2}, "):
-        sheet.read([0, 1], as_text=[])
+        read_columns(sheet, [0, 1], as_text=[])
 
 
 def test_a_word_far_down_leaves_the_numbers_above_it_as_they_were():
     sheet = Sheet("f", ("a,b\n" + "01,2\n" * 2**18 + "true,2\n").encode(), CsvOptions())
-    assert sheet.read([0, 1], as_text=[])[0].texts == ("01", "true")
+    assert read_columns(sheet, [0, 1], as_text=[])[0].texts == ("01", "true")

@@ -1,0 +1,78 @@
+"""Splitting a whole sheet into columns, at the speed of pandas."""
+
+import re
+import warnings
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from fdro._io.cells import Column, CsvOptions
+from fdro._io.sheet import Sheet
+
+# Before 3.1, pandas drops digits unless told not to. Since then, telling it is deprecated.
+PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+EVERY_DIGIT = {"float_precision": "round_trip"} if PANDAS < (3, 1) else {}
+
+
+def read_columns(sheet: Sheet, columns: list[int], as_text: Collection[int]) -> dict[int, Column]:
+    """These columns. Only those in `as_text` are sure to keep the spelling of their numbers."""
+    # pandas makes numbers without making strings, which is several times as fast. Its result
+    # counts only if each cell is a finite number or a gap; otherwise the column's text is read.
+    # Asking at once for the text of a column that starts with a word saves that second pass.
+    options, first = sheet.options, enumerate(sheet.first.cells[sheet.row_names :])
+    gaps = ("", *options.missing)
+    words = {c for c, cell in first if cell not in gaps and np.isnan(options.number(cell))}
+    found = _parse(sheet, columns, {*as_text, *words})
+    if again := [column for column in columns if column not in found]:
+        found |= _parse(sheet, again, again)
+
+    may_be_blank = np.all([cells.gaps for cells in found.values()], axis=0)
+    if _is_rectangle(sheet, may_be_blank.size) and not may_be_blank.any():
+        return found
+    is_row = sheet.check_rows()
+    return {column: cells.where(is_row) for column, cells in found.items()}
+
+
+def _parse(sheet: Sheet, columns: list[int], as_text: Collection[int]) -> dict[int, Column]:
+    """Those of the columns that are in `as_text`, or hold only finite numbers and gaps."""
+    options, shift = sheet.options, int(sheet.row_names)
+    words = [mark for mark in options.missing if np.isnan(CsvOptions().number(mark))]
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                sheet.stream(sheet.first.first_line - 1),
+                sep=sheet.sep,
+                decimal=options.decimal,  # not `thousands`, which would read 1,5 as 15
+                header=None,
+                usecols=[column + shift for column in columns],
+                dtype={column + shift: object for column in as_text},
+                keep_default_na=False,
+                na_values=["", *words],  # marks that are numbers are matched by `Column`
+                skipinitialspace=True,
+                **EVERY_DIGIT,
+            )
+    except pd.errors.ParserError as error:
+        sheet.check_rows()
+        raise sheet.error(f"{error}; is a quote open?") from None
+    found = {}
+    for column in columns:
+        cells = frame[column + shift].to_numpy()
+        if column in as_text:
+            codes, texts = pd.factorize(cells)  # a gap has the code -1, which picks the last text
+            texts = [*texts, ""] if codes.min() < 0 else texts
+            found[column] = Column.from_texts(texts, codes, options)
+        elif cells.dtype.kind in "iuf" and not np.isinf(cells).any():
+            found[column] = Column.from_numbers(np.asarray(cells, np.float64), options)
+    return found
+
+
+def _is_rectangle(sheet: Sheet, rows: int) -> bool:
+    """Whether each row is one line, as wide as the first. This spares most files `check_rows`."""
+    if sheet.sep == " ":  # several in a row count as one
+        return False
+    others = bytes(set(range(256)) - set(f'{sheet.sep}"\n'.encode()))
+    outline = sheet.data.translate(None, others).split(b"\n", sheet.first.first_line - 1)[-1]
+    outline = re.sub(rb'"[^"\n]*"', b"", outline.replace(b'""', b""))
+    row = sheet.sep.encode() * (len(sheet.first.cells) - 1) + b"\n"
+    return outline.rstrip(b"\n") == (row * rows).rstrip(b"\n")
