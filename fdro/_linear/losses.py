@@ -78,6 +78,11 @@ class Loss(ABC):
     def regression(self) -> bool:
         return self.task == "regression"
 
+    @property
+    def middle_slope(self) -> Vector | float:
+        """The `centre` for which `smoothed` rounds a kink equally on both sides."""
+        return 0.0
+
     @abstractmethod
     def values(self, residuals: Matrix) -> Vector:
         """Each row's loss."""
@@ -170,6 +175,10 @@ class PiecewiseLinear(Loss):
     smooth = False
     low: Vector | float
     high: Vector | float
+
+    @property
+    def middle_slope(self) -> Vector | float:
+        return (self.low + self.high) / 2
 
     def values(self, residuals: Matrix) -> Vector:
         return np.asarray(np.maximum(self.low * residuals[0], self.high * residuals[0]))

@@ -21,7 +21,8 @@ from fdro._linear.solvers.newton.step import (
 )
 
 # The schedule was found by trial. It decides how many steps a fit takes, never what it proves.
-WARM_SMOOTHING = 0.03  # of the objective: mu and nu when the start is already near the optimum
+WARM_MU = 0.05  # of a typical residual, when the start is already near the optimum
+WARM_NU = 0.3  # of the objective, likewise
 SHARPEN = 0.2  # the factor on mu or nu after an easy round; a hard one divides by it
 EASY_ROUND = 2  # steps at most
 HARD_ROUND = 8  # steps, if the last of them is still short
@@ -73,11 +74,13 @@ class MethodOfMultipliers:
         )
         residuals = design.scores(self.model) - loss.target
         if start is None:
-            weights, slopes, size = weight_set.uniform, np.zeros_like(residuals), self.unit
+            weights, slopes = weight_set.uniform, np.zeros_like(residuals)
+            mu = nu = self.unit
         else:
-            weights, slopes = start.weights, loss.slopes(residuals)
-            size = WARM_SMOOTHING * problem.gap_scale(start.objective)
-        self.smoothing = Smoothing(loss, weight_set, weights, slopes, mu=size, nu=size)
+            weights, slopes = start.weights, np.zeros_like(residuals) + loss.middle_slope
+            scale = problem.gap_scale(start.objective)
+            mu, nu = WARM_MU * (scale if loss.regression else 1.0), WARM_NU * scale
+        self.smoothing = Smoothing(loss, weight_set, weights, slopes, mu, nu)
         self.iterate = self.smoothing.at(self.model, residuals)
         squares = design.column_squares(weight_set.uniform[None])[0]
         self.column_squares = np.where(squares > 1e-200, squares, 1.0)  # so that none underflows

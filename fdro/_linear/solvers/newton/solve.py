@@ -45,26 +45,6 @@ def solve_newton(
     return replace(best, gap=gap, n_iter=n_iter, status=status)
 
 
-def tighten(
-    problem: Problem, solution: Solution, *, steps: int = 10, enough: float = 0.0
-) -> Solution:
-    """Another solver's answer, with the gap that a few Newton steps from it can prove.
-
-    The model is unchanged. The steps end once the gap is at most `enough`, or within a quarter of
-    the model's true error, of which the better models met on the way give a lower bound.
-    """
-    if not problem.certifiable:
-        return solution
-    method = MethodOfMultipliers(problem, SAME_OBJECTIVE, start=solution)
-    gap = solution.gap
-    for _ in range(steps):
-        if gap <= max(enough, 1.25 * (solution.objective - method.objective)):
-            break
-        method.step(always_bound=True)
-        gap = min(gap, max(0.0, solution.objective - method.bound))
-    return replace(solution, gap=gap)
-
-
 def separates(problem: Problem, solution: Solution) -> bool:
     """Whether this is a classifier that gets every row strictly right."""
     return problem.loss.separates(problem.residuals(solution.coef, solution.intercept))
