@@ -67,8 +67,11 @@ def plain_logistic(n_alpha, **settings):
 
 
 @st.composite
-def problems(draw, loss, ks, *, unscaled=False):
-    """Dense or sparse, with or without an intercept, a max_norm and sample weights."""
+def problems(draw, loss, ks, *, unscaled=False, other_sets=False):
+    """Dense or sparse, with or without an intercept, a max_norm and sample weights.
+
+    The set of weights is a ball or, with `other_sets`, has a share, groups or an infinite radius.
+    """
     seed = draw(st.integers(0, 2**16))
     rng = np.random.default_rng(seed)
     rows, features = draw(st.sampled_from([(8, 1), (8, 10), (20, 3), (40, 2)]))
@@ -80,14 +83,19 @@ def problems(draw, loss, ks, *, unscaled=False):
         y = y * 10 ** rng.uniform(-3, 3) if loss in REGRESSION else y
     counts = rng.integers(1, 5, rows)
     alpha, max_norm = draw(st.sampled_from([(1e-1, None), (1e-3, None), (1e-2, 0.5), (0.0, 2.0)]))
+    size = {"rho": draw(st.sampled_from([1.92, 0.0, 0.05 * rows, 0.5 * rows]))}
+    if other_sets:
+        other = draw(st.sampled_from([{"share": 0.5}, {"share": 0.13}, {"rho": np.inf}]))
+        groups = {"sample_group": rng.integers(draw(st.sampled_from([3, rows])), size=rows)}
+        size = draw(st.sampled_from([other | groups, size | groups, other]))
     return problem_of(
         sparse.csr_array(X) if draw(st.booleans()) else X,
         y,
         loss,
         k=draw(st.sampled_from(ks)),
-        rho=draw(st.sampled_from([1.92, 0.0, 0.05 * rows, 0.5 * rows])),
         alpha=alpha,
         max_norm=max_norm,
         fit_intercept=draw(st.booleans()),
         sample_weight=counts / counts.mean() if draw(st.booleans()) else None,
+        **size,
     )

@@ -1,4 +1,5 @@
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -147,6 +148,14 @@ def test_an_unfinished_fit_warns(settings, scale, message):
         ({"fit_intercept": "no"}, {}, "fit_intercept must be"),
         ({"k": 11}, {}, "k must"),
         ({"rho": 1, "radius": 1}, {}, "not both"),
+        ({"share": 0.5, "radius": 1}, {}, "share or radius, not both"),
+        ({"share": 0}, {}, "share must lie in"),
+        ({"share": 1.5}, {}, "share must lie in"),
+        ({}, {"sample_group": [1, 2]}, "sample_group must have 60 entries"),
+        ({}, {"sample_group": [1] * 59 + [None]}, "sample_group has a missing label"),
+        ({"solver": "bandit", "share": 0.5}, {}, "'bandit'.*share"),
+        ({"solver": "bandit"}, {"sample_group": LABELS}, "'bandit'.*group"),
+        ({"solver": "bandit", "radius": np.inf}, {}, "'bandit'.*radius"),
         ({"alpha": -1}, {}, "alpha must"),
         ({"alpha": np.nan}, {}, "alpha must"),
         ({"tol": 0}, {}, "tol must"),
@@ -184,3 +193,41 @@ def test_bad_column_names_are_refused_before_any_work(monkeypatch):
     monkeypatch.delattr("fdro._linear_model.solve_conditioned")
     with pytest.raises(TypeError, match="string names"):
         RobustRegressor().fit(pd.DataFrame(np.eye(2), columns=["a", 1]), [0, 1])
+
+
+def test_decimal_targets_and_one_weight_for_all_rows():
+    decimals = [Decimal(repr(value)) for value in TARGETS.tolist()]
+    model = RobustRegressor().fit(X, decimals, sample_weight=2.0)
+    doubled = RobustRegressor().fit(X.repeat(2, axis=0), TARGETS.repeat(2))
+    assert model.objective_ == pytest.approx(doubled.objective_, rel=1e-6)
+
+
+def test_underflow_is_no_error_whatever_numpy_is_told():
+    labels = np.digitize(X[:, 0], [-0.5, 0.5])
+    with np.errstate(all="raise"):
+        model = RobustClassifier(k=1, radius=1, alpha=1e-6).fit(100 * X, labels)
+        assert model.predict_proba(1000 * X).min() == 0
+        assert np.isfinite(model.predict_log_proba(1000 * X)).all()
+        assert model.score(100 * X, labels) == 1
+
+
+def test_a_large_problem_is_refused_by_the_reference_solver():
+    rows = np.arange(200_000.0)
+    with pytest.raises(ValueError, match=r"200,000 rows.*'auto'"):
+        RobustRegressor(solver="reference").fit(rows[:, None], rows)
+
+
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        (RobustClassifier(), np.where(LABELS > 0, "yes", "no")),
+        (RobustClassifier(), np.digitize(TARGETS, [0, 1.5])),
+        (RobustClassifier("hinge"), LABELS),
+        (RobustRegressor("absolute_error"), TARGETS),
+    ],
+)
+def test_the_rows_losses_give_the_objective_on_any_rows(model, y):
+    losses = model.fit(X, y)._row_losses(X, y)
+    ridge = model.alpha / 2 * np.sum(model.coef_**2)
+    assert robust_risk(losses, rho=model.rho_) + ridge == pytest.approx(model.objective_, rel=1e-12)
+    assert_allclose(model._row_losses(X[:1], y[:1]), losses[:1])

@@ -37,12 +37,13 @@ def fitted(problem, **settings):
     return estimator(**settings).fit(*data)
 
 
+@pytest.mark.parametrize("other_sets", [False, True], ids=["balls", "shares and groups"])
 @pytest.mark.parametrize("loss", LOSSES)
-def test_the_solvers_agree_and_no_gap_is_below_the_true_error(loss):
-    solved = []
+def test_the_solvers_agree_and_no_gap_is_below_the_true_error(loss, other_sets):
+    solved, ks = [], [2.0, -1.0, 0.0, 0.5, 1.0, 1.5, 3.0]
 
     @settings(max_examples=settings().max_examples // 5)
-    @given(problems(loss, [2.0, -1.0, 0.0, 0.5, 1.0, 1.5, 3.0]), st.sampled_from([1e-1, 1e-3]))
+    @given(problems(loss, ks, other_sets=other_sets), st.sampled_from([1e-1, 1e-3]))
     def check(problem, loose):
         try:
             reference = fitted(problem, solver="reference")
@@ -53,7 +54,7 @@ def test_the_solvers_agree_and_no_gap_is_below_the_true_error(loss):
         models = [fitted(problem, tol=1e-9), fitted(problem, tol=loose), reference]
         assert models[0].objective_ == pytest.approx(reference.objective_, abs=1e-7)
         assert reference.gap_ < 1e-5
-        if loss != "multinomial" and problem.weight_set.counts is None:
+        if loss != "multinomial" and problem.weight_set.counts is None and not other_sets:
             models.append(fitted(problem, solver="bandit", max_iter=20, random_state=0))
         best = min(model.objective_ for model in models)
         for model in models:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -113,3 +114,44 @@ def test_an_interval_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "fdro._risk" in loaded
     assert not {"cvxpy", "matplotlib", "pandas", "sklearn", "torch"} & set(loaded)
+
+
+def test_decimals_and_one_weight_for_all_rows():
+    decimals = [Decimal(value) for value in LOSSES]
+    assert confidence_interval(decimals, sample_weight=2.0) == pytest.approx(
+        confidence_interval(2 * LOSSES)
+    )
+
+
+@pytest.mark.parametrize("size", [{"k": 1, "radius": 3}, {"k": 1, "radius": 50}, {"share": 0.3}])
+def test_underflow_is_no_error_whatever_numpy_is_told(size):
+    losses = np.append(SKEWED**4, 1e-310)
+    expected = robust_risk(losses, **size), confidence_interval(losses, k=1)
+    with np.errstate(all="raise"):
+        assert (robust_risk(losses, **size), confidence_interval(losses, k=1)) == expected
+
+
+@pytest.mark.parametrize("weights", [[0.5, 0.9, 0.9], [0.6, 1.2, 1.2], [10.5, 20, 20]])
+def test_importance_weights_are_not_counts_at_any_scale(weights):
+    with pytest.warns(UserWarning, match=r"not counts at any scale.*np\.average"):
+        confidence_interval([0, 1, 1], sample_weight=weights)
+
+
+def test_the_advice_for_importance_weights_keeps_the_coverage():
+    """Draws from N(0, 1), weighted towards N(0.7, 1)."""
+    advised, as_counts = [], []
+    for x in np.random.default_rng(0).normal(size=(400, 1000)):
+        w = np.exp(0.7 * x)
+        m = np.average(x, weights=w)
+        advised.append(confidence_interval(m + w / w.mean() * (x - m), k=2))
+        with pytest.warns(UserWarning, match="not counts"):
+            as_counts.append(confidence_interval(x, k=2, sample_weight=w / w.mean()))
+    good, bad = (np.mean([a < 0.7 < b for a, b in each]) for each in (advised, as_counts))
+    assert bad < 0.85 < 0.92 < good < 0.98
+
+
+def test_a_cvxpy_expression_is_sent_to_its_own_function():
+    import cvxpy as cp
+
+    with pytest.raises(TypeError, match=r"fdro\.cvxpy\.robust_risk"):
+        robust_risk(cp.abs(cp.Variable(3)))

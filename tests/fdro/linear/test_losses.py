@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fdro._linear.losses import LOSSES as CLASSES
+from fdro._linear.losses import loss_named
 from tests.linear_problems import LOSSES, small_problem
 
 every_loss = pytest.mark.parametrize("name", LOSSES)
@@ -119,3 +120,15 @@ def test_wrong_chances_that_rounding_takes_past_1_have_a_finite_conjugate():
     slopes = loss.admissible(1 + np.random.default_rng(0).random((7, 100)))
     assert slopes.min() < -1
     assert np.isfinite(loss.conjugate(slopes)).all()
+
+
+@pytest.mark.parametrize("name", [name for name in LOSSES if CLASSES[name].scalar])
+def test_the_scalar_form_is_the_same_loss(name):
+    loss, residuals = loss_and_residuals(name)
+    rows = [loss.scalar(*row) for row in zip((residuals + loss.target)[0], loss.y, strict=True)]
+    assert_allclose(np.transpose(rows), [loss.values(residuals), loss.slopes(residuals)[0]])
+
+
+def test_an_unknown_loss_is_an_error():
+    with pytest.raises(ValueError, match=r"loss must be 'log_loss' or .* not 'cubic'"):
+        loss_named("cubic")

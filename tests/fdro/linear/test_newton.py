@@ -6,8 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from fdro._linear.certificate import certify, evaluate
-from fdro._linear.solvers.newton import hessian
-from fdro._linear.solvers.newton.solve import separates, solve_newton
+from fdro._linear.solvers.newton.solve import separates, solve_newton, tighten
 from tests.linear_problems import (
     BINARY,
     LOSSES,
@@ -36,14 +35,24 @@ def certified(problem, tol=1e-9, max_iter=300):
 @every_loss
 @settings(max_examples=settings().max_examples // 2)
 @given(data=st.data())
-def test_unscaled_problems_are_certified_at_every_k(loss, data):
+def test_unscaled_problems_are_certified_for_every_set(loss, data):
     ks = [2.0, -10.0, -1.0, 0.0, 1e-9, 0.5, 1.0, 1.0001, 1.5, 3.0, 10.0]
-    certified(data.draw(problems(loss, ks, unscaled=True)), tol=1e-6)
+    certified(
+        data.draw(problems(loss, ks, unscaled=True, other_sets=data.draw(st.booleans()))), tol=1e-6
+    )
 
 
 @every_loss
 @pytest.mark.parametrize(
-    "settings", [{}, {"k": 1.0, "fit_intercept": False}, {"max_norm": 0.3}], ids=str
+    "settings",
+    [
+        {},
+        {"k": 1.0, "fit_intercept": False},
+        {"max_norm": 0.3},
+        {"rho": None, "share": 0.6},
+        {"rho": np.inf, "sample_group": [0, 1, 2] * 8},
+    ],
+    ids=["ball", "k = 1", "max_norm", "share", "worst group"],
 )
 def test_nine_digits_take_few_steps(loss, settings):
     solution = certified(small_problem(loss, **settings), max_iter=25)
@@ -65,11 +74,11 @@ def test_ridge_regression_has_its_closed_form():
 
 
 @every_loss
-def test_conjugate_gradients_reach_the_same_optimum(loss, monkeypatch):
-    problem = small_problem(loss, max_norm=0.6)
-    expected = certified(problem).objective
-    monkeypatch.setattr(hessian, "LARGEST_FACTORISED", 0)
-    assert certified(problem).objective == pytest.approx(expected, rel=2e-9)
+@pytest.mark.parametrize("groups", [None, np.arange(24) % 5], ids=["rows", "groups"])
+def test_too_many_features_to_factorise_reach_the_same_optimum(loss, groups):
+    problem = small_problem(loss, max_norm=0.6, sample_group=groups)
+    wide = changed(problem, X=np.pad(problem.design.X, [(0, 0), (0, 2000)]))
+    assert certified(wide).objective == pytest.approx(certified(problem).objective, rel=2e-9)
 
 
 @pytest.mark.heavy
@@ -191,3 +200,24 @@ def test_progress_is_never_negative(alpha):
 def test_features_of_zero_in_a_norm_ball(loss):
     problem = small_problem(loss, max_norm=1.0)
     assert not certified(changed(problem, X=0 * problem.design.X), tol=1e-6).coef.any()
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+@pytest.mark.parametrize("unit", [2.0**-60, 2.0**60])
+def test_other_units_change_neither_the_model_nor_the_work(loss, unit):
+    problem = small_problem(loss, alpha=0.0)
+    other = changed(problem, X=problem.design.X * 2.0**-30, y=problem.loss.y * unit)
+    plain, scaled = (solve_newton(each, tol=1e-6, max_iter=50) for each in (problem, other))
+    assert (scaled.status, scaled.n_iter) == ("solved", plain.n_iter)
+    assert_allclose(scaled.coef, plain.coef * unit * 2.0**30, rtol=1e-12)
+
+
+@every_loss
+def test_a_few_steps_bring_another_solvers_gap_near_its_true_error(loss):
+    problem = problem_of(*sample(loss, rows=400, features=4), loss, 2.0, 10.0, 1e-4)
+    best = certified(problem)
+    rough = certify(problem, best.coef * [1.05, 0.95, 1, 1], best.intercept, n_iter=3)
+    error, tight = rough.objective - best.objective, tighten(problem, rough)
+    assert rough.gap > 20 * error
+    assert error <= tight.gap <= 1.5 * error
+    assert (tight.coef is rough.coef, tight.objective) == (True, rough.objective)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fast.internal import Vector
 from fdro._linear.aliases import Matrix
@@ -34,6 +35,7 @@ KEPT_WEIGHT = 1e-3  # of a weight, if the Newton step predicts less: at k <= 0, 
 
 SHARPEST = 1e-6  # of the objective; the multipliers magnify rounding by its inverse
 DAMPING = 1e-13  # of a column's usual curvature: just above the rounding of the Hessian's sums
+OVERDAMPED = 0.1  # of the curvature along a step, if the damping supplies more than this
 UNPROVED_MARGIN = 100.0  # an estimate of the gap is multiplied by this, as it can fall short
 
 
@@ -82,8 +84,8 @@ class MethodOfMultipliers:
             mu, nu = WARM_MU * (scale if loss.regression else 1.0), WARM_NU * scale
         self.smoothing = Smoothing(loss, weight_set, weights, slopes, mu, nu)
         self.iterate = self.smoothing.at(self.model, residuals)
-        squares = design.column_squares(weight_set.uniform[None])[0]
-        self.column_squares = np.where(squares > 1e-200, squares, 1.0)  # so that none underflows
+        self.column_squares = np.ones(design.width)
+        self._measure_columns(weight_set.uniform)
 
     @property
     def scale(self) -> float:
@@ -96,6 +98,12 @@ class MethodOfMultipliers:
             return self.objective - self.bound
         return min(self.objective, UNPROVED_MARGIN * self.estimate)
 
+    def is_solved(self) -> bool:
+        allowed = self.tol * self.scale
+        if self.error > allowed:
+            return False
+        return self.problem.certifiable or self.objective <= allowed or self._is_stationary()
+
     def step(self, *, always_bound: bool = False) -> bool:
         """Take a Newton step, and end the round if it is time. Says if it was more than noise."""
         self._choose_distance()
@@ -106,6 +114,8 @@ class MethodOfMultipliers:
         self.round_steps += 1
         bias = self._record_iterate()
         self.estimate = abs(bias.total) + newton.decrement
+        if _is_overdamped(newton):
+            self._measure_columns(self.problem.weight_set.uniform * self._rows_that_matter())
         round_over = _ends_round(length, newton.decrement, bias)
         if always_bound or round_over or self._nearly_solved(newton.decrement, bias):
             self.bound = max(self.bound, lower_bound(self.problem, *_predicted_duals(newton)))
@@ -114,6 +124,33 @@ class MethodOfMultipliers:
         elif self.round_steps % HARD_ROUND == 0 and length < SHORT_STEP:
             self._smooth(mu=self.smoothing.mu / SHARPEN, nu=self.smoothing.nu / SHARPEN)
         return length * newton.decrement > NOISE * self.scale
+
+    def _is_stationary(self) -> bool:
+        """Whether each feature's terms of the gradient cancel, to a share sqrt(tol) of their size.
+
+        A small Newton decrement is not evidence enough: one row with a huge cell can swamp the
+        Hessian long after its loss has gone. But such a row's term has nothing to cancel it. The
+        terms may also cancel without the rows whose loss has gone, as they must for a feature
+        that occurs in one class only.
+        """
+        multipliers = self.iterate.weights * self.iterate.rows.slopes
+        cancels = np.zeros(self.problem.design.features, dtype=bool)
+        for rows in (True, self._rows_that_matter()):
+            sums, sizes = self.problem.design.compensated_sums(multipliers * rows)
+            cancels |= np.abs(sums).sum(axis=0) <= math.sqrt(self.tol) * sizes.sum(axis=0)
+            if cancels.all():
+                return True
+        return False
+
+    def _rows_that_matter(self) -> NDArray[np.bool_]:
+        """All but rows whose weighted losses add up to less than the tolerance."""
+        terms = self.iterate.weights * self.problem.loss.values(self.iterate.residuals)
+        return np.asarray(terms > self.tol * self.scale / terms.size)
+
+    def _measure_columns(self, weights: Vector) -> None:
+        """Scale each column's damping to these rows, unless it is 0 there or would underflow."""
+        squares = self.problem.design.column_squares(weights[None])[0]
+        self.column_squares = np.where(squares > 1e-200, squares, self.column_squares)
 
     def _choose_distance(self) -> None:
         weight_set = self.smoothing.weight_set.with_distance_for(self.iterate.proximal)
@@ -178,6 +215,12 @@ class MethodOfMultipliers:
 def _ends_round(length: float, decrement: float, bias: Bias) -> bool:
     """Whether the smoothing's bias is now more of the error than the Newton steps can remove."""
     return length == 0 or decrement <= bias.total * (1.0 if length == 1 else UNSEEN_KINKS)
+
+
+def _is_overdamped(newton: NewtonStep) -> bool:
+    """Whether the damping held the step back, as it does if a huge cell has inflated it."""
+    damped = float(np.sum(newton.hessian.damping * newton.direction.model**2))
+    return damped > OVERDAMPED * 2 * newton.decrement
 
 
 def _predicted_duals(newton: NewtonStep) -> tuple[Vector, Matrix]:

@@ -31,13 +31,12 @@ def solve_newton(
         before = method.error
         moved = method.step()
         idle = 0 if moved or method.error < 0.99 * before else idle + 1
-        relative = method.error / method.scale
-        if relative <= tol:
+        if method.is_solved():
             status = "solved"
         elif idle >= PATIENCE:
             status = "stalled"
         if progress is not None:
-            progress(100 if relative <= tol else int(100 * math.log(relative, tol)), 100)
+            progress(100 if status == "solved" else _percentage(method), 100)
     best = _exact_if_possible(problem, evaluate(problem, *problem.design.split(method.model)))
     if status != "solved":  # the method may not have tried for a bound lately
         best = certify(problem, best.coef, best.intercept, n_iter=n_iter)
@@ -48,6 +47,11 @@ def solve_newton(
 def separates(problem: Problem, solution: Solution) -> bool:
     """Whether this is a classifier that gets every row strictly right."""
     return problem.loss.separates(problem.residuals(solution.coef, solution.intercept))
+
+
+def _percentage(method: MethodOfMultipliers) -> int:
+    relative = method.error / method.scale
+    return min(99, int(100 * math.log(relative, method.tol))) if relative > method.tol else 99
 
 
 def _exact_if_possible(problem: Problem, found: Solution) -> Solution:

@@ -1,0 +1,109 @@
+"""`robust_scorer`, and the way of `sample_group` through pipelines and searches."""
+
+import pickle
+
+import numpy as np
+import pytest
+import sklearn
+from sklearn import metrics
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, KFold, cross_validate
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from fdro import RobustRegressor, robust_risk, robust_scorer
+from tests.linear_problems import sample
+
+X, TARGETS = sample("squared_error", rows=60)
+TWO = np.where(TARGETS > 1, "yes", "no")
+THREE = np.array(["low", "middle", "high"])[np.digitize(TARGETS, [0, 2])]
+GROUPS = [("site", int(x > 0.5)) for x in X[:, 0] * X[:, 1]]
+WEIGHTS = np.arange(60) % 3 + 1
+
+
+@pytest.mark.parametrize(
+    ("loss", "model", "y", "metric", "method"),
+    [
+        ("log_loss", LogisticRegression(), TWO, metrics.log_loss, "predict_proba"),
+        ("log_loss", DecisionTreeClassifier(), THREE, metrics.log_loss, "predict_proba"),
+        ("hinge", SVC(), TWO, metrics.hinge_loss, "decision_function"),
+        ("zero_one", SVC(), THREE, metrics.zero_one_loss, "predict"),
+        ("squared_error", Ridge(), TARGETS[:, None], metrics.mean_squared_error, "predict"),
+        ("absolute_error", Ridge(), TARGETS, metrics.mean_absolute_error, "predict"),
+        (lambda y, u: abs(y - u), Ridge(), TARGETS, metrics.mean_absolute_error, "predict"),
+    ],
+)
+def test_at_radius_zero_it_is_scikit_learns_metric(loss, model, y, metric, method):
+    model.fit(X[:30], y[:30])
+    expected = metric(y, getattr(model, method)(X), sample_weight=WEIGHTS)
+    assert robust_scorer(loss, radius=0)(model, X, y, WEIGHTS) == pytest.approx(-expected)
+
+
+@pytest.mark.parametrize("size", [{}, {"radius": 0.3, "k": 0}, {"share": 0.2}], ids=str)
+def test_it_is_minus_the_robust_risk(size):
+    model, scorer = Ridge().fit(X, TARGETS), robust_scorer("squared_error", **size)
+    risk = robust_risk((model.predict(X) - TARGETS) ** 2, **size)
+    assert pickle.loads(pickle.dumps(scorer))(model, X, TARGETS) == pytest.approx(-risk)
+
+
+def test_rows_that_lack_a_class_are_scored_by_the_models_classes():
+    model, rows = LogisticRegression().fit(X, THREE), THREE == "middle"
+    expected = model.predict_log_proba(X[rows])[:, 2].mean()
+    assert robust_scorer("log_loss", share=1)(model, X[rows], THREE[rows]) == pytest.approx(
+        expected
+    )
+
+
+def test_bad_input_is_named():
+    with pytest.raises(ValueError, match="loss must be a function or 'log_loss'"):
+        robust_scorer("accuracy")
+    with pytest.raises(ValueError, match="share must"):
+        robust_scorer("hinge", share=2)
+    model = LogisticRegression().fit(X, THREE)
+    with pytest.raises(ValueError, match="two classes only"):
+        robust_scorer("hinge")(model, X, THREE)
+    with pytest.raises(ValueError, match="label 'no'"):
+        robust_scorer("log_loss")(model, X, TWO)
+    with pytest.raises(ValueError, match="loss function must give one value for each of 60 rows"):
+        robust_scorer(metrics.zero_one_loss)(model, X, THREE)
+
+
+@pytest.mark.parametrize("routing", [False, True], ids=["without routing", "with routing"])
+def test_groups_pass_through_a_pipeline_in_a_search(routing):
+    """They reach the scorer only with routing."""
+    pipeline = Pipeline([("scale", StandardScaler()), ("fit", RobustRegressor())])
+    scorer = robust_scorer("squared_error", radius=np.inf)
+    search = GridSearchCV(pipeline, {"fit__radius": [np.inf]}, scoring=scorer, cv=KFold(2))
+    with sklearn.config_context(enable_metadata_routing=routing):
+        search.fit(X, TARGETS, **{"sample_group" if routing else "fit__sample_group": GROUPS})
+
+    def by_hand(rows):
+        model = clone(search.best_estimator_)
+        return model.fit(X[rows], TARGETS[rows], fit__sample_group=GROUPS[rows])
+
+    assert np.unique(search.best_estimator_[-1].weights_).size == 2
+    assert search.best_estimator_[-1].objective_ == by_hand(slice(None))[-1].objective_
+    expected = scorer(
+        by_hand(slice(30)), X[30:], TARGETS[30:], None, GROUPS[30:] if routing else None
+    )
+    assert search.cv_results_["split1_test_score"] == pytest.approx([expected])
+
+
+def test_with_routing_any_model_is_scored_on_its_worst_group():
+    with sklearn.config_context(enable_metadata_routing=True):
+        worst = robust_scorer("absolute_error", radius=np.inf).set_score_request(sample_weight=True)
+        scores = cross_validate(
+            Ridge().set_fit_request(sample_weight=False),
+            X,
+            TARGETS,
+            scoring={"worst": worst},
+            cv=[(np.arange(60), np.arange(60))],
+            params={"sample_group": GROUPS, "sample_weight": WEIGHTS},
+        )
+    errors = np.abs(Ridge().fit(X, TARGETS).predict(X) - TARGETS)
+    sites = np.array([site for _, site in GROUPS])
+    means = np.bincount(sites, WEIGHTS * errors) / np.bincount(sites, WEIGHTS)
+    assert scores["test_worst"] == pytest.approx([-means.max()])
