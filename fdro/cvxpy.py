@@ -1,6 +1,7 @@
 """The robust risk as a CVXPY expression, for problems with your own variables and constraints."""
 
 from collections.abc import Hashable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import cvxpy as cp
@@ -8,6 +9,7 @@ import numpy as np
 from cvxpy.atoms.affine.wraps import Wrap
 from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
 from cvxpy.transforms import indicator
+from cvxpy.utilities.power_tools import gm_constrs
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -18,6 +20,12 @@ from fdro._rows import checked_rows
 from reference.internal import NEAREST_K, ConicSet
 
 __all__ = ["robust_risk"]
+
+# A power cone whose exponent is a / b equals about 2 log2(b) second-order cones (Ben-Tal and
+# Nemirovski, Lectures on Modern Convex Optimization). This b covers every k with two decimals.
+LARGEST_DENOMINATOR = 1100
+LEAST_EXPONENT = 1 / 16  # nearer to 0 or 1, as k is then, those cones lose digits
+ROUNDING = 1e-12  # an exponent this near a fraction differs from it only by rounding
 
 
 def robust_risk(
@@ -57,9 +65,12 @@ def robust_risk(
     Notes
     -----
     The solver is handed the dual of the worst case. That is linear for a share or an infinite
-    radius, and needs second-order cones at k = 2, exponential cones at k = 0 and 1, and power
-    cones otherwise. Clarabel, the default, has them all. It cannot tell a k within 5e-5 of 0 or 1
-    from that limit, so it is handed the limit.
+    radius, and needs exponential cones at k = 0 and 1. Any k with two decimals that is at least
+    0.1 from those needs second-order cones, and the rest may need power cones. A k within 5e-5 of
+    0 or 1 is handed over as that limit, since no solver could tell them apart.
+
+    Clarabel, the default, has all these cones. If it stalls on thousands of exponential or power
+    cones, try `solve(solver="CLARABEL", max_step_fraction=0.8)`.
 
     Examples
     --------
@@ -82,16 +93,6 @@ def robust_risk(
     return _RobustRisk(_dual(losses, ConicSet(rows.size, **definition)), losses, weight_set)
 
 
-def _dual(losses: cp.Expression, weights: ConicSet) -> cp.Expression:
-    """An expression whose least value over its own variables is the risk."""
-    means = weights.group_means @ losses
-    if weights.is_polyhedron:
-        return weights.dual(means)[0]
-    ceilings = cp.Variable(means.size)
-    bound, cones = weights.dual(ceilings)
-    return bound + _Indicator([means <= ceilings, *cones, *map(_visible_twin, cones)])
-
-
 def _checked_losses(losses: Any) -> cp.Expression:
     if isinstance(losses, list | tuple) and any(isinstance(x, cp.Expression) for x in losses):
         losses = cp.hstack(losses)
@@ -109,13 +110,33 @@ def _checked_losses(losses: Any) -> cp.Expression:
     return losses
 
 
-def _visible_twin(cone: cp.Constraint) -> cp.Constraint:
-    """A harmless constraint whose atom needs the same kind of cone.
+def _dual(losses: cp.Expression, weights: ConicSet) -> cp.Expression:
+    """An expression whose least value over its own variables is the risk."""
+    means = weights.group_means @ losses
+    if weights.is_polyhedron:
+        return weights.dual(means)[0]
+    ceilings = cp.Variable(means.size)
+    bound, cones = weights.dual(ceilings)
+    constraints = [each for cone in cones for each in _for_any_solver(cone)]
+    return bound + _Indicator([means <= ceilings, *constraints])
 
-    To choose a solver, CVXPY looks inside an indicator for atoms but not for cones.
+
+def _for_any_solver(cone: cp.Constraint) -> list[cp.Constraint]:
+    """The cone as second-order cones if it can be, and a harmless constraint of the same kind.
+
+    With its default settings, Clarabel often stalls on a thousand power cones. The harmless
+    constraint is there because CVXPY, to choose a solver, looks in an indicator for atoms alone.
     """
     x = cp.Variable()
-    return (cp.exp(x) if isinstance(cone, cp.ExpCone) else cp.power(x, 1.5, approx=False)) <= 4 * x
+    if isinstance(cone, cp.ExpCone):
+        return [cone, cp.exp(x) <= 4 * x]
+    if not isinstance(cone, cp.PowCone3D):
+        return [cone]
+    exponent = float(cone.alpha.value.flat[0])
+    fraction = Fraction(exponent).limit_denominator(LARGEST_DENOMINATOR)
+    if min(fraction, 1 - fraction) < LEAST_EXPONENT or abs(fraction - exponent) > ROUNDING:
+        return [cone, cp.power(x, 1.5, approx=False) <= 4 * x]
+    return [*gm_constrs(cone.z, [cone.x, cone.y], (fraction, 1 - fraction)), cp.square(x) <= 4 * x]
 
 
 class _Indicator(indicator):  # type: ignore[misc]

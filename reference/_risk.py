@@ -115,7 +115,7 @@ class ConicSet:
         return np.asarray(np.clip(p.value, 0, caps))
 
     def dual(self, ceilings: cp.Expression) -> tuple[cp.Expression, list[Any]]:
-        """An expression and its cones. Its least value is the risk of the groups' losses.
+        """An expression and its constraints. Its least value is the risk of the groups' losses.
 
         `ceilings` may lie anywhere above those losses, and are minimised over too. For a share the
         dual is Rockafellar and Uryasev's. For a ball it is the least
@@ -139,10 +139,11 @@ class ConicSet:
         base = lams + (k - 1) * (ceilings - eta)
         if k == 0:
             return eta + lam * radius + mean @ cp.rel_entr(lams, base), []
+        if k == 1:  # at the best eta the mean of f* is 0, and the solver is steadier if told so
+            cone = cp.ExpCone(ceilings - eta, lams, power)
+            return eta + lam * radius, [cone, mean @ power <= lam]
         if k > 1:
             cone = cp.PowCone3D(power, lams, base, 1 - 1 / k)
-        elif k == 1:
-            cone = cp.ExpCone(ceilings - eta, lams, power)
         elif k > 0:
             cone = cp.PowCone3D(power, base, lams, 1 - k)
         else:

@@ -12,7 +12,10 @@ pytestmark = pytest.mark.heavy
 RETURNS = np.random.default_rng(0).normal([1, 0.6, 0.3, 0.1], [3, 2, 1, 0.5], size=(60, 4))
 COUNTS = np.arange(60) % 4
 SETS = [
-    *({"k": k, "radius": 0.1} for k in (-10, -1, -0.01, 0, 0.1, 0.5, 0.99, 1, 1.01, 1.5, 2, 3, 10)),
+    *(
+        {"k": k, "radius": 0.1}
+        for k in (-10, -1, -0.01, 0, 0.1, 0.5, 0.99, 1, 1.01, 2**0.5, 2, 3, 10)
+    ),
     *({"k": k, "radius": 1e6} for k in (0.5, 1, 2, 3)),
     *({"k": k} for k in (0, 1e-16, 1 + 1e-12, 2)),
     *({"share": share} for share in (1, 0.33, 1e-9)),
@@ -80,12 +83,21 @@ def test_one_expression_can_stand_in_several_places_with_parameters(k):
     assert problem.solve(ignore_dpp=True) == pytest.approx(4 * least**2 + 2 * least, abs=1e-5)
 
 
-@pytest.mark.parametrize("k", [0, 0.5, 1, 2])
+@pytest.mark.parametrize("k", [0, 0.5, 1, 2**0.5, 2])
 def test_cvxpy_chooses_a_solver_with_the_cones_beside_a_quadratic_objective(k):
     x = cp.Variable()
     risk = robust_risk(np.array([1, 2, 4]) - x, radius=0.1, k=k)
     cp.Problem(cp.Minimize(cp.square(x)), [risk <= 0]).solve()
     assert x.value == pytest.approx(fdro.robust_risk([1, 2, 4], radius=0.1, k=k), abs=1e-6)
+
+
+@pytest.mark.parametrize("k", [0.5, 1])
+def test_default_settings_solve_thousands_of_heavy_tailed_days(k):
+    returns = 0.01 * np.random.default_rng(0).standard_t(4, size=(2000, 10)) + 5e-4
+    holdings, ceiling = cp.Variable(10, nonneg=True), cp.Variable()
+    risk = robust_risk(-returns @ holdings, radius=0.1, k=k)
+    limits = [risk <= ceiling, cp.sum(holdings) == 1, holdings <= 0.3]
+    assert cp.Problem(cp.Minimize(ceiling), limits).solve() == pytest.approx(risk.value, abs=1e-7)
 
 
 def test_a_share_stays_linear_so_that_whole_lots_can_be_chosen():
