@@ -36,13 +36,15 @@ SHARED_DOC = """
     fit_intercept : bool, default True
         The intercept is neither penalised nor limited.
     solver : {"auto", "bandit", "reference"}, default "auto"
-        Newton's method to a proved gap, the paper's Algorithm 1 with tuned steps, or CVXPY (for
-        up to 100,000 rows).
+        An augmented Lagrangian method that stops at a proved gap, a tuned variant of the paper's
+        Algorithm 1, or CVXPY (for up to 100,000 rows).
     tol : float, default 1e-6
         "auto" stops once gap_ <= tol max(objective_, 1e-3 x the best constant's mean loss), and
         warns if it cannot.
     max_iter : int or float, optional
-        Newton steps for "auto" (1,000 by default), or epochs for "bandit".
+        Newton steps for "auto" (1,000 by default), or epochs for "bandit", which may be a fraction.
+        By default "bandit" takes 100 epochs or 250,000 steps, and on small data starts again with
+        up to 64 times as many while its gap is above 1e-3 of the objective.
     random_state : int or RandomState, optional
         Seeds "bandit". The other solvers draw nothing.
 

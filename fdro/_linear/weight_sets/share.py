@@ -32,18 +32,23 @@ class WorstShare(WeightSet):
 
     def worst_case(self, losses: Vector) -> Vector:
         threshold = self._value_at_risk(losses)
-        weights = self._caps * (losses > threshold)
-        tied = np.flatnonzero(losses == threshold)
-        parts = self.uniform[tied]
-        weights[tied] = parts / parts.sum() * max(0.0, 1 - float(weights.sum()))
+        tail = np.flatnonzero(losses >= threshold)
+        counts = np.ones(tail.size) if self.counts is None else self.counts[tail]
+        total = self.rows if self.counts is None else float(self.counts.sum())
+        tied = losses[tail] == threshold
+        masses = np.divide(counts / total, self.share, out=np.zeros(tail.size), where=~tied)
+        masses[tied] = counts[tied] / counts[tied].sum() * max(0.0, 1 - float(masses.sum()))
+        weights = np.zeros(self.rows)
+        weights[tail] = masses
         return weights
 
     def feasible(self, weights: Vector) -> Vector:
-        weights = np.minimum(weights / float(weights.sum()), self._caps)
-        missing, room = 1 - float(weights.sum()), self._caps - weights
-        return (
-            weights + room * (missing / max(float(room.sum()), missing)) if missing > 0 else weights
-        )
+        caps = np.minimum(self.uniform * self._greatest_ratio, 1.0)
+        weights = np.minimum(weights / float(weights.sum()), caps)
+        missing, room = 1 - float(weights.sum()), caps - weights
+        if missing <= 0:
+            return weights
+        return weights + room * (missing / max(float(room.sum()), missing))
 
     def proximal_step(self, centre: Vector, losses: Vector, nu: float, guess: float) -> Proximal:
         """The ratios are clip(target - eta, 0, 1 / share), for the eta that makes their mean 1."""
@@ -71,10 +76,6 @@ class WorstShare(WeightSet):
     def _greatest_ratio(self) -> float:
         """1 / share, unless that is far more than any row can reach."""
         return 1 / max(self.share, float(self.uniform.min()) / 2)
-
-    @cached_property
-    def _caps(self) -> Vector:
-        return np.minimum(self.uniform * self._greatest_ratio, 1.0)
 
     def _value_at_risk(self, losses: Vector) -> float:
         """The greatest loss that, with those above it, makes up the share. O(n), with no sort."""

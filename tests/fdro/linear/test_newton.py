@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from fdro._linear.certificate import certify, evaluate
-from fdro._linear.solvers.newton.solve import separates, solve_newton, tighten
+from fdro._linear.solvers.newton.multipliers import MethodOfMultipliers
+from fdro._linear.solvers.newton.solve import separates, solve_newton
 from tests.linear_problems import (
     BINARY,
     LOSSES,
@@ -217,7 +218,8 @@ def test_a_few_steps_bring_another_solvers_gap_near_its_true_error(loss):
     problem = problem_of(*sample(loss, rows=400, features=4), loss, 2.0, 10.0, 1e-4)
     best = certified(problem)
     rough = certify(problem, best.coef * [1.05, 0.95, 1, 1], best.intercept, n_iter=3)
-    error, tight = rough.objective - best.objective, tighten(problem, rough)
+    error, method = rough.objective - best.objective, MethodOfMultipliers(problem, 1e-9, rough)
+    for _ in range(10):
+        method.step(always_bound=True)
     assert rough.gap > 20 * error
-    assert error <= tight.gap <= 1.5 * error
-    assert (tight.coef is rough.coef, tight.objective) == (True, rough.objective)
+    assert error <= rough.objective - method.bound <= 1.5 * error
