@@ -61,14 +61,23 @@ def between(low: float, high: float) -> Radius:
     return lambda position, n, k: float(low * (high / low) ** position)
 
 
-def share_of_simplex(low: float, high: float, *, otherwise: Radius) -> Radius:
-    """Multiples of the radius at which the ball holds the simplex, which none does at k <= 0."""
+def corner(n: int, k: float) -> float:
+    """The radius at which the ball holds the whole simplex, which none does at k <= 0."""
+    if k <= 0:
+        return np.inf
+    return float(np.log(n) if k == 1 else np.expm1((k - 1) * np.log(n)) / (k * (k - 1)))
 
+
+def binding(most: float) -> Radius:
+    """Radii that stop short of the corners, so that a fault there shows under its own name."""
+    return lambda position, n, k: between(1e-3, min(most, 0.9 * corner(n, k)))(position, n, k)
+
+
+def times_corner(low: float, high: float, *, otherwise: Radius) -> Radius:
     def radius(position: float, n: int, k: float) -> float:
         if k <= 0:
             return otherwise(position, n, k)
-        corner = np.log(n) if k == 1 else np.expm1((k - 1) * np.log(n)) / (k * (k - 1))
-        return float(corner) * between(low, high)(position, n, k)
+        return corner(n, k) * between(low, high)(position, n, k)
 
     return radius
 
@@ -77,16 +86,17 @@ class Family(NamedTuple):
     """How to draw the values and rho / n, and the n of each input."""
 
     values: Values = ordinary
-    radius: Radius = between(1e-3, 10)
+    radius: Radius = binding(10)
     sizes: tuple[int, ...] = SMALL_SIZES
 
 
 def families(largest_n: int) -> dict[str, Family]:
     """Every family by its name, from ordinary to hostile."""
     large = np.geomspace(min(100, largest_n), largest_n, 6).round().astype(int).tolist()
+    huge = times_corner(1, 1e4, otherwise=between(30, 1e6))
     return {
-        "ordinary": Family(radius=between(1e-3, 1), sizes=tuple(sorted(2 * SMALL_SIZES))),
-        "one row": Family(sizes=(1, 1, 1)),
+        "ordinary": Family(radius=binding(1), sizes=tuple(sorted(2 * SMALL_SIZES))),
+        "one row": Family(radius=between(1e-3, 10), sizes=(1, 1, 1)),
         "sorted": Family(in_order, sizes=FEWER_SIZES),
         "negative": Family(scale(-1)),
         "mixed signs": Family(lambda rng, n: rng.normal(size=n)),
@@ -106,8 +116,9 @@ def families(largest_n: int) -> dict[str, Family]:
         "scale 1e6": Family(scale(1e6), sizes=FEWER_SIZES),
         "scale 1e20": Family(scale(1e20), sizes=FEWER_SIZES),
         "tiny ball": Family(radius=between(1e-12, 1e-4)),
-        "large ball": Family(radius=share_of_simplex(0.1, 1, otherwise=between(1, 30))),
-        "huge ball": Family(radius=share_of_simplex(1, 1e4, otherwise=between(30, 1e6))),
+        "large ball": Family(radius=times_corner(0.1, 1, otherwise=between(1, 30))),
+        "huge ball": Family(radius=huge),
+        "negative in a huge ball": Family(scale(-1), huge, FEWER_SIZES),
         "large n": Family(radius=between(1e-4, 3), sizes=(*large, largest_n, largest_n)),
     }
 

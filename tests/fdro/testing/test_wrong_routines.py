@@ -126,11 +126,17 @@ def has_a_least_rho(losses, rho):
     return by_sorting(losses, max(rho, 1e-8))
 
 
-@convicted("huge ball", "exception", passes=["large ball"])
+@convicted("huge ball", "exception", passes=["ordinary", "offset 1e6", "large ball"])
 def needs_the_ball_to_bind(losses, rho):
     if rho >= losses.size * (losses.size - 1) / 2:
         raise ValueError("f(a) and f(b) must have different signs")
     return by_sorting(losses, rho)
+
+
+@convicted("negative in a huge ball", "not optimal", passes=["negative", "huge ball"])
+def picks_the_corner_by_size(losses, rho):
+    right = by_sorting(losses, rho)
+    return right if right.max() < 1 else np.eye(losses.size)[np.abs(losses).argmax()]
 
 
 @convicted("near ties", "not optimal", passes=["ties"])
