@@ -80,3 +80,31 @@ def same_averages(run: Run, change: Any = replace, power: int = 1) -> Cases:
         assert real.weights is not None
         replayed = replay(change(player), domain, oracle, seed, power)
         yield close([*real.x, *real.weights], replayed, 1e-9, domain=domain, **player.inputs)
+
+
+@claim.step(
+    r"\bar x \approx \mathrm{argmin}_x \max_p \, p \cdot \ell(x)",
+    role="result",
+    by="fast.bandit_mirror_descent",
+    faults={"the adversary frozen": {"step_p": 0.0}, "the shift not learnt": {"learn": None}},
+)
+def defaults_converge(run: Run, step_p: float | None = None, learn: Any = "learn") -> Cases:
+    """With its default steps it finds the minimiser, and with a learnt shift the simplex set's.
+
+    Loss i is 0.3 + (x_1 - c_i)^2, for eight points at 0.2 and two at 1. The plain mean is 0.36.
+    """
+    points, grid = np.repeat([0.2, 1.0], [8, 2]), np.linspace(0.3, 0.7, 81)
+
+    def oracle(i: int, x: Vector) -> tuple[float, list[float]]:
+        return 0.3 + (x[0] - points[i]) ** 2, [2 * (x[0] - points[i]), 0.0]
+
+    for k, options in (
+        (1.0, {}),
+        (0.0, {"domain": "simplex"}),
+        (2.0, {"max_norm": 1.0, "delta": 0.01, "shift": learn}),
+    ):
+        table = (grid[:, None] - points) ** 2
+        best = grid[np.argmin([fast.worst_case(row, rho=1.0, k=k) @ row for row in table])]
+        options |= {"rho": 1.0, "k": k, "steps": run.effort(8000, 100_000), "step_p": step_p}
+        found = fast.bandit_mirror_descent(oracle, [0.8, 0.2], 10, seed=run.rng, **options)
+        yield close(found.x[0], best, 0.05, **options)

@@ -70,11 +70,11 @@ def huge_steps(run: Run, **planted: float) -> Cases:
 )
 def sliding_window(run: Run, skips: bool = False) -> Cases:
     """The tree's risk is exact after each insertion, change and deletion, with ties and zeros."""
-    losses = dict(enumerate(run.rng.normal(size=40).round(1).tolist()))
+    losses = dict(enumerate(run.rng.normal(size=5).round(1).tolist()))
     tree = fast.RiskTree(losses)
     for step in range(run.effort(400, 20_000)):
         key = int(run.rng.integers(80))
-        if key in losses and step % 2:
+        if key in losses and step % 2 and len(losses) > 1:
             del losses[key]
             if not (skips and step > 100):
                 del tree[key]

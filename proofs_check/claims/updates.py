@@ -136,3 +136,34 @@ def mirror_step(run: Run, solve: Callable[..., Vector] = fast.mirror_step) -> Ca
         rise = run.rng.normal(size=q.size) * 10 ** run.rng.uniform(-2, 0.5)
         p = solve(q * counts / counts.sum(), rise * counts.sum() ** (1 - k), **problem.options)
         yield from conditions(p, boxcox(q, k - 1) + rise, True, problem)
+
+
+@claim.step(
+    r"z = f_k'(n w)", by="fast.project_by_bisection", faults=faults(fast.project_by_bisection)
+)
+def bisection(run: Run, solve: Callable[..., Vector] = fast.project_by_bisection) -> Cases:
+    """So does the projection by the paper's own bisections, for moderate k and without counts."""
+    for problem in problems(run):
+        rho, k, delta, counts = problem.options.values()
+        if counts is None and abs(k) <= 3 and problem.values.size <= 300:
+            q = mass(run, problem)
+            p = solve(q / q.size, rho=rho, k=k, delta=delta, tol=1e-12)
+            yield from conditions(p, boxcox(q, k - 1), True, problem)
+
+
+@claim.step(
+    r"p_i = \sum_{j \in \mathrm{copies}(i)} p_j",
+    by="fast.worst_case",
+    faults={"a count of 0 taken for 1": {"least": 1}},
+)
+def counts_are_copies(run: Run, least: int = 0) -> Cases:
+    """A row with a count has the weight of that many copies, also for a count or a rho of 0."""
+    for k, delta, rho in product(KS, (None, 0.5), (0.0, 1.0, 1e4)):
+        losses, counts = run.rng.normal(size=8), run.rng.permutation(8) % 4
+        ball: dict[str, Any] = {"rho": rho, "k": k, "delta": delta}
+        rows = np.repeat(np.arange(8), counts)
+        copies = np.bincount(rows, fast.worst_case(losses[rows], **ball), minlength=8)
+        p = fast.worst_case(losses, sample_weight=np.maximum(counts, least), **ball)
+        yield close(p / copies.max(), copies / copies.max(), TOLERANCE, **ball)
+        used = fast.divergence(p, k=k, sample_weight=counts)
+        yield at_most(used - rho, TOLERANCE * (1 + rho), **ball)
