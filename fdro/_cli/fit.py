@@ -14,6 +14,7 @@ from fdro._cli.describe import Fields, describe_fit
 from fdro._cli.estimator import Model, estimator_for
 from fdro._cli.options import csv_options
 from fdro._cli.output import Report, progress_bar, summary
+from fdro._io.cells import CsvOptions
 from fdro._io.data import Data, bundled, read_like, read_training
 from fdro._io.files import output_file
 from fdro._io.memory import require_memory
@@ -41,7 +42,7 @@ def run(args: Namespace) -> Report:
         read, source = (bundled, args.dataset) if args.dataset else (read_training, args.file)
         data = read(source, options, roles, classify=is_classifier(model))
         require_room(data)
-        test = None if args.test is None else read_like(data.schema, args.test, options)
+        test = None if args.test is None else read_test(args.test, options, data)
         fields = fit_fields(fitted(model, data), data)
         if test is not None:
             fields["test"] = scores(model, test, fields["n"])
@@ -84,6 +85,16 @@ def estimator(args: Namespace) -> Model:
         random_state=args.seed,
     )
     return model
+
+
+def read_test(path: str, options: CsvOptions, training: Data) -> Data:
+    try:
+        return read_like(training.schema, path, options)
+    except ValueError as error:
+        if "give --" not in str(error):
+            raise
+        # Or --skip-rows for a title in this file would cost the other its first row.
+        raise ValueError(f"{error} (options apply to the training file too)") from None
 
 
 def fitted(model: Model, data: Data) -> Model:

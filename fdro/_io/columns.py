@@ -17,6 +17,9 @@ EVERY_DIGIT = {"float_precision": "round_trip"} if PANDAS < (3, 1) else {}
 
 def read_columns(sheet: Sheet, columns: list[int], as_text: Collection[int]) -> dict[int, Column]:
     """These columns. Only those in `as_text` are sure to keep the spelling of their numbers."""
+    if (last := max(columns) + 1) > len(sheet.first.cells):  # pandas takes its width from there
+        line = sheet.first.first_line
+        raise sheet.error(f"column {last} has no name, and no cell on line {line}: mend the file")
     # pandas makes numbers without making strings, which is several times as fast. Its result
     # counts only if each cell is a finite number or a gap; otherwise the column's text is read.
     # Asking at once for the text of a column that starts with a word saves that second pass.

@@ -114,19 +114,12 @@ class Sheet:
         """An error about this file. A wrong guess at its layout can cause any, so look for one."""
         if self.width == 1 and any(PAIRS.fullmatch(record.cells[0]) for record in self.head):
             return ValueError(f"{self.path} holds LIBSVM rows, where CSV is needed")
-        for sep in " |" if self.width == 1 else "":
-            if all(len(record.cells) > 1 for record in self._head(sep)):
-                message += f"; if its cells are separated by {sep!r}, give --sep {sep!r}"
-        # Under a title, the table starts at the first row with a number, or at the header above it.
-        for place, record in enumerate(self.head[1:], 1):
-            words = re.split("[;\t]", ";".join(record.cells))  # a title can hide the separator
-            if any(LOOKS_NUMERIC.fullmatch(word.strip()) for word in words):
-                start = self.head[place - 1 if self.has_header else place]
-                unlike = len(self.top.filled) != len(start.filled)
-                if start != self.top and (unlike or (self.has_header and self.width == 1)):
-                    line = start.first_line
-                    message += f"; if the table starts on line {line}, give --skip-rows {line - 1}"
-                break
+        if line := self._start_under_title():
+            message += f"; if the table starts on line {line}, give --skip-rows {line - 1}"
+        elif self.width == 1:
+            for sep in " |":
+                if all(len(record.cells) > 1 for record in self._head(sep)):
+                    message += f"; if its cells are separated by {sep!r}, give --sep {sep!r}"
         return ValueError(f"{self.path}: {message}")
 
     def stream(self, lines_above: int) -> io.BytesIO:
@@ -179,6 +172,17 @@ class Sheet:
         message = f"{self.path}: the header is one cell short, so each row starts with its name"
         warnings.warn(message, stacklevel=1)
         return True
+
+    def _start_under_title(self) -> int | None:
+        """The line of the first row with a number, or of its header, unless `top` is like it."""
+        for place, record in enumerate(self.head[1:], 1):
+            words = re.split("[;\t]", ";".join(record.cells))  # a title can hide the separator
+            if any(LOOKS_NUMERIC.fullmatch(word.strip()) for word in words):
+                start = self.head[place - 1 if self.has_header else place]
+                unlike = len(self.top.filled) != len(start.filled)
+                is_title = start != self.top and (unlike or (self.has_header and self.width == 1))
+                return start.first_line if is_title else None
+        return None
 
     def _names(self) -> dict[int, str]:
         """Without the columns that have neither name nor cells, as a trailing separator makes."""

@@ -158,6 +158,7 @@ def test_the_test_file_is_matched_by_name(cli, plain):
     [
         ("f --test t", csv(FRAME.drop(columns="b")), "lacks the training column(s) 'b'"),
         ("f --test t", csv() + "0,0,0,7\n", "row 31 has the label 7, which is not among"),
+        ("f --test t", "Title\n" + csv(), "--skip-rows 1 (options apply to the training file too)"),
         ("f --test t", "1 1:2\n", "t holds LIBSVM rows, where CSV is needed"),
         ("f --test t --loss squared_error", "a,b,c,y\n1e200,0,0,0", "t: the losses overflow"),
         ("--dataset iris --test t", csv(), "--test needs a training FILE"),
@@ -167,6 +168,7 @@ def test_the_test_file_is_matched_by_name(cli, plain):
         ("t --loss squared_error", csv() + "0,0,0,high\n", "line 32, column 'y' holds 'high'"),
         ("t", "1 1:2\n# note\n\n-1 2:1 1:1\n", "line 4, '-1 2:1 1:1', is not a LIBSVM row"),
         ("t", "1 1:2\n" * 5000 + "-1 1:nan\n", "line 5001, '-1 1:nan'"),
+        ("t", "a,y,\n1,0\n2,1,5\n", "column 3 has no name"),
         ("t", "cat 1:2\n", "line 1, 'cat 1:2'"),
         ("t", "1 1:2\n-1 3000000000:1\n", "the limit for an index is 2,147,483,647"),
         ("t", "1\n-1\n", "has labels but no features"),
