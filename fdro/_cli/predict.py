@@ -29,11 +29,13 @@ def run(args: Namespace) -> Report:
     if not finite.all():
         raise ValueError(f"{args.file}: the prediction for row {data.rows[~finite][0]} overflows")
 
-    predictions = np.array(classes, dtype=object)[model.predict(data.X)] if classes else scores
+    predictions = by_row(data, model.predict(data.X))
+    if classes is not None:
+        predictions = [None if code is None else classes[code] for code in predictions]
     has_probabilities = hasattr(model, "predict_proba")
-    fields = {
+    fields: dict[str, Any] = {
         "classes": classes,
-        "predictions": by_row(data, predictions),
+        "predictions": predictions,
         "probabilities": by_row(data, model.predict_proba(data.X)) if has_probabilities else None,
     }
     return Report(fields, partial(write_predictions, **fields))

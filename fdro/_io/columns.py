@@ -74,8 +74,10 @@ def _is_rectangle(sheet: Sheet, rows: int) -> bool:
     """Whether each row is one line, as wide as the first. This spares most files `check_rows`."""
     if sheet.sep == " ":  # several in a row count as one
         return False
+    # The outline is the separators and line ends that are not in quotes.
     others = bytes(set(range(256)) - set(f'{sheet.sep}"\n'.encode()))
     outline = sheet.data.translate(None, others).split(b"\n", sheet.first.first_line - 1)[-1]
     outline = re.sub(rb'"[^"\n]*"', b"", outline.replace(b'""', b""))
-    row = sheet.sep.encode() * (len(sheet.first.cells) - 1) + b"\n"
-    return outline.rstrip(b"\n") == (row * rows).rstrip(b"\n")
+    row = sheet.sep.encode() * (len(sheet.first.cells) - 1)
+    is_regular = not outline.replace(row + b"\n", b"").strip(b"\n")  # but for lines of one cell
+    return is_regular and outline.count(sheet.sep.encode()) == len(row) * rows

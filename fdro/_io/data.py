@@ -122,7 +122,7 @@ def _from_table(table: Table, schema: Schema, features: list[int], others: list[
     X = encode(table, features, schema.features)
     data = Data(table.sheet.path, schema, X, table.rows, table.size)
     if groups := [table.columns[column] for column in others[1:]]:
-        keys = np.column_stack([cells.codes for cells in groups])
+        keys = np.column_stack([np.asarray(cells.codes) for cells in groups])
         keys, codes = np.unique(keys, axis=0, return_inverse=True)
         names = (" & ".join(g.texts[j] for g, j in zip(groups, key, strict=True)) for key in keys)
         data = replace(data, groups=codes.ravel(), group_names=tuple(names))

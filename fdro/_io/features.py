@@ -90,7 +90,7 @@ def encode(table: Table, columns: list[int], features: list[Feature]) -> Any:
 
 def _numbers(feature: Feature, cells: Column) -> Any:
     numbers = cells.numbers[:, None]
-    if feature.median is None:
+    if not cells.gaps.any():
         return numbers
     imputer = SimpleImputer(
         strategy="constant", fill_value=feature.median, keep_empty_features=True

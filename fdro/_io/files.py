@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from fdro._io.memory import require_memory
 
@@ -25,22 +25,22 @@ def read_utf8(path: str, encoding: str) -> bytes:
 
     It may be compressed, or a pipe. Bytes are what pandas and scikit-learn parse without a copy.
     """
-    unpack, text = UNPACK.get(Path(path).suffix.lower(), lambda file: file), io.BytesIO()
+    unpack, text = UNPACK.get(Path(path).suffix.lower()), io.BytesIO()
     try:
-        with open(path, "rb") as file, io.TextIOWrapper(unpack(file), encoding) as stream:
-            size, chunk = os.fstat(file.fileno()).st_size, stream.read(2**20).removeprefix("\ufeff")
+        with (
+            open(path, "rb") as file,
+            io.TextIOWrapper(unpack(file) if unpack else file, encoding) as stream,
+        ):
+            chunk = stream.read(2**20).removeprefix("\ufeff")
             while chunk:
                 text.write(chunk.encode())
-                known = text.tell() > TYPICAL_AFTER and file.seekable()
-                length = text.tell() * max(1, size / file.tell()) if known else text.tell()
-                work = f"reading {path}"
-                require_memory(BYTES_PER_CHARACTER * length, work, "use a sample of its rows")
+                _require_room(path, text.tell(), file)
                 chunk = stream.read(2**20)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise ValueError(f"cannot read {path}: {reason(error)}") from None
     except UnicodeError as error:
         raise _not_text(path, encoding, str(error)) from None
-    if text.getbuffer()[-1:] != b"\n":
+    if bytes(text.getbuffer()[-1:]) != b"\n":
         text.write(b"\n")
     data = text.getvalue()
     if b"\0" in data:  # pandas would silently end the cell there
@@ -48,6 +48,13 @@ def read_utf8(path: str, encoding: str) -> bytes:
     if data.isspace():
         raise ValueError(f"{path} is empty")
     return data
+
+
+def _require_room(path: str, length: float, file: BinaryIO) -> None:
+    """`length` bytes have been unpacked so far."""
+    if length > TYPICAL_AFTER and file.seekable():
+        length *= max(1, os.path.getsize(path) / file.tell())
+    require_memory(BYTES_PER_CHARACTER * length, f"reading {path}", "use a sample of its rows")
 
 
 def _not_text(path: str, encoding: str, cause: str) -> ValueError:

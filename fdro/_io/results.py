@@ -23,14 +23,14 @@ def write_predictions(
     stream: TextIO,
     classes: list[Any] | None,
     predictions: list[Any],
-    probabilities: list[list[float] | None] | None,
+    probabilities: list[Any] | None,
 ) -> None:
     """A row for each prediction. None, for a row that was dropped, leaves its cells empty."""
     names = [f"probability_{label}" for label in classes or ()] if probabilities else []
     safe = {label: f"'{label}" for label in classes or () if _is_formula(label)}
     pairs = zip(predictions, probabilities or [None] * len(predictions), strict=True)
     rows = (
-        [row, safe.get(prediction, prediction), *(chances or [None] * len(names))]
+        [row, safe.get(prediction, prediction), *(chances or [""] * len(names))]
         for row, (prediction, chances) in enumerate(pairs, 1)
     )
     _write(stream, ["row", "prediction", *names], rows)

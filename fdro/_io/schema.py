@@ -102,7 +102,7 @@ def _by_position(sheet: Sheet, schema: Schema, wanted: list[str]) -> list[int]:
     if schema.target in used:
         layouts = [schema.columns[:width]]
     else:  # rows to predict may leave out the target, or all but the features
-        omitted = [set(), {schema.target}, {*schema.columns} - used]
+        omitted = [set(), {str(schema.target)}, {*schema.columns} - used]
         layouts = [tuple(name for name in schema.columns if name not in gone) for gone in omitted]
     for cells in (sheet.width, width):
         for layout in layouts:
