@@ -1,5 +1,6 @@
 """Fits with shares, groups and a far-reaching ball, beside CVXPY and beside each other."""
 
+import multiprocessing
 from contextlib import suppress
 
 import cvxpy as cp
@@ -9,7 +10,7 @@ import pytest
 from fdro import RobustClassifier, RobustRegressor, robust_risk
 
 ALPHA = 1e-3
-PATIENCE = 30  # CVXPY is stopped after this many times the certified fit's time
+PATIENCE = 40  # CVXPY is stopped after this many times the certified fit's time
 SETTINGS = {"alpha": ALPHA, "fit_intercept": False}
 
 # Loss, size, whether rows are grouped, and the optimum for a9a by an independent program.
@@ -26,10 +27,10 @@ def four_groups(data):
     return (2 * data.X[:, [71]].toarray().ravel() + (data.y > 0)).astype(int)
 
 
-def by_cvxpy(data, loss, groups, seconds, radius=None, share=None):
+def by_cvxpy(data, loss, groups, radius=None, share=None):
     """One solve of the smallest form, asked for no more accuracy than the certified fit.
 
-    Returns the optimum, or None if it does not get there in these seconds.
+    Returns the optimum, or None if it fails.
     """
     coef, level = cp.Variable(data.X.shape[1]), cp.Variable()
     margins = cp.multiply(data.y, data.X @ coef)
@@ -45,11 +46,25 @@ def by_cvxpy(data, loss, groups, seconds, radius=None, share=None):
             risk = level + np.sqrt(1 + 2 * radius) * cp.norm(excess)
     problem = cp.Problem(cp.Minimize(risk + ALPHA / 2 * cp.sum_squares(coef)))
     with suppress(cp.SolverError):
-        problem.solve(cp.CLARABEL, tol_gap_rel=1e-6, tol_feas=1e-6, time_limit=seconds)
+        problem.solve(cp.CLARABEL, tol_gap_rel=1e-6, tol_feas=1e-6)
     return problem.value if problem.status == cp.OPTIMAL else None
 
 
-@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+def within(seconds, function):
+    """Its result, or None if it takes longer. Clarabel's own limit does not cover its set-up."""
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: writer.send(function()))
+    child.start()
+    try:
+        return reader.recv() if reader.poll(seconds) else None
+    finally:
+        child.kill()
+        child.join()
+        assert child.exitcode <= 0  # it raised nothing
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate", "ignore:.*use of fork")
 @pytest.mark.parametrize("name", FITS)
 def test_a_fit_beside_cvxpy(name, adult, time_ratio, figure):
     loss, size, grouped, optimum = FITS[name]
@@ -58,7 +73,7 @@ def test_a_fit_beside_cvxpy(name, adult, time_ratio, figure):
     seconds = PATIENCE * model.solve_time_
     ratio = time_ratio(
         lambda: model.fit(adult.X, adult.y, None, groups),
-        lambda: answers.append(by_cvxpy(adult, loss, groups, seconds, **size)),
+        lambda: answers.append(within(seconds, lambda: by_cvxpy(adult, loss, groups, **size))),
         rounds=1,
         warm_up=False,
     )
