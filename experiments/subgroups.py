@@ -34,7 +34,7 @@ def adult(train_file: str, test_file: str) -> list[list[object]]:
         for features, labels in ((X, y), (X_test, y_test))
     )
     known = {"sample_group": groups}
-    fits: dict[str, tuple[dict[str, float], dict[str, Any]]] = {
+    fits: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
         "plain": ({"radius": 0}, {}),
         **{f"radius {radius}": ({"radius": radius}, {}) for radius in (0.1, 0.5, 1)},
         **{f"share 1/{parts}": ({"share": 1 / parts}, {}) for parts in (2, 3, 4)},

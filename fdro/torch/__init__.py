@@ -1,6 +1,7 @@
 """The robust risk as a PyTorch loss. It needs PyTorch: pip install torch."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Sized
+from typing import cast
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from fdro.torch._distributed import SharedGroup, gather
 __all__ = ["RobustLoss"]
 
 Labels = torch.Tensor | np.ndarray | Sequence[Hashable]
+RiskAndGradient = tuple[torch.Tensor, torch.Tensor]
 
 
 class RobustLoss(torch.nn.Module):
@@ -109,17 +111,20 @@ class RobustLoss(torch.nn.Module):
         >>> worst_group(torch.tensor([1.0, 2.0, 3.0, 4.0]), sample_group=["a", "b", "a", "b"])
         tensor(3.)
         """
-        if self._shared is not None:
-            return self._across_ranks(losses, sample_group)
-        _check(losses, sample_group)
-        return with_gradient(losses, *self._worst_case(losses.detach(), sample_group))
+        if self._shared is None:
+            _check(losses, sample_group)
+            risk, gradient = self._worst_case(losses.detach(), sample_group)
+        else:
+            risk, gradient = self._across_ranks(losses, sample_group)
+        return cast(torch.Tensor, with_gradient(losses, risk, gradient))
 
     @torch.compiler.disable  # type: ignore[untyped-decorator]
-    def _across_ranks(self, losses: torch.Tensor, sample_group: Labels | None) -> torch.Tensor:
+    def _across_ranks(self, losses: torch.Tensor, sample_group: Labels | None) -> RiskAndGradient:
         def own_batch() -> tuple[np.ndarray, Labels | None]:
             _check(losses, sample_group)
-            is_tensor = isinstance(sample_group, torch.Tensor)
-            labels = sample_group.tolist() if is_tensor else sample_group
+            labels = (
+                sample_group.tolist() if isinstance(sample_group, torch.Tensor) else sample_group
+            )
             return losses.detach().cpu().double().numpy(), labels
 
         batches, labels = zip(*gather(own_batch, self.group, near=losses), strict=True)
@@ -127,18 +132,17 @@ class RobustLoss(torch.nn.Module):
             raise ValueError("sample_group must be given on every rank or on none")
         all_labels = None if sample_group is None else [label for part in labels for label in part]
         risk, weights = self._worst_case(torch.from_numpy(np.concatenate(batches)), all_labels)
-        own = weights.split([batch.size for batch in batches])[dist.get_rank(self.group)]
-        gradient = (len(batches) * own).to(losses.device, precise_dtype(losses))
-        return with_gradient(losses, risk.to(losses), gradient)
+        start = sum(batch.size for batch in batches[: dist.get_rank(self.group)])
+        gradient = len(batches) * weights[start : start + len(losses)]
+        return risk.to(losses), gradient.to(losses.device, precise_dtype(losses))
 
-    def _worst_case(
-        self, losses: torch.Tensor, labels: Labels | None
-    ) -> tuple[torch.Tensor, torch.Tensor]:
+    def _worst_case(self, losses: torch.Tensor, labels: Labels | None) -> RiskAndGradient:
         if len(losses) == 0:
             raise ValueError("losses must not be empty")
         if labels is not None and not isinstance(labels, torch.Tensor):
             labels = _numbered(labels)
-        return risk_and_weights(losses, labels, self.rho, self.radius, self.share, self.k)
+        risk, weights = risk_and_weights(losses, labels, self.rho, self.radius, self.share, self.k)
+        return risk, weights
 
     def extra_repr(self) -> str:
         size = f"rho={self.rho}, radius={self.radius}"
@@ -154,8 +158,24 @@ def _check(losses: object, labels: Labels | None) -> None:
             f"losses must be one-dimensional, not of shape {tuple(losses.shape)}: compute them "
             'with reduction="none", then reduce every axis but the batch'
         )
-    if labels is not None and (getattr(labels, "ndim", 1) != 1 or len(labels) != len(losses)):
+    if labels is None:
+        return
+    if (
+        getattr(labels, "ndim", 1) != 1
+        or not isinstance(labels, Sized)
+        or len(labels) != len(losses)
+    ):
         raise ValueError(f"sample_group must have one label for each of the {len(losses)} losses")
+    if isinstance(labels, list | tuple) and any(map(_holds_tensor, labels)):
+        raise TypeError(
+            "sample_group holds tensors, which hash by identity and so would each be a group: "
+            "give one tensor of labels, or convert them with tolist()"
+        )
+
+
+def _holds_tensor(label: object) -> bool:
+    parts = label if isinstance(label, tuple) else (label,)
+    return any(isinstance(part, torch.Tensor) for part in parts)
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]

@@ -47,8 +47,8 @@ def gather(
         own = type(error)(f"on rank {dist.get_rank(group)}, {error}")
     batches: list[Any] = [None] * dist.get_world_size(group)
     # NCCL sends objects from the current GPU, which is the first on every rank unless it was set.
-    on_gpu = isinstance(near, torch.Tensor) and near.is_cuda
-    with torch.cuda.device(near.device if on_gpu else -1):
+    gpu = near.device if isinstance(near, torch.Tensor) and near.is_cuda else -1  # -1: no change
+    with torch.cuda.device(gpu):
         dist.all_gather_object(batches, own, group=group)
     for batch in batches:
         if isinstance(batch, Exception):

@@ -142,10 +142,18 @@ def test_bad_losses_are_named(losses, message):
 
 
 @pytest.mark.parametrize(
-    "groups", [[1], torch.ones(2, 1), ["a", None], torch.tensor([1, torch.nan])]
+    "groups",
+    [
+        3,
+        [1],
+        torch.ones(2, 1),
+        ["a", None],
+        torch.tensor([1, torch.nan]),
+        list(zip(torch.ones(2), "aa", strict=True)),
+    ],
 )
 def test_bad_groups_are_named(groups):
-    with pytest.raises(ValueError, match="sample_group"):
+    with pytest.raises((TypeError, ValueError), match="sample_group"):
         RobustLoss()(torch.ones(2), groups)
 
 
