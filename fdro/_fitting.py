@@ -61,8 +61,13 @@ def timed(solve: Callable[[], Solution]) -> tuple[Solution, float]:
     return solution, max(0.0, perf_counter() - start - sum(compiling))
 
 
-def warn_about(estimator: Any, problem: Problem, solution: Solution) -> None:
-    """Warn if the answer is not what its caller will take it for."""
+def warn_about(
+    estimator: Any, problem: Problem, solution: Solution, *, others_separated: bool = True
+) -> None:
+    """Warn if the answer is not what its caller will take it for.
+
+    If `problem` holds only some of the rows, `others_separated` speaks for the rest.
+    """
     if estimator.solver == "bandit":
         from fdro._linear.solvers.bandit.solve import bandit_shortfall
 
@@ -71,7 +76,7 @@ def warn_about(estimator: Any, problem: Problem, solution: Solution) -> None:
         return
     allowed = estimator.tol * problem.gap_scale(solution.objective)
     unfinished = solution.gap > allowed if problem.certifiable else solution.status != "solved"
-    if not problem.certifiable and separates(problem, solution):
+    if not problem.certifiable and others_separated and separates(problem, solution):
         warn(
             "the classes are separable and alpha is 0, so ever larger coefficients do at least "
             "as well and no model is the best: give alpha > 0 or a max_norm",

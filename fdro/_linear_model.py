@@ -16,8 +16,9 @@ from fdro._linear.aliases import Matrix
 from fdro._linear.conditioning import solve_conditioned
 from fdro._linear.design import Design
 from fdro._linear.losses import Loss, Task, loss_names
-from fdro._linear.problem import Problem, Progress
+from fdro._linear.problem import Problem, Progress, Solution
 from fdro._rows import Rows, checked_rows
+from fdro._sharded import is_dask
 
 SHARED_DOC = """
     k : float from -10 to 10, default 2
@@ -53,7 +54,8 @@ SHARED_DOC = """
     coef_, intercept_
         The model, shaped as in scikit-learn's linear models.
     weights_ : ndarray of shape (n_samples,)
-        The worst case at this model: each row's share of the mass.
+        The worst case at this model: each row's share of the mass. It is a lazy Dask array if the
+        rows stayed on Dask's workers.
     objective_ : float
         The objective at this model.
     gap_ : float
@@ -100,6 +102,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows of a Dask array or DataFrame stay on the workers.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,) or float, optional
             Counts: 2 is a repeated row, and 0 an absent one.
@@ -121,22 +124,27 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         progress: Progress | None = None,
     ) -> Self:
         check_settings(self, loss_names(self._task))
+        if is_dask(X):
+            from fdro._sharded.estimator import fit_dask
+
+            fit_dask(self, X, y, sample_weight, sample_group, progress)
+            return self
         with np.errstate(under="ignore"):
             problem, rows, fitted = self._problem(X, y, sample_weight, sample_group)
             solver = chosen_solver(self, progress)
             solution, seconds = timed(lambda: solve_conditioned(problem, solver))
-
-            # Nothing is stored before this point.
-            validate_data(self, X, skip_check_array=True)
-            for name, value in fitted.items():
-                setattr(self, name, value)
-            self._store_model(solution.coef, solution.intercept)
-            self.weights_ = rows.expand(solution.weights)
-            self.objective_, self.gap_ = solution.objective, solution.gap
-            self.rho_ = problem.weight_set.definition().get("rho")
-            self.n_iter_, self.solve_time_ = solution.n_iter, seconds
+            rho, weights = problem.weight_set.definition().get("rho"), rows.expand(solution.weights)
+            self._store(X, solution, **fitted, weights_=weights, rho_=rho, solve_time_=seconds)
             warn_about(self, problem, solution)
         return self
+
+    def _store(self, X: Any, solution: Solution, **attributes: Any) -> None:
+        """The only place where a fit changes the estimator."""
+        validate_data(self, X, skip_check_array=True)
+        self._store_model(solution.coef, solution.intercept)
+        self.objective_, self.gap_, self.n_iter_ = solution.objective, solution.gap, solution.n_iter
+        for name, value in attributes.items():
+            setattr(self, name, value)
 
     def _problem(
         self, X: Any, y: Any, sample_weight: ArrayLike | None, sample_group: Any
@@ -182,6 +190,10 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Any) -> Matrix:
         check_is_fitted(self)
+        if is_dask(X):
+            from fdro._sharded.estimator import scores_by_block
+
+            return scores_by_block(self, X)
         X = validate_data(self, X, accept_sparse=("csr", "csc"), reset=False)
         with np.errstate(under="ignore"):
             return np.asarray(X @ self.coef_.T + self.intercept_)

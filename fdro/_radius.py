@@ -2,6 +2,7 @@
 
 import math
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,14 @@ from fdro._warn import warn
 
 DEFAULT_LEVEL = 0.95
 FLOAT32_SLACK = 1e-6  # counts that were computed in single precision are off by up to this share
+
+
+class Size(NamedTuple):
+    """As a user gives it: at most one of the three."""
+
+    rho: float | None
+    radius: float | None
+    share: float | None
 
 
 def rho_for_level(level: float) -> float:
@@ -42,7 +51,7 @@ def resolve_rho(
     if radius is None:
         rho = rho_for_level(DEFAULT_LEVEL) if rho is None else checked_rho(rho)
         if counts is not None and rho > 0:
-            _warn_if_normalised(counts)
+            warn_if_normalised(float(counts.sum()), np.count_nonzero(counts))
         return rho
     if rho is not None:
         raise ValueError("give rho or radius (= rho / n), not both")
@@ -57,12 +66,22 @@ def resolve_rho(
     return rho
 
 
-def _warn_if_normalised(counts: Vector) -> None:
-    average = counts.sum() / np.count_nonzero(counts)  # a row of weight 0 is absent
+def warn_if_normalised(total: float, rows_present: int) -> None:
+    average = total / rows_present
     if average < 1 - FLOAT32_SLACK:
         warn(
             f"sample_weight averages {average:.3g}, but weights are counts: their sum, "
-            f"{counts.sum():.3g}, is taken as the number of rows, so rho gives a wider ball than "
+            f"{total:.3g}, is taken as the number of rows, so rho gives a wider ball than "
             "you may intend. If they are importance weights, give radius instead of rho. No "
             "rescaling of such weights makes the robust risk a confidence bound."
+        )
+
+
+def warn_unless_whole(counts: Vector) -> None:
+    if np.any(np.abs(counts - np.round(counts)) > FLOAT32_SLACK * counts):
+        warn(
+            "sample_weight holds fractions, but here weights are counts of repeated values. "
+            "Importance or survey weights w are not counts at any scale, and with them this "
+            "interval does not have its stated coverage. For those, take the interval of "
+            "m + w / w.mean() * (x - m) without weights, where m = np.average(x, weights=w)."
         )

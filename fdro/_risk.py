@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fast.internal import Vector, finite_vector
-from fdro._linear.weight_sets import DivergenceBall, WeightSet
-from fdro._radius import FLOAT32_SLACK, check_size, rho_for_level
+from fdro._linear.weight_sets import DivergenceBall
+from fdro._radius import Size, check_size, rho_for_level, warn_unless_whole
 from fdro._rows import Rows, checked_rows
-from fdro._warn import warn
+from fdro._sharded import is_dask
 
 
 @overload
@@ -52,7 +52,7 @@ def robust_risk(
     Parameters
     ----------
     losses : array-like of shape (n,)
-        Finite numbers of any sign.
+        Finite numbers of any sign. A Dask array is read in a few passes, and not gathered.
     rho, radius : float or array-like, optional
         The size of the f_k-divergence ball around uniform weights; radius is rho / n. The risk
         rises from the mean at 0, at first like mean + sqrt(2 radius variance), to the largest
@@ -82,9 +82,15 @@ def robust_risk(
     3.0
     """
     with np.errstate(under="ignore"):
-        values, rows = _checked_losses(losses, sample_weight, sample_group)
-        shape, weight_sets = _weight_sets(rows, rho, radius, share, k)
-        risks = [weighted_mean(values, each.worst_case(values)) for each in weight_sets]
+        shape, sizes = _sizes(rho, radius, share, k)
+        if is_dask(losses) and sample_group is None:
+            from fdro._sharded.risk import sharded_risks
+
+            risks = sharded_risks(losses, sample_weight, sizes, k)
+        else:
+            values, rows = _checked_losses(losses, sample_weight, sample_group)
+            weight_sets = (rows.weight_set(*size, k) for size in sizes)
+            risks = [weighted_mean(values, each.worst_case(values)) for each in weight_sets]
     return np.reshape(risks, shape) if shape else risks[0]
 
 
@@ -119,9 +125,9 @@ def robust_weights(
     array([0.   , 0.   , 0.375, 0.625])
     """
     with np.errstate(under="ignore"):
+        shape, sizes = _sizes(rho, radius, share, k)
         values, rows = _checked_losses(losses, sample_weight, sample_group)
-        shape, weight_sets = _weight_sets(rows, rho, radius, share, k)
-        weights = [rows.expand(each.worst_case(values)) for each in weight_sets]
+        weights = [rows.expand(rows.weight_set(*size, k).worst_case(values)) for size in sizes]
     return np.reshape(weights, (*shape, -1)) if shape else weights[0]
 
 
@@ -144,7 +150,7 @@ def confidence_interval(
     Parameters
     ----------
     sample : array-like of shape (n,)
-        Finite numbers.
+        Finite numbers. A Dask array is read in a few passes, and not gathered.
     level : float in (0, 1), default 0.95
         The nominal coverage.
     k : float from -10 to 10, default 0
@@ -164,9 +170,14 @@ def confidence_interval(
     [1.511622, 3.488378]
     """
     with np.errstate(under="ignore"):
-        values = finite_vector("sample", sample)
-        rows, rho = checked_rows(values.size, sample_weight), rho_for_level(level)
+        rho = rho_for_level(level)
         check_size(rho, None, None, k)
+        if is_dask(sample):
+            from fdro._sharded.risk import sharded_interval
+
+            return sharded_interval(sample, sample_weight, rho, k)
+        values = finite_vector("sample", sample)
+        rows = checked_rows(values.size, sample_weight)
         if rows.counts is not None:
             warn_unless_whole(rows.counts)
         values, ball = rows.select(values), DivergenceBall(rows.size, rows.counts, rho=rho, k=k)
@@ -182,36 +193,34 @@ def weighted_mean(values: Vector, weights: Vector) -> float:
     return 2 * float(estimate + weights @ halves)
 
 
-def warn_unless_whole(counts: Vector) -> None:
-    if np.any(np.abs(counts - np.round(counts)) > FLOAT32_SLACK * counts):
-        warn(
-            "sample_weight holds fractions, but here weights are counts of repeated values. "
-            "Importance or survey weights w are not counts at any scale, and with them this "
-            "interval does not have its stated coverage. For those, take the interval of "
-            "m + w / w.mean() * (x - m) without weights, where m = np.average(x, weights=w)."
-        )
-
-
 def _checked_losses(
     losses: ArrayLike, sample_weight: ArrayLike | None, sample_group: Any
 ) -> tuple[Vector, Rows]:
     """The losses of the rows that are present, and those rows."""
     if type(losses).__module__.startswith("cvxpy."):
         raise TypeError("losses is a CVXPY expression: use fdro.cvxpy.robust_risk for those")
+    if is_dask(losses):
+        from fdro._sharded.blocks import gather
+
+        reason = "only robust_risk without sample_group works block by block"
+        losses, sample_weight, sample_group = gather(
+            losses, sample_weight, sample_group, because=reason
+        )
     values = finite_vector("losses", losses)
     rows = checked_rows(values.size, sample_weight, sample_group)
     return rows.select(values), rows
 
 
-def _weight_sets(
-    rows: Rows, rho: Any, radius: Any, share: Any, k: float
-) -> tuple[tuple[int, ...], list[WeightSet]]:
-    """The shape of the size that was given, and a set for each of its entries."""
-    sizes = {"rho": rho, "radius": radius, "share": share}
-    for name, size in sizes.items():
+def _sizes(rho: Any, radius: Any, share: Any, k: float) -> tuple[tuple[int, ...], list[Size]]:
+    """The shape of the size that was given, and each of its entries, checked."""
+    given = Size(rho, radius, share)
+    shape, sizes = (), [given]
+    for name, size in given._asdict().items():
         if size is not None and np.ndim(size):
             entries = np.ravel(size).tolist()
             if not entries or None in entries:
                 raise ValueError(f"{name} must be a number or an array of numbers, not {size!r}")
-            return np.shape(size), [rows.weight_set(**sizes | {name: x}, k=k) for x in entries]
-    return (), [rows.weight_set(rho, radius, share, k)]
+            shape, sizes = np.shape(size), [given._replace(**{name: each}) for each in entries]
+    for size in sizes:
+        check_size(*size, k)
+    return shape, sizes

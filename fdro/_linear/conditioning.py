@@ -17,8 +17,8 @@ LARGEST_VALUE = 1e50  # the certificate squares a feature times a target, and th
 def solve_conditioned(problem: Problem, solve: Callable[[Problem], Solution]) -> Solution:
     """Call `solve` with large offsets of the features and targets moved into the intercept."""
     design, loss = problem.design, problem.loss
-    _refuse_extreme("X", design.largest_entry())
-    _refuse_extreme("y", float(np.abs(loss.y).max()))
+    refuse_extreme("X", design.largest_entry())
+    refuse_extreme("y", float(np.abs(loss.y).max()))
     if not design.fit_intercept:
         return solve(problem)
     offsets = exact_offsets(*design.stored_ranges())
@@ -30,12 +30,12 @@ def solve_conditioned(problem: Problem, solve: Callable[[Problem], Solution]) ->
     found = solve(shifted)
     intercept = found.intercept + level - found.coef @ offsets
     # That rounds, so score the model afresh, and on the shifted data, where nothing large cancels.
-    model = evaluate(shifted, found.coef, _shifted_intercept(found.coef, intercept, offsets, level))
+    model = evaluate(shifted, found.coef, shifted_intercept(found.coef, intercept, offsets, level))
     gap = max(0.0, found.gap + (model.objective - found.objective))
     return replace(model, intercept=intercept, gap=gap, n_iter=found.n_iter, status=found.status)
 
 
-def _shifted_intercept(
+def shifted_intercept(
     coef: Matrix, intercept: Vector, offsets: Vector, level: float
 ) -> list[float]:
     """intercept + coef @ offsets - level, rounded only once."""
@@ -50,7 +50,7 @@ def _shifted_intercept(
     ]
 
 
-def _refuse_extreme(name: str, largest: float) -> None:
+def refuse_extreme(name: str, largest: float) -> None:
     if largest > LARGEST_VALUE or 0 < largest < 1 / LARGEST_VALUE:
         raise ValueError(
             f"the largest value in {name} has size {largest:.3g}, outside the "

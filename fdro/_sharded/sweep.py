@@ -1,0 +1,104 @@
+"""One pass of a fit: what a worker computes from a block, and how two results are merged."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fast.internal import Vector, f_of_log
+from fdro._linear.dual import DualSums
+from fdro._sharded.survey import Reader
+from fdro._sharded.table import ROWS_PER_BLOCK, Table, largest
+from fdro._sharded.terms import ETA, LAMBDA, Settings, Taylor, Terms
+
+HARDEST = 2048  # rows of greatest `Terms.difficulty` that come back from a pass
+SLICE_ENTRIES = 2**18  # a block is worked on in slices of 2 MB, which stay in the cache
+
+
+class Sums(NamedTuple):
+    """All that the driver learns about some rows at one point."""
+
+    taylor: Taylor
+    narrowing: Vector
+    exact: float  # this and the next are `Terms.exact`
+    lowered_by: float
+    rising: DualSums
+    falling: DualSums
+    hardest: Table
+    difficulties: Vector
+    separated: bool  # whether a classifier gets every row strictly right
+
+    @property
+    def mean_ratio(self) -> float:
+        return -float(self.taylor.gradient[ETA])
+
+    def dual_sums(self, settings: Settings) -> DualSums:
+        """The sums for weights that lie below some in the ball, with the slopes balanced."""
+        mean, k = self.mean_ratio, settings.k
+        # This identity of f_k gives the divergence of q / mean from that of q.
+        raw = -self.taylor.gradient[LAMBDA]
+        divergence = (raw - f_of_log(math.log(mean), k)) / np.float64(mean) ** k
+        # The divergence is convex and 0 at the centre, so it shrinks at least in proportion.
+        inside = settings.radius / divergence if 0 < settings.radius < divergence else 1.0
+        parts = self.rising, self.falling
+        sums = DualSums.balanced(*parts) if settings.fit_intercept else DualSums.total(parts)
+        return sums.scaled(inside / mean)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The task of a pass. It carries all that it needs, so any worker can run any block."""
+
+    read: Reader
+    settings: Settings
+    point: Vector
+    threshold: float = -math.inf  # the driver already has HARDEST rows at least this difficult
+
+    def __call__(self, *block: Any) -> Sums:
+        table = self.read(*block)
+        height = max(1024, SLICE_ENTRIES // table.X.shape[1])
+        starts = range(0, max(table.y.size, 1), height)
+        with np.errstate(all="ignore"):
+            return merge([self._sums(table.take(slice(top, top + height))) for top in starts])
+
+    def weights(self, mean_ratio: float, index: int, X: Any, *others: Any) -> Vector:
+        """The block's part of the worst case."""
+        table, weights = self.read(index, X, *others), np.zeros(np.shape(X)[0])
+        with np.errstate(all="ignore"):
+            terms = Terms(self.settings, table, self.point)
+            weights[table.ids % ROWS_PER_BLOCK] = terms.weights / mean_ratio
+        return weights
+
+    def _sums(self, table: Table) -> Sums:
+        terms = Terms(self.settings, table, self.point)
+        difficulties = terms.difficulty()
+        hard = np.flatnonzero(difficulties > self.threshold)
+        hard = np.sort(hard[largest(difficulties[hard], HARDEST)])
+        return Sums(
+            terms.taylor(),
+            terms.narrowing(),
+            *terms.exact(),
+            *DualSums.by_sign(terms.design, terms.loss, terms.weights, terms.rows.slopes),
+            table.take(hard),
+            difficulties[hard],
+            terms.loss.separates(terms.residuals),
+        )
+
+
+def merge(parts: Sequence[Sums]) -> Sums:
+    """The parts must come in the order of their rows."""
+    difficulties = np.concatenate([part.difficulties for part in parts])
+    hard = np.sort(largest(difficulties, HARDEST))
+    return Sums(
+        Taylor.total([part.taylor for part in parts]),
+        np.sum([part.narrowing for part in parts], axis=0),
+        math.fsum(part.exact for part in parts),
+        max(part.lowered_by for part in parts),
+        DualSums.total([part.rising for part in parts]),
+        DualSums.total([part.falling for part in parts]),
+        Table.join([part.hardest for part in parts]).take(hard),
+        difficulties[hard],
+        all(part.separated for part in parts),
+    )

@@ -1,0 +1,87 @@
+"""A fit of 3.2 GB on workers of 1 GB each: its passes, its memory and its speed-up.
+
+The driver runs in a process of its own, so that its peak memory is not that of other benchmarks.
+"""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+import pytest
+
+from tests.sharded_data import LOSSES, estimator, targets
+
+dask = pytest.importorskip("dask")
+da = pytest.importorskip("dask.array")
+distributed = pytest.importorskip("distributed")
+
+BLOCKS, HEIGHT, FEATURES = 80, 250_000, 20
+CASES = [("log_loss", 2, None), ("hinge", 2, 0.1), ("squared_error", 1, 0.1)]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("blocks")
+    for index in range(BLOCKS):
+        rng = np.random.default_rng(index)
+        X = rng.normal(size=(HEIGHT, FEATURES))
+        np.save(folder / f"X{index}", X)
+        for loss in LOSSES[:3]:
+            np.save(folder / f"{loss}{index}", targets(X, loss, rng))
+    yield folder
+    for file in folder.iterdir():
+        file.unlink()
+
+
+def load(path):
+    with open(path.with_suffix(".reads"), "a") as log:
+        log.write("x")
+    return np.load(path)
+
+
+def stored(folder, name, *shape):
+    parts = (dask.delayed(load)(folder / f"{name}{index}.npy") for index in range(BLOCKS))
+    return da.concatenate([da.from_delayed(part, shape, float) for part in parts])
+
+
+def drive(folder, workers, loss, k, radius):
+    """The fit's seconds, passes and relative gap, and the driver's peak memory in MB."""
+    cluster = distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        memory_limit="1GB",
+        host="127.0.0.1",
+        dashboard_address=None,
+    )
+    X, y = stored(folder, "X", HEIGHT, FEATURES), stored(folder, loss, HEIGHT)
+    with cluster, distributed.Client(cluster):
+        estimator(loss).fit(X[: 2 * HEIGHT], y[: 2 * HEIGHT])  # the workers load their kernels
+        for log in Path(folder).glob("*.reads"):
+            log.unlink()
+        start = perf_counter()
+        model = estimator(loss, k=k, radius=radius).fit(X, y)
+        seconds = perf_counter() - start
+    passes = sum(log.stat().st_size for log in folder.glob("X*.reads")) / BLOCKS
+    status = Path("/proc/self/status").read_text()  # ru_maxrss would include the parent's
+    peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    return seconds, passes, model.gap_ / model.objective_, peak
+
+
+def in_a_new_process(*arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(drive, *arguments).result()
+
+
+@pytest.mark.parametrize(("loss", "k", "radius"), CASES)
+def test_two_workers(folder, figure, loss, k, radius):
+    seconds, passes, gap, peak = in_a_new_process(folder, 2, loss, k, radius)
+    assert gap <= 1e-6
+    case = f"Dask, 2e7 x 20, {loss}, k = {k}, radius {radius or 'by default'}"
+    accuracy = f"gap {gap:.0e}; {seconds / passes:.1f} s a pass"
+    figure(f"{case}: passes", passes, at_most=12, accuracy=accuracy)
+    figure(f"{case}: the driver's MB", peak, at_most=500)
+    if (loss, k, radius) == CASES[0]:
+        alone = in_a_new_process(folder, 1, loss, k, radius)[0]
+        figure(f"{case}: one worker / two", alone / seconds, at_least=1.5)
