@@ -69,7 +69,7 @@ def warn_about(
     If `problem` holds only some of the rows, `others_separated` speaks for the rest.
     """
     if estimator.solver == "bandit":
-        from fdro._linear.solvers.bandit.solve import bandit_shortfall
+        from fdro._linear.solvers.bandit.gap import bandit_shortfall
 
         if message := bandit_shortfall(problem, solution):
             warn(message, ConvergenceWarning)

@@ -64,7 +64,7 @@ class Adversary:
         delta / n, and their sum is free.
     engine : {"auto", "lazy", "bst", "dense"}, default "auto"
         All take the same steps, up to rounding. "lazy" takes O(log n) a step, amortised; where it
-        falls back to O(n) is in docs/algorithm1.md. "bst" is the paper's search tree, which always
+        falls back to O(n) is in docs/lazy-engine.md. "bst" is the paper's search tree, which always
         takes O(log n) but serves only k = 2 with a `delta`. "dense" takes O(n). "auto" is "lazy",
         except for k > 1 without a `delta` and n <= 1,000. That choice may change between releases.
     seed : int, SeedSequence or Generator, optional

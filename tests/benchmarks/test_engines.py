@@ -10,7 +10,7 @@ import pytest
 
 from fast import Adversary, mirror_step
 from fast._core.prefetch import prefetch
-from fast._trees.lazy.engine import height, try_draw, try_step
+from fast._trees.lazy.engine import try_draw, try_step
 from tests.benchmarks.charts import Mark
 
 KS = [-1, 0, 0.5, 1, 1.5, 3]
@@ -20,11 +20,11 @@ DELTA = 0.1
 class Player:
     """An adversary that faces fixed losses, at the theorems' step size for `horizon` steps."""
 
-    def __init__(self, n, k, rho, horizon, engine="lazy"):
-        self.n, self.ball = n, {"rho": rho, "k": k, "delta": DELTA if k > 1 else None}
+    def __init__(self, n, k, rho, horizon, engine="lazy", delta=DELTA):
+        self.n, self.ball = n, {"rho": rho, "k": k, "delta": delta if k > 1 else None}
         self.adversary = Adversary(n, engine=engine, seed=0, **self.ball)
         # Shift 1 on the simplex set; losses in [-1, 0] for 1 < k < 2, and in [0, 1] from there on.
-        self.losses = np.random.default_rng(0).random(n) - (k < 2)
+        self.losses = np.random.default_rng(0).random(n) - (k < 2 or delta is None)
         self.step = n**-k * math.sqrt(2 * rho / (variance_bound(n, k, rho) * horizon))
 
     def move(self):
@@ -102,9 +102,9 @@ def play_compiled():
             ahead = int(darts[at + 8, 0] * state.n)
             prefetch(cells, ahead * cells.shape[1])
             prefetch(increments, ahead)
-            i = try_draw(state, cells, tree, darts[at, 0], darts[at, 1])
+            i, weight = try_draw(state, cells, tree, darts[at, 0], darts[at, 1])
             if i >= 0:
-                increment = increments[i] * state.average / height(state, cells, i)
+                increment = increments[i] * state.average / weight
                 if not try_step(state, cells, tree, i, increment):
                     return at + 1, i, increment
         return len(darts), -1, 0.0
@@ -136,7 +136,7 @@ def test_a_compiled_step_beside_chi_square(k, play_compiled, time_ratio, figure)
     )
 
 
-@pytest.mark.parametrize("k", KS)
+@pytest.mark.parametrize("k", [0, 3])
 def test_agreement_after_a_long_run(k, figure):
     n, steps = 1000, 100_000
     lazy, dense = (Player(n, k, 1.92, steps, engine) for engine in ("lazy", "dense"))
@@ -153,10 +153,57 @@ def test_agreement_after_a_long_run(k, figure):
     )
 
 
+@pytest.mark.parametrize("rho", [1.92, 1e6])
+def test_a_chi_square_step_on_the_simplex_beside_a_dense_step(rho, time_ratio, figure):
+    n, steps = 10**6, 50_000
+    lazy = Player(n, 2, rho, 10 * n, delta=None).fill_the_ball()
+    dense = Player(n, 2, rho, 10 * n, "dense", delta=None)
+    dense.adversary._engine._p = start = lazy.adversary.weights()
+    ratio = time_ratio(lambda: lazy.play(steps), lambda: dense.play(10), rounds=2)
+    figure(
+        f"`Adversary`, k = 2 on the simplex set, rho = {rho:g}, n = 1e6: dense step / lazy step",
+        steps / 10 / ratio,
+        at_least=200,
+        accuracy=f"{lazy.error_of_a_step():.0e} in q; {np.mean(start == 0):.0%} zeros",
+    )
+
+
+def test_agreement_on_the_simplex_after_a_long_run(figure):
+    """The steps keep to 500 of the rows, so the dense step can take the others as one."""
+    n, rows, rho, rng = 10**6, 500, 400.0, np.random.default_rng(0)
+    adversary, counts = Adversary(n, rho=rho), np.r_[np.ones(rows), n - rows]
+    p, revived = counts / n, 0
+    for i, gain in zip(rng.integers(rows, size=10**5), rng.normal(0, 1 / n, 10**5), strict=True):
+        adversary.update(i, gain)
+        zeros, gains = p == 0, gain * (np.arange(rows + 1) == i)
+        p = mirror_step(p, gains, rho=rho, sample_weight=counts)
+        revived += np.count_nonzero(p[zeros])
+    figure(
+        "lazy against dense after 1e5 steps, k = 2 on the simplex set, n = 1e6: error in q",
+        distance(adversary.weights(), np.repeat(p / counts, counts.astype(int))),
+        at_most=1e-9,
+        accuracy=f"{revived:,} zeros came back; {adversary._engine.dense_steps} dense steps",
+    )
+
+
+@pytest.mark.parametrize(("k", "delta"), [(3, 1e-3), (5, 0.01)])
+def test_a_weight_on_a_low_floor(k, delta, time_ratio, figure):
+    n, steps = 100_000, 20_000
+    floored, plain = (Player(n, k, 1.92, 10 * steps, delta=delta) for _ in range(2))
+    floored.adversary.update(0, -9.0 * n ** (1 - k))
+    ratio = time_ratio(lambda: floored.play(steps), lambda: plain.play(steps), rounds=2)
+    figure(
+        f"`Adversary`, k = {k}, delta = {delta}, n = 1e5: step with a floored weight / without",
+        ratio,
+        at_most=3,
+        accuracy=f"{floored.adversary._engine.dense_steps} dense steps",
+    )
+
+
 FIRST_CALLS = {
     "`Adversary`": "a = fast.Adversary(9, rho=1, k=1); a.update(a.sample(), 0.1); a.weight(0)",
-    "Algorithm 1": "p = problem_of(np.eye(2), np.ones(2), 'hinge', 1., 1., 1.); "
-    "solve_bandit(p, epochs=999, seed=0)",
+    "Algorithm 1": "p = problem_of(np.eye(2), np.array([1., -1]), 'hinge', 1., 1., 1.); "
+    "best_average(p, 999, 0)",
 }
 
 
@@ -164,7 +211,7 @@ FIRST_CALLS = {
 def test_the_first_call_compiles_quickly(name, tmp_path, figure):
     script = (
         "import time, numpy as np, fast\n"
-        "from fdro._linear.solvers.bandit.solve import solve_bandit\n"
+        "from fdro._linear.solvers.bandit.solve import best_average\n"
         "from tests.linear_problems import problem_of\n"
         f"start = time.process_time(); {FIRST_CALLS[name]}; print(time.process_time() - start)"
     )

@@ -166,7 +166,7 @@ def test_an_unfinished_fit_warns(settings, scale, message):
         ({}, {"sample_weight": -np.ones(60)}, "sample_weight must not be negative"),
         ({"loss": "hinge"}, {"y": np.arange(60) % 3}, "Only binary .* hinge"),
         ({"solver": "bandit"}, {"y": np.arange(60) % 3}, "Only binary .* 'bandit'"),
-        ({"solver": "bandit"}, {"sample_weight": np.ones(60)}, "takes no sample_weight"),
+        ({"solver": "bandit"}, {"sample_weight": np.full(60, 1.5)}, "only whole numbers"),
     ],
 )
 def test_a_refused_fit_names_the_cause_and_leaves_the_last_one_whole(settings, data, message):

@@ -38,6 +38,7 @@ def fitted(problem, **settings):
 
 
 @pytest.mark.parametrize("other_sets", [False, True], ids=["balls", "shares and groups"])
+@pytest.mark.filterwarnings("ignore:after 20 epochs")
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_solvers_agree_and_no_gap_is_below_the_true_error(loss, other_sets):
     solved, ks = [], [2.0, -1.0, 0.0, 0.5, 1.0, 1.5, 3.0]

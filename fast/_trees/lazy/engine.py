@@ -161,7 +161,7 @@ class LazyEngine:
     def _load(self, q: Vector) -> None:
         """Start afresh from the weights q. One assignment, so that Ctrl-C cannot half do it."""
         states = self._blank.copy()
-        self._arrays = states, *self._build(states[0], q)
+        self._arrays: tuple[Any, ...] = states, *self._build(states[0], q)
 
     def _build(self, state: State, q: Vector) -> tuple[Any, ...]:
         cells, u = (chi_square if state.k == 2 else series).load(state, q)

@@ -22,7 +22,8 @@ COLUMNS = 5
 
 @inline_kernel
 def is_listed(cells: Vector, i: int) -> bool:
-    return cells.shape[1] == COLUMNS and cells[i, ANCHOR] > 0
+    listed: bool = cells.shape[1] == COLUMNS and cells[i, ANCHOR] > 0
+    return listed
 
 
 @inline_kernel

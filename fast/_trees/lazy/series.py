@@ -1,4 +1,4 @@
-"""The step for every k but 2, from a power series in h = t - 1. docs/algorithm1.md derives it.
+"""The step for every k but 2, from a power series in h = t - 1. docs/lazy-engine.md derives it.
 
 With v = e / (1 + (k - 1) e), a weight is g(t e) = u g(h v). So the moments of v give
 W(t) = mean (g(t e)^k - 1) / k as a polynomial in h, and W gives the mean and the divergence.
@@ -70,7 +70,7 @@ def scaled_weights(state: State, cells: Vector) -> Vector:
             y = (state.t - 1) * e / (1 + a * e)
             q *= np.exp(y if a == 0 else np.log1p(a * y) / a)
     if state.most_listed:
-        for i in np.flatnonzero(cells[:, ANCHOR]):
+        for i in np.flatnonzero(cells[:, ANCHOR]).tolist():
             q[i] = near_floor.weight_at(state, cells, i, state.t)
     return q
 

@@ -1,34 +1,32 @@
 """Algorithm 1's loop for linear models, compiled. A step costs O(row's non-zeros + log n)."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from fast.internal import Vector
 from fast.internal.lazy import State, inline_kernel, lean_kernel, prefetch, try_draw, try_step
+from fdro._linear.losses import Loss
 from fdro._linear.solvers.bandit.rows import Rows
 
-LOGISTIC, HINGE, SQUARED, ABSOLUTE = range(4)
-LOSS_CODES = {
-    "log_loss": LOGISTIC,
-    "hinge": HINGE,
-    "squared_error": SQUARED,
-    "absolute_error": ABSOLUTE,
-}
-LOOK_AHEAD = 8  # darts
+LOOK_AHEAD = 8  # steps, which take about as long as a read from main memory
+NORM_TOLERANCE = 1e-9  # of max_norm; the final model is scaled to meet it exactly
 
 Run = Any  # a record of this type
 RUN = np.dtype(
     (
         np.record,
         [
-            ("loss", "i8"),
             ("done", "i8"),  # steps
-            ("thrown", "i8"),  # of the darts at hand
+            ("drawn", "i8"),  # of the pairs of random numbers at hand
             # The x-player.
             ("step_x", "f8"),
             ("longest", "f8"),  # the most that a step moves its row's score, per unit of slope
+            ("sum_score_squares", "f8"),
             ("bias", "f8"),  # the intercept's feature: 1, or 0 without an intercept
             ("b", "f8"),
             ("sum_b", "f8"),
@@ -41,10 +39,10 @@ RUN = np.dtype(
             ("step_p", "f8"),  # in the mirror coordinate
             ("shift", "f8"),
             ("shift_rate", "f8"),
-            ("headroom", "f8"),  # added to the shift
+            ("extra_shift", "f8"),  # towards the largest loss, for k < 1
             ("sum_squares", "f8"),  # of the shifted losses
             ("peak", "f8"),  # the largest of them
-            ("holding", "?"),  # pushes go to `Model.held`, not to the engine
+            ("batching", "?"),  # increments go to `Model.pending`, not to the engine
         ],
     ),
     align=True,
@@ -54,140 +52,142 @@ RUN = np.dtype(
 class Model(NamedTuple):
     w: Vector
     sum_w: Vector
-    stiffness: Vector  # the penalty and the norm are of sum stiffness w^2
-    held: Vector
+    penalty_weights: Vector  # the penalty and the norm are of the sum of these times w^2
+    pending: Vector  # increments of the rows' mirror coordinates that the engine has yet to take
+
+
+@functools.cache
+def compiled_loop(loss: type[Loss]) -> Callable[..., int]:
+    """The loop with this loss compiled into it."""
+    loss_and_slope = register_jitable(loss.scalar)
+
+    def play(
+        state: State,
+        cells: Vector,
+        tree: Vector,
+        run: Run,
+        model: Model,
+        rows: Rows,
+        draws: Vector,
+        until: int,
+    ) -> int:
+        """Step until `run.done` is `until` or the draws run out, and return -1.
+
+        If the engine refuses an increment, leave it pending and return its row at once.
+        """
+        while run.done < until and run.drawn < len(draws) - 2 * LOOK_AHEAD:
+            _look_ahead(cells, rows, draws, run.drawn)
+            first, second = draws[run.drawn, 0], draws[run.drawn, 1]
+            run.drawn += 1
+            if run.step_p == 0:  # The weights stay uniform: plain stochastic gradient descent.
+                i, weight = int(first * state.n), 1.0
+            else:
+                i, weight = try_draw(state, cells, tree, first, second)
+            if i < 0:
+                continue
+            score, squares = _score(run, model, rows, i)
+            run.sum_score_squares += score * score
+            value, slope = loss_and_slope(score, rows.y[i])
+            _descend(run, model, rows, i, slope, squares, state.average if state.delta else 1.0)
+            run.done += 1
+            if run.step_p == 0:
+                continue
+            increment = _increment(run, state, value, weight)
+            if run.batching:
+                model.pending[i] += increment
+            elif not try_step(state, cells, tree, i, increment):
+                model.pending[i] = increment
+                return i
+        return -1
+
+    play.__qualname__ = f"play_{loss.__name__}"  # It names the files of the cache.
+    return lean_kernel(play)
 
 
 @inline_kernel
-def loss_and_slope(loss: int, score: float, y: float) -> tuple[float, float]:
-    if loss == LOGISTIC:
-        margin = y * score
-        odds = math.exp(-abs(margin))
-        value = math.log(1 + odds) - min(margin, 0.0)
-        return value, -y * (odds if margin > 0 else 1.0) / (1 + odds)
-    if loss == HINGE:
-        return max(1 - y * score, 0.0), -y if y * score < 1 else 0.0
-    if loss == SQUARED:
-        return (score - y) ** 2, 2 * (score - y)
-    return abs(score - y), np.sign(score - y)
+def _score(run: Run, model: Model, rows: Rows, i: int) -> tuple[float, float]:
+    """Row i's score, and its squared norm."""
+    score, squares = run.b, run.bias
+    for at in range(rows.starts[i], rows.starts[i + 1]):
+        score += rows.values[at] * model.w[rows.columns[at]]
+        squares += rows.values[at] * rows.values[at]
+    return score, squares
+
+
+@inline_kernel
+def _descend(
+    run: Run, model: Model, rows: Rows, i: int, slope: float, squares: float, total: float
+) -> None:
+    """The x-player's step on row i, where the weights sum to `total`."""
+    step = run.step_x * total
+    if step * squares > run.longest:  # An outsize row would overshoot.
+        step = run.longest / squares
+    step *= slope
+    for at in range(rows.starts[i], rows.starts[i + 1]):
+        model.w[rows.columns[at]] -= step * rows.values[at]
+    run.b -= step * run.bias
+    run.block_left -= 1
+    if run.block_left == 0:
+        run.block_left = run.block
+        _apply_penalty(run, model)
 
 
 @lean_kernel
-def apply_penalty(run: Run, model: Model) -> None:
+def _apply_penalty(run: Run, model: Model) -> None:
     """The proximal step of a whole block's penalty, within the norm ball; then join the average."""
-    w, stiffness = model.w, model.stiffness
-    pull = run.block * run.step_x * run.alpha
-    # Newton's method on 1 / norm, which is concave in the pull, so it rises to the root.
+    w, weights = model.w, model.penalty_weights
+    multiplier = run.block * run.step_x * run.alpha
+    # Moré and Sorensen's iteration: Newton's method on 1 / norm, which is concave in the
+    # multiplier, so it rises to the root in a few steps.
     for _ in range(50 if run.max_norm < math.inf else 0):
         squares = slope = 0.0
         for j in range(w.size):
-            shrink = 1 / (1 + pull * stiffness[j])
-            square = stiffness[j] * (shrink * w[j]) ** 2
+            shrink = 1 / (1 + multiplier * weights[j])
+            square = weights[j] * (shrink * w[j]) ** 2
             squares += square
-            slope += square * stiffness[j] * shrink
+            slope += square * weights[j] * shrink
         excess = math.sqrt(squares) / run.max_norm - 1
-        if excess < 1e-9:
+        if excess < NORM_TOLERANCE:
             break
-        pull += excess * squares / slope
+        multiplier += excess * squares / slope
     for j in range(w.size):
-        w[j] /= 1 + pull * stiffness[j]
+        w[j] /= 1 + multiplier * weights[j]
         model.sum_w[j] += w[j]
     run.sum_b += run.b
     run.summed += 1
 
 
 @inline_kernel
-def _descend(run: Run, model: Model, rows: Rows, i: int, total: float) -> float:
-    """The x-player's step on row i. Returns the loss before it."""
-    w, columns, values = model.w, rows.columns, rows.values
-    start, stop = rows.starts[i], rows.starts[i + 1]
-    score, squares = run.b, run.bias
-    for at in range(start, stop):
-        score += values[at] * w[columns[at]]
-        squares += values[at] * values[at]
-    loss, slope = loss_and_slope(run.loss, score, rows.y[i])
-    step = run.step_x * total
-    if step * squares > run.longest:  # An outsize row would overshoot.
-        step = run.longest / squares
-    step *= slope
-    for at in range(start, stop):
-        w[columns[at]] -= step * values[at]
-    run.b -= step * run.bias
-    run.block_left -= 1
-    if run.block_left == 0:
-        run.block_left = run.block
-        apply_penalty(run, model)
-    return loss
-
-
-@inline_kernel
-def _push(run: Run, state: State, loss: float, weight: float) -> float:
+def _increment(run: Run, state: State, loss: float, weight: float) -> float:
     """The importance-weighted, shifted loss times the step size; and the shift's own step."""
     excess = loss - run.shift
     run.sum_squares += excess * excess / max(weight, 1.0)  # Heavy rows are drawn more often.
     if state.delta == 0:  # Any shift is unbiased, and the mean has the least variance.
         run.shift += min(run.shift_rate / weight, 0.5) * excess
         run.peak = max(run.peak, excess)
-        excess -= run.headroom
+        excess -= run.extra_shift
         surplus = 0.0
     else:
         # The shift is the multiplier of sum p = 1. The square of the surplus joins it in an
         # augmented Lagrangian, with the weight that damps their oscillation critically.
         surplus = (state.average - 1) * state.n * run.shift_rate
         run.shift += run.shift_rate * surplus / run.step_p
-    push: float = (run.step_p * excess - 2 * surplus) * state.average / weight
-    return push
+    increment: float = (run.step_p * excess - 2 * surplus) * state.average / weight
+    return increment
 
 
 @inline_kernel
-def _look_ahead(cells: Vector, rows: Rows, darts: Vector, dart: int) -> None:
-    """Most darts hit the row that their first draw names, so its memory can be asked for early."""
+def _look_ahead(cells: Vector, rows: Rows, draws: Vector, now: int) -> None:
+    """Most pairs pick the row that their first number names, so its memory is asked for early."""
     n = rows.y.size
-    far = int(darts[dart + 2 * LOOK_AHEAD, 0] * n)
+    far = int(draws[now + 2 * LOOK_AHEAD, 0] * n)
     prefetch(rows.starts, far)
     prefetch(rows.y, far)
     prefetch(cells, far * cells.shape[1])
-    near = int(darts[dart + LOOK_AHEAD, 0] * n)
+    near = int(draws[now + LOOK_AHEAD, 0] * n)
     start, stop = np.intp(rows.starts[near]), np.intp(rows.starts[near + 1])
     prefetch(rows.columns, start)
     prefetch(rows.columns, stop - 1)
     prefetch(rows.values, start)
     prefetch(rows.values, (start + stop) >> 1)
     prefetch(rows.values, stop - 1)
-
-
-@lean_kernel
-def play(
-    state: State,
-    cells: Vector,
-    tree: Vector,
-    run: Run,
-    model: Model,
-    rows: Rows,
-    darts: Vector,
-    until: int,
-) -> int:
-    """Step until `run.done` is `until` or the darts run out, and return -1.
-
-    If the engine refuses a push, hold it and return its row at once.
-    """
-    while run.done < until and run.thrown < len(darts) - 2 * LOOK_AHEAD:
-        _look_ahead(cells, rows, darts, run.thrown)
-        across, up = darts[run.thrown, 0], darts[run.thrown, 1]
-        run.thrown += 1
-        if run.step_p == 0:  # The weights stay uniform: plain stochastic gradient descent.
-            _descend(run, model, rows, int(across * state.n), 1.0)
-            run.done += 1
-            continue
-        i, weight = try_draw(state, cells, tree, across, up)
-        if i < 0:
-            continue
-        loss = _descend(run, model, rows, i, state.average if state.delta > 0 else 1.0)
-        push = _push(run, state, loss, weight)
-        run.done += 1
-        if run.holding:
-            model.held[i] += push
-        elif not try_step(state, cells, tree, i, push):
-            model.held[i] = push
-            return i
-    return -1
