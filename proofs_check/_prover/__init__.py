@@ -1,0 +1,1 @@
+"""Proving inequalities. `kernel` decides what is proved, and `intervals` what is refuted."""
