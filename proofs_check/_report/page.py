@@ -90,7 +90,8 @@ def _statement(docstring: str, formulas: Sequence[str]) -> list[tuple[str, str]]
     """(kind, content) for each block. Formulas take the place of the indented paragraphs."""
     paragraphs = [paragraph for paragraph in docstring.split("\n\n") if paragraph]
     indented = [place for place, paragraph in enumerate(paragraphs) if paragraph.startswith(" ")]
-    blocks, waiting = [], [("formula", formula) for formula in formulas]
+    blocks: list[tuple[str, str]] = []
+    waiting = [("formula", formula) for formula in formulas]
     for place, paragraph in enumerate(paragraphs):
         if place in indented and waiting:
             count = len(waiting) if place == indented[-1] else 1

@@ -1,6 +1,6 @@
 """The players and the losses on which the regret bounds are checked."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from math import sqrt
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fast.internal import Vector
-from proofs_check import Cases, Run, mean_at_most
+from proofs_check import Run
 from proofs_check.regret import Paths, Player, Round, simulated
 
 ALL_PATHS = "all sample paths"
@@ -58,22 +58,5 @@ def small_games(run: Run, count: int) -> Iterator[tuple[int, float, int, Vector]
         yield n, 10 ** run.rng.uniform(-2, 0.5), steps, rows.astype(float)
 
 
-def simulated_regret(run: Run, player: Player, losses: Vector, steps: int) -> Vector:
+def simulated_regret(run: Run, player: Player, losses: Any, steps: int) -> Vector:
     return simulated(player, losses, steps, runs=run.effort(12, 24), seed=run.rng)
-
-
-def square_root_rate(run: Run, tuned: Callable[[int, float, int], Player]) -> Cases:
-    """Reg <= sqrt(2 rho T) at three horizons, and Reg grows as T to a power in [1/4, 3/4].
-
-    `tuned(n, rho, T)` is the player. Its bound says nothing until T is about 4 n.
-    """
-    n = run.effort(30, 500)
-    rho, horizons, regrets = n / 10, [4 * n, 16 * n, 64 * n], []
-    for steps in horizons:
-        player = tuned(n, rho, steps)
-        regrets.append(simulated_regret(run, player, half_ones(n), steps))
-        yield mean_at_most(regrets[-1], np.sqrt(2 * rho * steps), T=steps, **player.inputs)
-    slopes = np.log(regrets[-1] / regrets[0]) / np.log(horizons[-1] / horizons[0])
-    # Against 0, so that a slope is not counted as a tightness.
-    yield mean_at_most(slopes - 0.75, 0, compared="slope of log Reg in log T, less 0.75")
-    yield mean_at_most(0.25 - slopes, 0, compared="0.25, less the slope of log Reg in log T")

@@ -23,7 +23,7 @@ BALLS = ((1.0, None, 1.0, 1.0), (2.0, 0.5, 0.0, 1 + sqrt(2 * RHO / N)))
 
 
 def losses(x: float) -> Vector:
-    return np.abs(x - POINTS)
+    return np.asarray(np.abs(x - POINTS))
 
 
 def averages(

@@ -74,8 +74,9 @@ def same_averages(run: Run, change: Any = replace, power: int = 1) -> Cases:
 
         player = tuned(N, k, rho, STEPS, variance=bound**2)
         player = replace(player, delta=delta, shift=bound if delta is None else 0.0)
-        options = player.ball | {"steps": STEPS, "step_x": A_X, "loss_bound": bound, "seed": seed}
+        options: dict[str, Any] = {"steps": STEPS, "step_x": A_X, "loss_bound": bound, "seed": seed}
         options |= {"domain": domain, "max_norm": MAX_NORM if domain == "ball" else None}
+        options |= player.ball
         real = fast.bandit_mirror_descent(oracle, START, N, average_weights=True, **options)
         assert real.weights is not None
         replayed = replay(change(player), domain, oracle, seed, power)

@@ -9,94 +9,209 @@ illegible in the scan, so that is derived: L'(eta) = 1 - sum p(eta). The formula
 0 < k < 1 and a larger rho the ball holds the whole simplex, and lambda = 0.
 """
 
-from functools import partial
-from itertools import product
 from typing import Any
 
-from mpmath import mp, mpf
-from sympy import Symbol, diff, symbols
+from sympy import And, Eq, Ne
 
-from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check.claims._against_reference import REFERENCE, Weights, agrees, points, slope
-from proofs_check.claims._mirror import bregman, sign_change, total_bregman
+from fast.internal import Vector, b1_power
+from proofs_check import Claim, Run, prove
+from proofs_check._prover.prove import Proof
+from proofs_check._prover.steps import proof
+from proofs_check._prover.sums import Argument, Result, Setting, sum_i
+from proofs_check.claims._duality import (
+    FORMULAS,
+    HERE,
+    TOL,
+    Lagrangian,
+    Point,
+    add_reference_check,
+    bisections,
+    eta,
+    lam,
+    target,
+)
+from proofs_check.claims._notation import (
+    COORDINATE,
+    Guard,
+    Statement,
+    Term,
+    k,
+    n,
+    p,
+    positive_part,
+    power,
+    rho,
+    u,
+    w,
+    weight_range,
+    y,
+)
+from proofs_check.claims.lemma2 import divergence_is_nonnegative
+from proofs_check.claims.lemma3 import powers_are_monotone
 
 claim = Claim(
     r"\lambda(\eta) = \left( \left( \frac{n^k}{k (k - 1) \rho + n} \right)^{1 / k_*} "
     r"\| w^{k-1} + (k - 1) \eta \|_{k_*} - 1 \right)_+",
     r"p(\eta) = (1 + \lambda(\eta))^{1 - k_*} (w^{k-1} + (k - 1) \eta)^{k_* - 1}",
+    section="B.1",
 )
 
-KS = (mpf(-2), mpf(-0.5), mpf(0.5))
+K_STAR, BUDGET = k / (k - 1), k * (k - 1) * rho + n
+RANGES = [k < 1, Ne(k, 0), n > 0]
 
 
-def multiplier(w: Weights, k: Any, rho: float, eta: Any, rho_share: int = 1) -> Any:
-    n, k_star = len(w), k / (k - 1)
-    norm = mp.fsum((x ** (k - 1) + (k - 1) * eta) ** k_star for x in w) ** (1 / k_star)
-    return max(0, (n**k / (k * (k - 1) * rho_share * rho + n)) ** (1 / k_star) * norm - 1)
+def b(w: Term, eta: Term) -> Term:
+    return w ** (k - 1) + (k - 1) * eta
 
 
-def weights(w: Weights, k: Any, rho: float, eta: Any, **fault: Any) -> Weights:
-    k_star, scale = k / (k - 1), 1 + multiplier(w, k, rho, eta, **fault)
-    return [scale ** (1 - k_star) * (x ** (k - 1) + (k - 1) * eta) ** (k_star - 1) for x in w]
+def weight(w: Term, eta: Term, lam: Term) -> Term:
+    return (1 + lam) ** (1 - K_STAR) * b(w, eta) ** (K_STAR - 1)
 
 
-def dual(w: Weights, k: Any, rho: float, eta: Any) -> Any:
-    p = weights(w, k, rho, eta)
-    return total_bregman(p, w, k) - eta * (mp.fsum(p) - 1)
+def scaled_norm(y: Term) -> Term:
+    """R^(1/k*) |b|_k*, where y is the sum of b^k*."""
+    return (n**k / BUDGET * y) ** (1 / K_STAR)
 
 
-@claim.step(r"(1 + \lambda) p^{k-1} = w^{k-1} + (k - 1) \eta", faults={"1 - lambda": {"sign": -1}})
-def stationarity(run: Run, sign: int = 1) -> Cases:
-    """The first-order condition of the Lagrangian, in one coordinate."""
-    k, (p, w, n, eta, lam) = Symbol("k", real=True), symbols("p w n eta lambda", positive=True)
-    lagrangian = bregman(p, w, k) - eta * p + n**-k * lam * ((n * p) ** k - 1) / (k * (k - 1))
-    condition = (1 + sign * lam) * p ** (k - 1) - w ** (k - 1) - (k - 1) * eta
-    yield identity((k - 1) * diff(lagrangian, p), condition)
+def multiplier(y: Term) -> Term:
+    return Guard(BUDGET, positive_part(scaled_norm(y) - 1))
 
 
-@claim.step(faults={"2 rho for rho": {"rho_share": 2}})
-def complementarity(run: Run, **fault: Any) -> Cases:
-    """p(eta) meets the ball's constraint, and with equality if lambda(eta) > 0."""
-    for k, (w, rho) in product(KS, points(run, 4)):
-        for eta in map(mpf, (0, -0.3, -10)):
-            n, p = len(w), weights(w, k, rho, eta, **fault)
-            used = mp.fsum((n * x) ** k - 1 for x in p) / (k * (k - 1))
-            yield at_most(used, mpf(rho), w=w, k=k, eta=eta)
-            if multiplier(w, k, rho, eta) > 0:
-                yield close(used, mpf(rho), 1e-40, w=w, k=k, eta=eta)
+def used(p: Term) -> Term:
+    return (power(n * p, k) - 1) / (k * (k - 1))
 
 
-@claim.step(
-    r"L'(\eta) = 1 - \sum_i p_i(\eta), \quad L''(\eta) \leq 0",
-    faults={"L' nondecreasing, as the text says": {"sign": -1}},
+def setting(point: Point) -> Setting:
+    ranges = [
+        rho > 0,
+        target > 0,
+        b(target, point.eta) > 0,
+        point.y > 0,
+        point.lam >= 0,
+        point.p > 0,
+    ]
+    formulas = [
+        Eq(point.y, sum_i(b(target, point.eta) ** K_STAR)),
+        Eq(point.lam, multiplier(point.y)),
+        Eq(point.p, weight(target, point.eta, point.lam)),
+    ]
+    return Setting([*RANGES, *ranges], {FORMULAS: formulas})
+
+
+def least(point: Point, rival: Term) -> Any:
+    return stationarity().at(p=point.p, u=rival, w=target, eta=point.eta, lam=point.lam)
+
+
+L = Lagrangian(k, n**-k, used, setting, least)
+INDICES = (-2.0, -0.5, 0.5)
+
+
+def solve(w: Vector, rho: float, k: float) -> Any:
+    return b1_power(w, rho, k, TOL)
+
+
+def models(run: Run) -> Any:
+    return bisections(run, L, solve, INDICES)
+
+
+ONE_WEIGHT = [*RANGES, w > 0, b(w, eta) > 0, lam >= 0, Eq(p, weight(w, eta, lam))]
+
+
+@proof(
+    claim,
+    r"(1 + \lambda) p^{k-1} = w^{k-1} + (k - 1) \eta "
+    r"\Rightarrow \mathcal{L}(p) \leq \mathcal{L}(u)",
+    covers=("B.1 Lagrangian", "B.1 stationarity"),
+    faults={"eta with the other sign": {"sign": -1}},
 )
-def derivatives(run: Run, sign: int = 1) -> Cases:
-    """The printed lambda'(eta) is right. The dual's slope falls, so bisection finds its zero."""
-    for k, (w, rho) in product(KS, points(run, 4)):
-        n, k_star, eta = len(w), k / (k - 1), -(mpf(10) ** run.rng.uniform(-1, 1))
-        b = [x ** (k - 1) + (k - 1) * eta for x in w]
-        printed = (k - 1) * (n**k / (k * (k - 1) * rho + n)) ** (1 / k_star)
-        printed *= mp.fsum(x**k_star for x in b) ** (1 / k_star - 1)
-        printed *= mp.fsum(x ** (k_star - 1) for x in b) * (multiplier(w, k, rho, eta) > 0)
-        inputs = {"w": w, "k": k, "rho": rho, "eta": eta}
-        yield close(slope(partial(multiplier, w, k, rho), eta), printed, 1e-25, **inputs)
-        here, before = (1 - mp.fsum(weights(w, k, rho, x)) for x in (eta, eta - 1))
-        yield close(slope(partial(dual, w, k, rho), eta), here, 1e-25, **inputs)
-        yield at_most(sign * (here - before), 0, **inputs)
+def stationarity(sign: Any = 1) -> Proof:
+    """p(eta) minimises the Lagrangian in each coordinate: u costs (1 + lambda) B(u, p) more."""
+    return prove(
+        L.term(p, w, sign * eta, lam) <= L.term(u, w, sign * eta, lam),
+        given=[*ONE_WEIGHT, *weight_range(u, k)],
+        cases=[u > 0],
+        using=[(1 + lam) * divergence_is_nonnegative(k).at()],
+    )
 
 
-def solve(w: Weights, k: Any, rho: float, **fault: Any) -> Weights:
-    """b > 0 needs eta < pole, and eta = pole (2 - 1 / x) covers that for x in (0, 1)."""
-    pole = max(w) ** (k - 1) / (1 - k)
-
-    def at(x: Any) -> Weights:
-        return weights(w, k, rho, pole * (2 - 1 / x), **fault)
-
-    return at(sign_change(lambda x: 1 - mp.fsum(at(x)), 0, 1))
+def total_used(y: Term, lam: Term, count: Term = n) -> Term:
+    return (n**k * (1 + lam) ** -K_STAR * y - count) / (k * (k - 1))
 
 
-@claim.step(role="result", by=REFERENCE, faults={"2 rho for rho": {"rho_share": 2}})
-def projection(run: Run, **fault: Any) -> Cases:
-    """Bisection on eta gives the projection."""
-    for k, (w, rho) in product(KS, points(run, 2)):
-        yield from agrees(solve(w, k, rho, **fault), w, rho=rho, k=float(k))
+@proof(claim, r"p^k = (1 + \lambda)^{-k_*} b^{k_*}", faults={"b^k": {"exponent": k}})
+def use_of_the_ball(exponent: Term = K_STAR) -> Proof:
+    """So the constraint depends on b only through its norm."""
+    return prove(Eq(used(p), total_used(b(w, eta) ** exponent, lam, 1)), given=ONE_WEIGHT)
+
+
+@proof(
+    claim,
+    r"D(p(\eta)) \leq \rho, \quad \lambda(\eta) (D(p(\eta)) - \rho) = 0",
+    covers="B.1 lambda",
+    faults={"2 rho for rho": {"share": 2}},
+)
+def complementarity(share: Any = 1) -> Proof:
+    """With lambda(eta) the constraint holds, and with equality if lambda(eta) > 0."""
+    excess = total_used(y, lam) - share * rho
+    return prove(
+        And(excess <= 0, Eq(lam * excess, 0)),
+        given=[*RANGES, rho > 0, y > 0, lam >= 0, Eq(lam, multiplier(y))],
+        cases=[BUDGET > 0, Guard(BUDGET, scaled_norm(y) - 1) > 0, k < 0],
+        using=[
+            powers_are_monotone().at(x=1, y=scaled_norm(y), m=K_STAR),
+            powers_are_monotone().at(x=scaled_norm(y), y=1, m=K_STAR),
+        ],
+    )
+
+
+def slackness(by: Argument, point: Point) -> list[Statement]:
+    total, *formulas = setting(point).assumed[FORMULAS]
+    each = use_of_the_ball().at(p=point.p, w=target, eta=point.eta, lam=point.lam)
+    summed = by.summed(by.use(each, *formulas), COORDINATE)
+    met = by.use(complementarity().at(y=point.y, lam=point.lam), *formulas)
+    return [by.algebra(goal, total, summed, met) for goal in L.slackness(point)]
+
+
+@proof(
+    claim,
+    r"\lambda'(\eta) = (k - 1) R^{1 / k_*} \left( \sum_i b_i^{k_*} \right)^{1 / k_* - 1} "
+    r"\sum_i b_i^{k_* - 1}",
+    covers="B.1 lambda slope",
+    faults={"k for k - 1": {"less": 0}},
+)
+def slope_of_lambda(less: Any = 1) -> Proof:
+    """The printed slope of a positive lambda is right, term by term."""
+    printed = (k - less) * (n**k / BUDGET) ** (1 / K_STAR) * y ** (1 / K_STAR - 1)
+    chain_rule = scaled_norm(y).diff(y) * (b(w, eta) ** K_STAR).diff(eta)
+    goal = Eq(chain_rule, printed * b(w, eta) ** (K_STAR - 1))
+    return prove(goal, given=[*RANGES, BUDGET > 0, y > 0, w > 0, b(w, eta) > 0])
+
+
+@proof(
+    claim,
+    r"L(\eta_2) \leq L(\eta) + (\eta_2 - \eta) (1 - \sum_i p_i(\eta))",
+    on=models,
+    covers=("B.1 dual", "B.1 dual slope"),
+    faults={"the slope with the other sign": {"sign": -1}},
+)
+def dual_is_concave(sign: Any = 1) -> Result:
+    """The dual lies below each line of slope 1 - sum p. So the slope falls, and can be bisected."""
+    return L.concave_in_eta(slackness, sign)
+
+
+@proof(
+    claim,
+    r"\sum_i p_i(\eta) = 1 \Rightarrow p(\eta) = \mathrm{argmin}_{u \in \mathcal{P}} B(u, w)",
+    role="result",
+    on=models,
+    covers="(17)",
+    faults={"1% nearer than the nearest": {"factor": 0.99}},
+)
+def projection(factor: Any = 1) -> Result:
+    """Where the slope is 0, p(eta) lies in the set, and no point of the set is nearer to w."""
+    peak = Eq(sum_i(HERE.p), 1)
+    by = L.at_the_peak(peak)
+    return L.projection(by, peak, slackness(by, HERE), factor)
+
+
+add_reference_check(claim, INDICES)

@@ -9,79 +9,176 @@ and the projection of w is p(eta) where the dual L(eta) is stationary. Its displ
 are partly illegible in the scan, so those are derived: L'(eta) = 1 - sum p(eta).
 """
 
-from functools import partial
 from typing import Any
 
-from mpmath import mp, mpf
-from sympy import diff, log, symbols
+from sympy import And, Eq, S, exp, log
 
-from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check.claims._against_reference import REFERENCE, Weights, agrees, points, slope
-from proofs_check.claims._mirror import bregman, sign_change, total_bregman
+from fast.internal import Vector, b3_empirical_likelihood
+from proofs_check import Claim, Run, prove
+from proofs_check._prover.prove import Proof
+from proofs_check._prover.steps import proof
+from proofs_check._prover.sums import Argument, Result, Setting, sum_i
+from proofs_check.claims._duality import (
+    FORMULAS,
+    HERE,
+    TOL,
+    Lagrangian,
+    Point,
+    add_reference_check,
+    bisections,
+    eta,
+    lam,
+    target,
+)
+from proofs_check.claims._notation import (
+    COORDINATE,
+    Statement,
+    Term,
+    n,
+    p,
+    positive_part,
+    rho,
+    u,
+    w,
+    y,
+)
+from proofs_check.claims.lemma2 import divergence_is_nonnegative
 
 claim = Claim(
     r"\lambda(\eta) = \left( \exp \left( \frac{1}{n} \sum_i \log \frac{1 / w_i - \eta}{n} "
     r"- \frac{\rho}{n} \right) - 1 \right)_+",
     r"p_i(\eta) = \frac{1 + \lambda(\eta)}{1 / w_i - \eta}",
+    section="B.3",
 )
 
 
-def multiplier(w: Weights, rho: float, eta: Any, sign: int = -1) -> Any:
-    n = mpf(len(w))
-    return max(0, mp.exp(mp.fsum(mp.log((1 / x - eta) / n) for x in w) / n + sign * rho / n) - 1)
+def weight(w: Term, eta: Term, lam: Term) -> Term:
+    return (1 + lam) / (1 / w - eta)
 
 
-def weights(w: Weights, rho: float, eta: Any, **fault: Any) -> Weights:
-    scale = 1 + multiplier(w, rho, eta, **fault)
-    return [scale / (1 / x - eta) for x in w]
+def logarithm(w: Term, eta: Term) -> Term:
+    """y is the sum of these."""
+    return log((1 / w - eta) / n)
 
 
-def dual(w: Weights, rho: float, eta: Any) -> Any:
-    p = weights(w, rho, eta)
-    return total_bregman(p, w, 0) - eta * (mp.fsum(p) - 1)
+def scale(y: Term) -> Term:
+    return exp(y / n - rho / n)
 
 
-def dual_slope(w: Weights, rho: float, eta: Any, **fault: Any) -> Any:
-    return 1 - mp.fsum(weights(w, rho, eta, **fault))
+def setting(point: Point) -> Setting:
+    formulas = [
+        Eq(point.y, sum_i(logarithm(target, point.eta))),
+        Eq(point.lam, positive_part(scale(point.y) - 1)),
+        Eq(point.p, weight(target, point.eta, point.lam)),
+    ]
+    ranges = [n > 0, target > 0, point.eta < 1 / target, point.lam >= 0, point.p > 0]
+    return Setting(ranges, {FORMULAS: formulas})
 
 
-@claim.step(r"p_i = (1 + \lambda) / (1 / w_i - \eta)", faults={"+ eta": {"sign": 1}})
-def stationarity(run: Run, sign: int = -1) -> Cases:
-    """The first-order condition of the Lagrangian, in one coordinate."""
-    p, w, n, eta, lam = symbols("p w n eta lambda", positive=True)
-    lagrangian = bregman(p, w, 0) - eta * p - lam * log(n * p)
-    yield identity(diff(lagrangian, p).subs(p, (1 + lam) / (1 / w + sign * eta)), 0)
+def least(point: Point, rival: Term) -> Any:
+    return stationarity().at(p=point.p, u=rival, w=target, eta=point.eta, lam=point.lam)
 
 
-@claim.step(faults={"+ rho / n": {"sign": 1}})
-def complementarity(run: Run, **fault: Any) -> Cases:
-    """p(eta) meets the ball's constraint, and with equality if lambda(eta) > 0."""
-    for w, rho in points(run, 6):
-        for eta in map(mpf, (0, -1, -100)):
-            used = -mp.fsum(mp.log(len(w) * x) for x in weights(w, rho, eta, **fault))
-            yield at_most(used, mpf(rho), w=w, eta=eta)
-            if multiplier(w, rho, eta) > 0:
-                yield close(used, mpf(rho), 1e-40, w=w, eta=eta)
+L = Lagrangian(S.Zero, 1, lambda p: -log(n * p), setting, least)
 
 
-@claim.step(
-    r"L'(\eta) = 1 - \sum_i p_i(\eta), \quad L''(\eta) \leq 0",
-    faults={"lambda' without its 1/n": {"n_power": 0}},
+def solve(w: Vector, rho: float, k: float) -> Any:
+    return b3_empirical_likelihood(w, rho, TOL)
+
+
+def models(run: Run) -> Any:
+    return bisections(run, L, solve, (0.0,))
+
+
+ONE_WEIGHT = [n > 0, w > 0, eta < 1 / w, lam >= 0, Eq(p, weight(w, eta, lam))]
+
+
+@proof(
+    claim,
+    r"p = (1 + \lambda) / (1 / w - \eta) \Rightarrow \mathcal{L}(p) \leq \mathcal{L}(u)",
+    covers="B.3 Lagrangian",
+    faults={"eta with the other sign": {"sign": -1}},
 )
-def derivatives(run: Run, n_power: int = 1) -> Cases:
-    """The printed lambda'(eta) is right. The dual's slope falls, so bisection finds its zero."""
-    for w, rho in points(run, 10):
-        eta = -(mpf(10) ** run.rng.uniform(0, 2))
-        lam, inputs = multiplier(w, rho, eta), {"w": w, "rho": rho, "eta": eta}
-        printed = -(1 + lam) * mp.fsum(1 / (1 / x - eta) for x in w) / len(w) ** n_power * (lam > 0)
-        yield close(slope(partial(multiplier, w, rho), eta), printed, 1e-25, **inputs)
-        yield close(slope(partial(dual, w, rho), eta), dual_slope(w, rho, eta), 1e-25, **inputs)
-        yield at_most(dual_slope(w, rho, eta) - dual_slope(w, rho, eta - 1), 0, **inputs)
+def stationarity(sign: Any = 1) -> Proof:
+    """p(eta) minimises the Lagrangian in each coordinate: u costs (1 + lambda) B(u, p) more."""
+    goal = L.term(p, w, sign * eta, lam) <= L.term(u, w, sign * eta, lam)
+    return prove(
+        goal, given=[*ONE_WEIGHT, u > 0], using=[(1 + lam) * divergence_is_nonnegative(L.k).at()]
+    )
 
 
-@claim.step(role="result", by=REFERENCE, faults={"+ rho / n": {"sign": 1}})
-def projection(run: Run, **fault: Any) -> Cases:
-    """Bisection on eta gives the projection."""
-    for w, rho in points(run, 6):
-        eta = sign_change(partial(dual_slope, w, rho, **fault), -1e5, 1 / max(w))
-        yield from agrees(weights(w, rho, eta, **fault), w, rho=rho, k=0.0)
+@proof(
+    claim,
+    r"-\log(n p) = \log \frac{1 / w - \eta}{n} - \log(1 + \lambda)",
+    faults={"a flipped sign": {"sign": 1}},
+)
+def use_of_the_ball(sign: Any = -1) -> Proof:
+    """So the constraint depends on eta only through the sum of these logarithms."""
+    return prove(Eq(L.used(p), logarithm(w, eta) + sign * log(1 + lam)), given=ONE_WEIGHT)
+
+
+@proof(
+    claim,
+    r"D(p(\eta)) \leq \rho, \quad \lambda(\eta) (D(p(\eta)) - \rho) = 0",
+    covers="B.3 lambda",
+    faults={"-rho for rho": {"sign": -1}},
+)
+def complementarity(sign: Any = 1) -> Proof:
+    """With lambda(eta) the constraint holds, and with equality if lambda(eta) > 0."""
+    excess = y - n * log(1 + lam) - sign * rho
+    return prove(
+        And(excess <= 0, Eq(lam * excess, 0)),
+        given=[n > 0, lam >= 0, Eq(lam, positive_part(scale(y) - 1))],
+        cases=[scale(y) > 1],
+    )
+
+
+def slackness(by: Argument, point: Point) -> list[Statement]:
+    total, *formulas = setting(point).assumed[FORMULAS]
+    each = use_of_the_ball().at(p=point.p, w=target, eta=point.eta, lam=point.lam)
+    summed = by.summed(by.use(each, *formulas), COORDINATE)
+    met = by.use(complementarity().at(y=point.y, lam=point.lam), *formulas)
+    return [by.algebra(goal, total, summed, met) for goal in L.slackness(point)]
+
+
+@proof(
+    claim,
+    r"\lambda'(\eta) = -\frac{1 + \lambda(\eta)}{n} \sum_i \frac{1}{1 / w_i - \eta}",
+    covers="B.3 lambda slope",
+    faults={"no 1/n": {"exponent": 0}},
+)
+def slope_of_lambda(exponent: Any = 1) -> Proof:
+    """The printed slope of a positive lambda is right, term by term."""
+    chain_rule = scale(y).diff(y) * logarithm(w, eta).diff(eta)
+    goal = Eq(chain_rule, -scale(y) / n**exponent / (1 / w - eta), evaluate=False)
+    return prove(goal, given=[n > 0, w > 0, eta < 1 / w])
+
+
+@proof(
+    claim,
+    r"L(\eta_2) \leq L(\eta) + (\eta_2 - \eta) (1 - \sum_i p_i(\eta))",
+    on=models,
+    covers=("B.3 dual", "B.3 dual slope"),
+    faults={"the slope with the other sign": {"sign": -1}},
+)
+def dual_is_concave(sign: Any = 1) -> Result:
+    """The dual lies below each line of slope 1 - sum p. So the slope falls, and can be bisected."""
+    return L.concave_in_eta(slackness, sign)
+
+
+@proof(
+    claim,
+    r"\sum_i p_i(\eta) = 1 \Rightarrow p(\eta) = \mathrm{argmin}_{u \in \mathcal{P}} B(u, w)",
+    role="result",
+    on=models,
+    covers="(17)",
+    faults={"1% nearer than the nearest": {"factor": 0.99}},
+)
+def projection(factor: Any = 1) -> Result:
+    """Where the slope is 0, p(eta) lies in the set, and no point of the set is nearer to w."""
+    peak = Eq(sum_i(HERE.p), 1)
+    by = L.at_the_peak(peak)
+    return L.projection(by, peak, slackness(by, HERE), factor)
+
+
+add_reference_check(claim, (0.0,))

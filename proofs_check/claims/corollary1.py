@@ -5,108 +5,188 @@ Under the hypotheses of Theorem 1, and at the step that minimises each bound,
     0 < k < 1:  Reg <= sqrt(2 rho T)
     k < 0:      Reg <= sqrt(2 rho C^(1-k) T),  with C = (1 - k)(1 - k rho) / (-k).
 
-The second stays true with the smaller C^-k for C^(1-k), which the appendix does not say.
+The second stays true with the smaller C^-k for C^(1-k), which the appendix does not say. Without C
+it is false.
 """
 
-from math import sqrt
+from collections.abc import Iterator
 from typing import Any
 
-from sympy import Symbol, symbols
-from sympy import sqrt as root
+import numpy as np
+from sympy import Eq, Symbol
 
-from proofs_check import Cases, Claim, Run, at_most
-from proofs_check.claims._games import (
-    ALL_PATHS,
-    INDUCTION,
-    SMALL_RHO,
-    tuned,
+import fast
+from proofs_check import Cases, Claim, Run, prove
+from proofs_check._prover.numerical import Model
+from proofs_check._prover.prove import Proof
+from proofs_check._prover.steps import proof
+from proofs_check._prover.sums import Argument, Result, Setting, mean, sum_t
+from proofs_check.claims import lemma2, lemma3, theorem1
+from proofs_check.claims._algorithm1 import (
+    IN_THE_SET,
+    bound_for_any_step,
+    in_ball,
+    powers,
 )
-from proofs_check.claims._mirror import f
-from proofs_check.claims._regret_steps import best_step, exact_bound
-from proofs_check.regret import adaptive
-
-claim = Claim(
-    r"0 < k < 1: \quad \mathrm{Reg} \leq \sqrt{2 \rho T}",
-    r"k < 0: \quad \mathrm{Reg} \leq \sqrt{2 \rho C^{1-k} T}, \quad "
-    r"C = \frac{(1 - k)(1 - k \rho)}{-k}",
+from proofs_check.claims._final_bounds import Tuning
+from proofs_check.claims._games import ALL_PATHS, INDUCTION, simulated_regret
+from proofs_check.claims._notation import (
+    COORDINATE,
+    PATH,
+    ROUND,
+    Statement,
+    Term,
+    a,
+    f,
+    k,
+    m,
+    n,
+    p,
+    p_t,
+    rho,
+    x,
 )
+from proofs_check.claims._regret_steps import at_the_best_step
+from proofs_check.claims.theorem1 import SUM_IS_ONE
+from proofs_check.regret import Player
+
+ABOVE_ZERO = r"0 < k < 1: \quad \mathrm{Reg} \leq \sqrt{2 \rho T}"
+PRINTED = r"k < 0: \quad \mathrm{Reg} \leq \sqrt{2 \rho C^{1-k} T}"
+SHARPENED = r"k < 0: \quad \mathrm{Reg} \leq \sqrt{2 \rho C^{-k} T}"
+claim = Claim(ABOVE_ZERO, PRINTED + r", \quad C = \frac{(1 - k)(1 - k \rho)}{-k}", section="A.4")
+
+C = Symbol("C", real=True)
+CEILING = (1 - k) * (1 - k * rho) / -k
+PRINTED_V, SHARPENED_V = C ** (1 - k), C**-k
 
 
-def ceiling(k: Any, rho: Any) -> Any:
-    return (1 - k) * (1 - k * rho) / -k
+def constants(player: Player) -> dict[Term, float]:
+    return {m: 1, C: Model({k: player.k, rho: player.rho})(CEILING)}
 
 
-@claim.step(r"k < 0: \quad n p_i \leq C", faults={"C 0.1% too small": {"factor": 0.999}})
-def weights_are_bounded(run: Run, factor: float = 1.0) -> Cases:
-    """For k < 0 no weight exceeds C / n, even if it alone uses all of rho."""
-    yield from run.search(
-        lambda k, q: (q, factor * ceiling(k, f(q, k))), k=(-10, -0.01), q=(1e-2, 1e4)
+def games(run: Run, V: Term = 1) -> Iterator[Model]:
+    for index in (0.25, 0.75) if V == 1 else (-0.5, -3.0):
+        yield from Tuning(V, constants).small_games(run, index, 2)
+
+
+def from_theorem1(by: Argument, V: Term, small_sum: Statement) -> Result:
+    """Theorem 1 has m = 1 here. Put into it that sum p^(1-k) <= V n^k."""
+    return by.result(
+        bound_for_any_step(k, V),
+        by.use(theorem1.theorem()),
+        (a / 2 * mean(sum_t(powers(k))), Eq(m, 1)),
+        (a / 2, by.summed(small_sum, ROUND, PATH)),
     )
 
 
-@claim.step(
-    r"k < 0: \quad \sum_i p_i^{1-k} \leq n^k C^{-k} \leq n^k C^{1-k}",
-    faults={"C^(-k-1)": {"less": 1}},
+def setting(*ranges: Statement) -> Setting:
+    return Setting([*ranges, Eq(m, 1)]) | theorem1.simplex_set(k)
+
+
+@proof(
+    claim,
+    r"0 < k < 1: \quad p^{1-k} \leq n^{k-1} (1 + (1 - k)(n p - 1))",
+    covers="A.4 Hoelder",
+    faults={"0.999 of the bound": {"factor": 0.999}},
 )
-def power_sum_below_zero(run: Run, less: int = 0) -> Cases:
-    """The sum is a p-average of p_i^-k, so the largest weight bounds it."""
-
-    def sides(k: Any, x: Any, y: Any) -> tuple[Any, Any]:
-        p = [weight / (1 + x + y) for weight in (1, x, y)]
-        return sum(weight ** (1 - k) for weight in p), 3**k * (3 * max(p)) ** (-k - less)
-
-    yield from run.search(sides, k=(-10, -0.01), x=(1e-2, 1), y=(1e-2, 1))
+def hoelder(factor: Any = 1) -> Proof:
+    """The power is below its tangent at 1/n. Summed, this is Hoelder's inequality."""
+    tangent = n ** (k - 1) * (1 + (1 - k) * (n * p - 1))
+    given = [k > 0, k < 1, n > 0, p > 0]
+    return prove(p ** (1 - k) <= factor * tangent, given=given, taylor=(p, 1 / n, 2))
 
 
-@claim.step(r"0 < k < 1: \quad \sum_i p_i^{1-k} \leq n^k", faults={"0.999 n^k": {"factor": 0.999}})
-def hoelder(run: Run, factor: float = 1.0) -> Cases:
-    """Hoelder's inequality, which is an equality at uniform weights."""
+@proof(claim, ABOVE_ZERO, role="result", on=games, faults={"0.99 of the bound": {"factor": 0.99}})
+def above_zero(factor: Any = 1) -> Result:
+    """For 0 < k < 1, the sum of p^(1-k) is therefore at most n^k."""
+    by = Argument(setting(k > 0, k < 1))
+    tangents = by.summed(by.use(hoelder().at(p=p_t)), COORDINATE)
+    small_sum = by.have(powers(k) <= n**k, tangents, (n**k * (1 - k), SUM_IS_ONE))
+    return at_the_best_step(from_theorem1(by, 1, small_sum), k, 1, factor)
 
-    def sides(k: Any, x: Any, y: Any) -> tuple[Any, Any]:
-        return sum((weight / (1 + x + y)) ** (1 - k) for weight in (1, x, y)), factor * 3**k
 
-    yield from run.search(sides, k=(0.01, 0.99), x=(1e-3, 1), y=(1e-3, 1))
-
-
-@claim.step(
-    r"\min_a \left( \frac{n^{-k} \rho}{a} + \frac{a}{2} n^k V T \right) = \sqrt{2 \rho V T}",
-    faults={"a step without its 2": {"two": 1}},
+@proof(
+    claim,
+    r"k < 0, \; f_k(x) \leq \rho \Rightarrow x \leq C",
+    covers="A.4 constraint",
+    faults={"C 0.1% too small": {"factor": 0.999}},
 )
-def tuning(run: Run, two: int = 2) -> Cases:
-    """Theorem 1's bound is least at a = n^-k sqrt(2 rho / (V T)), with V = 1 or a power of C."""
-    k, (n, rho, V, T) = Symbol("k", real=True), symbols("n rho V T", positive=True)
-    a = n**-k * root(two * rho / (V * T))
-    yield from best_step(n**-k * rho, n**k * V * T / 2, a, root(2 * rho * V * T))
+def weights_are_bounded(factor: Any = 1) -> Proof:
+    """For k < 0 no weight exceeds C / n, even if it alone uses all of rho."""
+    return prove(x <= factor * C, given=[k < 0, x > 0, f(x, k) <= rho, Eq(C, CEILING)])
 
 
-@claim.step(role="result", by=ALL_PATHS)
-def corollary_exactly(run: Run) -> Cases:
-    """The bound for 0 < k < 1, for small n and T."""
-    for k in (0.25, 0.75):
-        yield from exact_bound(run, k, games=3)
+BELOW_ZERO = setting(k < 0, C >= 1) | Setting(
+    assumed={IN_THE_SET: [in_ball(p_t, k)], "the definition of C": [Eq(C, CEILING)]}
+)
 
 
-def against_adaptive_losses(run: Run, k: float, variance: float, factor: float) -> Cases:
-    steps = run.effort(300, 5000)
-    player = tuned(2, k, SMALL_RHO, steps, variance)
-    bound = factor * sqrt(2 * SMALL_RHO * variance * steps)
-    yield at_most(adaptive(player, steps)[0], bound, T=steps, **player.inputs)
+def below_zero(V: Term) -> Result:
+    """The sum of p^(1-k) is the p-average of p^-k, and each term of the ball's sum is >= 0."""
+    by = Argument(BELOW_ZERO)
+    nonnegative = by.have(f(n * p_t, k) >= 0, by.use(lemma2.convexity(k).at(p=n * p_t, w=1)))
+    alone = by.have(f(n * p_t, k) <= rho, by.one_term(nonnegative), in_ball(p_t, k))
+    ceiling = by.use(weights_are_bounded().at(x=n * p_t), alone, Eq(C, CEILING))
+    largest = by.use(lemma3.powers_are_monotone().at(x=C, y=n * p_t, m=-k), ceiling)
+    term = by.have(p_t ** (1 - k) <= n**k * C**-k * p_t, (n**k * p_t, largest))
+    small_sum = by.have(
+        powers(k) <= V * n**k, by.summed(term, COORDINATE), (n**k * C**-k, SUM_IS_ONE)
+    )
+    return at_the_best_step(from_theorem1(by, V, small_sum), k, V)
 
 
-@claim.step(role="result", by=INDUCTION, plot="k", faults={"0.7 of the bound": {"factor": 0.7}})
-def corollary_adaptively(run: Run, factor: float = 1.0) -> Cases:
-    """Both bounds, against the worst adaptive losses at n = 2."""
-    for k in (0.75, 0.5, 0.25, -0.25, -0.5, -1.0, -2.0, -3.0):
-        variance = 1.0 if k > 0 else ceiling(k, SMALL_RHO) ** (1 - k)
-        yield from against_adaptive_losses(run, k, variance, factor)
+NO_C = {"C deleted": {"V": 1}}
+
+
+@proof(
+    claim,
+    PRINTED,
+    role="result",
+    on=lambda run: games(run, PRINTED_V),
+    covers="A.4 regret",
+    faults=NO_C,
+)
+def printed(V: Term = PRINTED_V) -> Result:
+    """For k < 0, the sum of p^(1-k) is therefore at most n^k C^(1-k)."""
+    return below_zero(V)
+
+
+@proof(claim, SHARPENED, role="result", on=lambda run: games(run, SHARPENED_V), faults=NO_C)
+def sharpened(V: Term = SHARPENED_V) -> Result:
+    """It is even at most n^k C^-k, because the weights sum to 1."""
+    return below_zero(V)
 
 
 @claim.step(
-    r"k < 0: \quad \mathrm{Reg} \leq \sqrt{2 \rho C^{-k} T}",
+    r"\mathrm{Reg} \leq \sqrt{2 \rho V T}",
+    role="result",
     by=INDUCTION,
-    faults={"half the bound": {"factor": 0.5}},
+    plot="k",
+    cross_check=True,
+    faults={"0.7 of the bound": {"factor": 0.7}},
 )
-def sharpened(run: Run, factor: float = 1.0) -> Cases:
-    """The bound for k < 0 with the smaller constant."""
-    for k in (-0.25, -1.0, -3.0):
-        yield from against_adaptive_losses(run, k, ceiling(k, SMALL_RHO) ** -k, factor)
+def corollary_adaptively(run: Run, factor: float = 1.0) -> Cases:
+    """The three bounds, against the worst adaptive losses at n = 2."""
+    for index in (0.75, 0.5, 0.25, -0.25, -1.0, -3.0):
+        for V in (1,) if index > 0 else (PRINTED_V, SHARPENED_V):
+            yield from Tuning(V, constants).adaptively(index, run.effort(300, 5000), factor)
+
+
+@claim.step(SHARPENED, by=ALL_PATHS, cross_check=True, faults=NO_C)
+def large_ball(run: Run, V: Term = SHARPENED_V) -> Cases:
+    """In a large ball the sum of p^(1-k) needs C, and so does the bound.
+
+    The second takes `--thorough`: its losses knock two heavy weights down whenever they near their
+    best values.
+    """
+    tuning = Tuning(V, constants)
+    if run.thorough:
+        player, heavy = tuning.player(6, -10.0, 0.3, 4000), np.arange(6) < 2
+        best = fast.worst_case(1.0 * heavy, **player.ball)
+
+        def losses(past: Any) -> Any:
+            return 1.0 * (heavy & (past[-1].next_p < 0.96 * best) if past else heavy)
+
+        yield from tuning.compare(simulated_regret(run, player, losses, 4000), player, 4000)
+    game = tuning.game(Player(3, -3.0, rho=2.0, a=20.0), [1.0, 0.0, 0.0], 3)
+    yield game.compare(powers(k) <= V * n**k)

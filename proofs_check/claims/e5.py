@@ -14,8 +14,8 @@ import numpy as np
 
 from fast.internal.trees import algorithm_4_shrink, build
 from proofs_check import Cases, Claim, Run, at_most, close
+from proofs_check.claims import e6
 from proofs_check.claims._trees import REAL_TREE
-from proofs_check.claims.b4 import above_floor, expression_19
 
 claim = Claim(
     r"\alpha = \frac{\delta - n w}{1 - n w} \in (0, 1] \quad \mathrm{needs} \; n w < \delta",
@@ -27,7 +27,7 @@ ALPHA = Fraction(2, 3)
 
 
 def g(alpha: Fraction) -> Any:
-    return expression_19(above_floor(W, DELTA, alpha), Fraction(2), DELTA, RHO, alpha)
+    return e6.g(W, DELTA, RHO, alpha)
 
 
 def bisect(moves_alpha: bool) -> tuple[Fraction, Fraction]:

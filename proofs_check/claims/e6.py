@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims.b4 import above_floor, expression_19
+from proofs_check.claims.b4 import expression_19
 
 claim = Claim(r"(19) = \frac{D(p(\alpha)) - \rho}{n^2 (1 - \alpha)^2}", section="B.4")
 
@@ -19,7 +19,10 @@ ALPHAS = Fraction(0), Fraction(1, 4), Fraction(1, 2)
 
 
 def g(w: list[Fraction], delta: Fraction, rho: Fraction, alpha: Fraction, two: int = 2) -> Any:
-    return expression_19(above_floor(w, delta, alpha), Fraction(len(w)), delta, rho, alpha, two)
+    n = Fraction(len(w))
+    above = [x for x in w if (1 - alpha) * x + alpha / n >= delta / n]
+    count, total, squares = (Fraction(sum(x**power for x in above)) for power in range(3))
+    return expression_19(count, total, squares, n, delta, rho, alpha, two)
 
 
 @claim.step(

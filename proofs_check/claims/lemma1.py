@@ -1,178 +1,225 @@
 """Lemma 1: the saddle-point gap is at most the two players' regrets.
 
 Let each l_i be convex with subgradient g_i, let S_t = sum p_t, and let x take mirror steps of size
-a_x with S_t g_I. For every fixed x and p, the averages xbar and pbar satisfy
+a_x with S_t g_I. For every fixed x and u, the averages xbar and pbar satisfy
 
-    T E[p . l(xbar) - pbar . l(x)] <= B_x(x, x_1) / a_x + (a_x / 2) sum_t E S_t^2 |g_I|^2 + Reg,
+    T E[u . l(xbar) - pbar . l(x)] <= B_x(x, x_1) / a_x + (a_x / 2) sum_t E S_t^2 |g_I|^2 + Reg,
 
-where Reg = sum_t E l(x_t) . (p - p_t). The appendix has S = 1; the relaxed set needs the factor.
+where Reg = sum_t E l(x_t) . (u - p_t). The appendix has S = 1; the relaxed set needs the factor.
 """
 
-from functools import partial
-from itertools import product
-from math import sqrt
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from mpmath import mp
-from scipy.optimize import minimize
-from sympy import symbols
+from sympy import Eq, S
 
-import fast
-from fast.internal import Vector
-from proofs_check import Cases, Claim, Run, at_most, identity, mean_at_most
-from proofs_check.claims._games import (
-    ALL_PATHS,
+from proofs_check import Cases, Claim, Run, close, prove
+from proofs_check._prover.prove import Proof
+from proofs_check._prover.steps import proof
+from proofs_check._prover.sums import Argument, Result, Setting, mean, sum_i, sum_t
+from proofs_check.claims._algorithm1 import DRAW, REGRET, draw_law
+from proofs_check.claims._descents import (
+    a_x,
+    descent,
+    descents,
+    direction,
+    distance,
+    games,
+    loss_at_mean,
+    loss_at_x,
+    norm,
+    slope,
+    steps_of_x,
+    x_after,
+    x_before,
+    x_fixed,
 )
-from proofs_check.claims._mirror import KS, bregman
-from proofs_check.regret import Player, Round, all_paths
+from proofs_check.claims._games import ALL_PATHS, Unweighted
+from proofs_check.claims._notation import (
+    COORDINATE,
+    HALF,
+    PATH,
+    ROUND,
+    Statement,
+    T,
+    Term,
+    bregman,
+    comparator,
+    drawn,
+    loss,
+    m,
+    mass,
+    p,
+    p_t,
+    r,
+)
+from proofs_check.claims._saddle import add_saddle_problem
+from proofs_check.claims.lemma2 import ascent
 
-claim = Claim(
-    r"T \, \mathbb{E} [p \cdot \ell(\bar x) - \bar p \cdot \ell(x)] \leq \frac{B_x(x, x_1)}{a_x} "
+FORMULA = (
+    r"T \, \mathbb{E} [u \cdot \ell(\bar x) - \bar p \cdot \ell(x)] \leq \frac{B_x(x, x_1)}{a_x} "
     r"+ \frac{a_x}{2} \sum_t \mathbb{E} \, S_t^2 \| g_{I_t} \|_*^2 + \mathrm{Reg}"
 )
+claim = Claim(FORMULA, section="A.1")
+
+STEP = r"g \cdot (x_t - x) + B_x(x, x_{t+1}) \leq B_x(x, x_t) + \| g \|_%s^2 / 2"
+OPTIMAL = "first-order optimality of each mirror step"
+THIS_STEP = {"u": x_fixed, "p": x_before, "r": x_after, "g": direction}
 
 
-@claim.step(
-    r"T [p \cdot \ell(\bar x) - \bar p \cdot \ell(x)] \leq \sum_t \ell(x_t) \cdot (p - p_t) "
+def euclidean(u: Term, p: Term, r: Term, g: Term) -> tuple[Term, Term]:
+    """In one coordinate of x: what a step from p to r loses to u, and its objective's slope."""
+    return g * (p - u) + (u - r) ** 2 / 2 - (u - p) ** 2 / 2, (p - g - r) * (u - r)
+
+
+def entropic(u: Term, p: Term, r: Term, g: Term) -> tuple[Term, Term]:
+    return g * (p - u) + bregman(u, r, 1) - bregman(u, p, 1), ascent(u, p, r, -g, 1)
+
+
+@proof(
+    claim,
+    STEP % "2",
+    on=lambda run: steps_of_x(run, "ball"),
+    covers="A.1 mirror descent",
+    faults={"0.499 for 1/2": {"half": 0.499}},
+)
+def euclidean_step(half: Any = HALF) -> Result:
+    """A Euclidean step of x on any convex set, in any dimension. The step size is part of g."""
+    lost, rise = euclidean(**THIS_STEP)
+    by = Argument(Setting(assumed={OPTIMAL: [sum_i(rise) <= 0]}))
+    each = by.algebra(lost <= half * direction**2 + rise)
+    goal = sum_i(lost) <= half * sum_i(direction**2)
+    return by.result(goal, by.summed(each, COORDINATE), sum_i(rise) <= 0)
+
+
+@proof(
+    claim,
+    r"\frac{3 (r - p)^2}{2 r + 4 p} \leq r \log(r / p) - r + p",
+    faults={"3.01 for 3": {"three": 3.01}},
+)
+def pinsker(three: Any = 3) -> Proof:
+    """The inequality in one coordinate from which Pinsker's follows."""
+    goal = three * (r - p) ** 2 / (2 * r + 4 * p) <= bregman(r, p, 1)
+    return prove(goal, given=[p > 0, r > 0], taylor=(r, p, 2))
+
+
+@proof(
+    claim,
+    STEP % r"\infty",
+    on=lambda run: steps_of_x(run, "simplex"),
+    covers="A.1 mirror descent",
+    faults={"0.499 for 1/2": {"half": 0.499}},
+)
+def entropic_step(half: Any = HALF) -> Result:
+    """An entropic step of x on the simplex, in any dimension. m bounds each entry of g."""
+    (lost, rise), ones = entropic(**THIS_STEP), [Eq(sum_i(x), 1) for x in (x_after, x_before)]
+    ranges = [x_fixed >= 0, x_before > 0, x_after > 0, direction**2 <= m**2]
+    by = Argument(Setting(ranges, {OPTIMAL: [sum_i(rise) <= 0], "x stays on the simplex": ones}))
+    share = (x_after + 2 * x_before) / 6
+    each = by.have(
+        lost <= m**2 * share + rise,
+        by.use(pinsker().at(p=x_before, r=x_after)),
+        (share, direction**2 <= m**2),
+    )
+    facts = by.summed(each, COORDINATE), sum_i(rise) <= 0, (m**2 / 6, ones[0]), (m**2 / 3, ones[1])
+    return by.result(sum_i(lost) <= half * m**2, *facts)
+
+
+GAP = sum_i(T * comparator * loss_at_mean - sum_t(p_t) * loss_at_x)  # T times the gap
+SUBGRADIENT, JENSEN = loss - slope <= loss_at_x, T * loss_at_mean <= sum_t(loss)
+CONVEX = Setting(
+    [comparator >= 0, p_t >= 0],
+    {"the losses are convex: the subgradient inequality, and Jensen's": [SUBGRADIENT, JENSEN]},
+)
+
+
+@proof(
+    claim,
+    r"T [u \cdot \ell(\bar x) - \bar p \cdot \ell(x)] \leq \sum_t \ell(x_t) \cdot (u - p_t) "
     r"+ p_t^\top g(x_t) (x_t - x)",
-    faults={"x - x_t for x_t - x": {"sign": -1}, "concave losses": {"bend": -1}},
+    on=games,
+    covers="(12)",
+    faults={"x - x_t for x_t - x": {"sign": -1}},
 )
-def convexity(run: Run, sign: int = 1, bend: int = 1) -> Cases:
-    """(12): Jensen's inequality at xbar, and the subgradient inequality at each x_t.
-
-    One loss stands for all, since both sides are linear in the weights. T is 2.
-    """
-
-    def sides(x: Any, x1: Any, x2: Any, p1: Any, p2: Any, curve: Any) -> tuple[Any, Any]:
-        def loss(at: Any) -> Any:
-            return 2 + at + bend * curve * at**2
-
-        left = 2 * loss((x1 + x2) / 2) - (p1 + p2) * loss(x)
-        return left, sum(
-            loss(x_t) * (1 - p_t) + sign * p_t * (1 + 2 * bend * curve * x_t) * (x_t - x)
-            for x_t, p_t in ((x1, p1), (x2, p2))
-        )
-
-    points = dict.fromkeys(("x", "x1", "x2"), (-1.0, 1.0))
-    yield from run.search(sides, **points, p1=(0, 1), p2=(0, 1), curve=(1e-6, 1))
+def convexity(sign: Any = 1) -> Result:
+    """(12): Jensen's inequality at xbar, and the subgradient inequality at each x_t."""
+    by, term = Argument(CONVEX), loss * (comparator - p_t) + sign * p_t * slope
+    at_mean = by.have(comparator * JENSEN.lhs <= comparator * JENSEN.rhs, (comparator, JENSEN))
+    at_x = by.have(p_t * SUBGRADIENT.lhs <= p_t * loss_at_x, (p_t, SUBGRADIENT))
+    return by.result(
+        sum_t(sum_i(term)) >= GAP,
+        by.summed(at_mean, COORDINATE),
+        by.summed(at_x, ROUND, COORDINATE),
+        by.exchange(COORDINATE, ROUND, term),
+    )
 
 
-@claim.step(r"\mathbb{E} \, S g_I = \sum_i p_i g_i", faults={"no factor S": {"power": 0}})
-def unbiased_gradient(run: Run, power: int = 1) -> Cases:
-    """I is drawn with probability p_I / S, so S g_I is unbiased."""
-    p, g = symbols("p1:4", positive=True), symbols("g1:4", real=True)
-    mean = sum(p_i / sum(p) * sum(p) ** power * g_i for p_i, g_i in zip(p, g, strict=True))
-    yield identity(mean, sum(p_i * g_i for p_i, g_i in zip(p, g, strict=True)))
+def at_round(t: Term) -> Term:
+    return distance.xreplace({ROUND: S(t)})
 
 
-@claim.step(
-    r"a_x g \cdot (x_t - x) + B_x(x, x_{t+1}) \leq B_x(x, x_t) + a_x^2 \| g \|_*^2 / 2",
-    faults={"0.499 for 1/2": {"half": 0.499}, "an ascent": {"sign": -1}},
-)
-def mirror_descent(run: Run, half: float = 0.5, sign: int = 1) -> Cases:
-    """One step of x telescopes: Euclidean on [-1, 1], and entropic on the simplex."""
-
-    def euclidean(x: Any, x_t: Any, g: Any) -> tuple[Any, Any]:
-        after = min(max(x_t - sign * g, -1), 1)
-        return g * (x_t - x) + (x - after) ** 2 / 2, (x - x_t) ** 2 / 2 + half * g**2
-
-    def entropic(x: Any, x_t: Any, g: Any) -> tuple[Any, Any]:
-        """The points are (x, 1 - x), and the gradient is (g, -g)."""
-        after = 1 / (1 + (1 - x_t) / x_t * mp.exp(2 * sign * g))
-        before, later = (bregman(x, y, 1) + bregman(1 - x, 1 - y, 1) for y in (x_t, after))
-        return 2 * g * (x_t - x) + later, before + half * g**2
-
-    yield from run.search(euclidean, x=(-1, 1), x_t=(-1, 1), g=(-2, 2))
-    yield from run.search(entropic, x=(0.02, 0.98), x_t=(0.02, 0.98), g=(-2, 2))
+def allowance(factor: Any = 1) -> Term:
+    """The x-player's part of the bound."""
+    return factor * (mean(at_round(1)) / a_x + a_x / 2 * mean(sum_t(mass**2 * norm**2)))
 
 
-def exact_sides(player: Player, losses: Vector, x: float, a_x: float, T: int) -> tuple[Any, Any]:
-    """The gap less Reg, and the rest of the bound. Row i of `losses` is a quadratic in x."""
-
-    def loss(at: float) -> Vector:
-        return losses @ [at**2, at, 1]
-
-    def walk(path: tuple[Round, ...]) -> Vector:
-        """x_1 = 0 to x_(t+1), by Euclidean steps."""
-        points = [0.0]
-        for now in path:
-            slope = losses[now.drawn[0]] @ [2 * points[-1], 1, 0]
-            points.append(points[-1] - a_x * now.p.sum() * slope)
-        return np.array(points)
-
-    paths = all_paths(player, lambda path: loss(walk(path)[-1]), T)
-    p, gap, squares = fast.worst_case(loss(x), **player.ball), 0.0, 0.0
-    for probability, path in paths:
-        points, mean_p = walk(path), np.mean([now.p for now in path], axis=0)
-        gap += probability * T * float(p @ loss(points[:-1].mean()) - mean_p @ loss(x))
-        squares += probability * np.sum((np.diff(points) / a_x) ** 2)
-    return gap - paths.regret(p), x**2 / (2 * a_x) + a_x / 2 * squares
+def bound(factor: Any = 1) -> Statement:
+    return mean(GAP) - REGRET <= allowance(factor)
 
 
-@claim.step(role="result", by=ALL_PATHS, faults={"the bound 0.1% too small": {"factor": 0.999}})
+TOO_SMALL = {"the bound 0.1% too small": {"factor": 0.999}}
+
+
+@proof(claim, FORMULA, role="result", on=games, covers="A.1 unbiased", faults=TOO_SMALL)
+def lemma(factor: Any = 1) -> Result:
+    """S g_I is unbiased, and the steps of x telescope."""
+    lost = a_x * sum_i(mass * drawn * slope) + at_round(ROUND + 1) - distance
+    step, end, unbiased = (
+        lost <= (a_x * mass * norm) ** 2 / 2,
+        at_round(T + 1) >= 0,
+        draw_law(slope),
+    )
+    mirror = "the mirror step of x, proved above for the Euclidean and the entropic one"
+    by = Argument(CONVEX | Setting([a_x > 0, end], {DRAW: [unbiased], mirror: [step]}))
+    return by.result(
+        bound(factor),
+        by.summed(by.use(convexity()), PATH),
+        (-1, unbiased),
+        (1 / a_x, by.summed(step, ROUND, PATH)),
+        (1 / a_x, by.summed(by.telescope(distance), PATH)),
+        (1 / a_x, by.summed(end, PATH)),
+    )
+
+
+@claim.step(FORMULA, role="result", by=ALL_PATHS, cross_check=True, faults=TOO_SMALL)
 def lemma_exactly(run: Run, factor: float = 1.0) -> Cases:
     """The lemma for small n and T, with Reg moved to the left.
 
     It is an equality for linear losses of one slope, on the simplex set, with x = x_(T+1).
     """
-    T, a_x = run.effort(4, 7), 0.25
-    games = [(Player(2, 1.0, 0.1, 0.5), np.array([[0, 0.2, 0.3], [0, 0.2, 0.6]]), -T * a_x * 0.2)]
-    for k, delta, _ in product(KS, (None, 0.3), range(run.effort(1, 10))):
-        player = Player(2, k, run.rng.uniform(0.01, 1), 0.2 * 2 ** (1 - k), delta=delta)
-        losses = run.rng.uniform((0, -0.5, 0), (0.3, 0.5, 0.5), (2, 3))
-        games.append((player, losses, run.rng.uniform(-0.5, 0.5)))
-    for player, losses, x in games:
-        left, right = exact_sides(player, losses, x, a_x, T)
-        yield at_most(left, factor * right, quadratics=losses, x=x, a_x=a_x, T=T, **player.inputs)
-
-
-def distances(points: Vector, x: Vector) -> Vector:
-    """Half the distance to each point: in the unit disc, a loss in [0, 1] with |g| = 1/2."""
-    return np.asarray(np.linalg.norm(x - points, axis=-1) / 2)
+    yield from (game.compare(bound(factor)) for game in games(run))
 
 
 @claim.step(
-    role="result",
+    r"p_{t+1} = \mathrm{step}(p_t, a \hat\ell_t), \quad x_{t+1} = \mathrm{step}(x_t, a_x S_t g_I)",
     by="fast.bandit_mirror_descent",
-    faults={"the subgradient's sign flipped": {"sign": -1}},
+    cross_check=True,
+    faults={
+        "the adversary frozen": {"change": lambda player: replace(player, a=1e-12)},
+        "no importance weight": {"change": Unweighted.like},
+    },
 )
-def real_saddle_problem(run: Run, sign: int = 1) -> Cases:
-    """Algorithm 1 finds the robust geometric median of points in a disc, within the bound.
+def same_paths(run: Run, change: Any = lambda player: player) -> Cases:
+    """`fast.bandit_mirror_descent` follows the paths on which the lemma was evaluated."""
+    for problem in descents(run):
+        game = problem._replace(player=change(problem.player)).game()
+        for _ in range(run.effort(2, 20)):
+            draws, weights, losses = descent(problem, run.rng)
+            distances = np.abs(game.values[drawn].argmax(axis=2) - draws).sum(axis=1)
+            path = int(distances.argmin())
+            expected = np.hstack([game.values[p_t][path, 1:], game.values[loss][path]])
+            yield close(np.hstack([weights, losses]), expected, 1e-9, draws=draws, **game.inputs)
 
-    (x, p) is the saddle point. Reg <= sqrt(2 rho V T) by Theorems 2 to 4, and S <= V.
-    """
-    n, T = run.effort((20, 1000), (200, 20_000))
-    points, rho = run.rng.uniform(0, 0.7, (n, 2)) ** 2, n / 20
-    start, a_x = np.array([-0.6, -0.6]), 2 / sqrt(T)
 
-    def oracle(i: int, x: Vector) -> tuple[float, Vector]:
-        distance = float(np.hypot(*(x - points[i])))
-        return distance / 2, sign * (x - points[i]) / (2 * distance)
-
-    def risk(ball: dict[str, Any], x: Vector) -> float:
-        return float(fast.worst_case(distances(points, x), **ball) @ distances(points, x))
-
-    def gap(ball: dict[str, Any], x: Vector, p: Vector, rng: np.random.Generator) -> float:
-        mean = fast.bandit_mirror_descent(
-            oracle,
-            start,
-            n,
-            steps=T,
-            max_norm=1,
-            step_x=a_x,
-            average_weights=True,
-            seed=rng,
-            **ball,
-        )
-        assert mean.weights is not None
-        return float(T * (p @ distances(points, mean.x) - mean.weights @ distances(points, x)))
-
-    for k, delta, V in ((1.0, None, 1.0), (2.0, 0.5, 1 + sqrt(2 * rho / n))):
-        a_p = n**-k * sqrt(2 * rho / (V * T))
-        ball: dict[str, Any] = {"rho": rho, "k": k, "delta": delta}
-        x = minimize(partial(risk, ball), points.mean(axis=0), method="Nelder-Mead").x
-        p = fast.worst_case(distances(points, x), **ball)
-        gaps = run.repeat(partial(gap, ball | {"step_p": a_p}, x, p), 10)
-        bound = np.sum((x - start) ** 2) / (2 * a_x) + a_x * T * V**2 / 8 + sqrt(2 * rho * V * T)
-        yield mean_at_most(gaps, bound, n=n, T=T, **ball)
+add_saddle_problem(claim)

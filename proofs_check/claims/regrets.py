@@ -26,7 +26,7 @@ class Steady(Player):
     """Whatever it draws, its first weight gains a. So its regret is not random."""
 
     def gain(self, p: Vector, drawn: tuple[int, ...], losses: Vector) -> Vector:
-        return self.a * (np.arange(self.n) == 0)
+        return np.where(np.arange(self.n) == 0, self.a, 0.0)
 
 
 @claim.step(

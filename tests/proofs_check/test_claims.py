@@ -19,7 +19,7 @@ COUNTEREXAMPLES = {
     "e6": ("printed", 0.075, 1 / 30),
     "gap": ("chosen_afterwards", 2.331, 2),
 }
-FAIL_AS_PRINTED = ["algorithm2", "algorithm4", "algorithm5", "e1", "e2", "e3", "e4", "e5", "e6"]
+FAIL_AS_PRINTED = {"theorem1", "algorithm2", "algorithm4", "algorithm5", *COUNTEREXAMPLES} - {"gap"}
 LEAST_TIGHTNESS = dict.fromkeys(("lemma1", "lemma2", "lemma3", "series"), 0.9999) | dict.fromkeys(
     ("theorem1", "corollary1", "theorem2", "theorem3", "theorem4"), 0.7
 )
