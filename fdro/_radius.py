@@ -51,7 +51,7 @@ def resolve_rho(
     if radius is None:
         rho = rho_for_level(DEFAULT_LEVEL) if rho is None else checked_rho(rho)
         if counts is not None and rho > 0:
-            warn_if_normalised(float(counts.sum()), np.count_nonzero(counts))
+            warn_if_normalised(float(counts.sum()), int(np.count_nonzero(counts)))
         return rho
     if rho is not None:
         raise ValueError("give rho or radius (= rho / n), not both")

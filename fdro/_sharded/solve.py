@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,6 +23,7 @@ BARRIER_SHARE, KINK_SHARE = 0.05, 0.3
 FIRST_WIDTH = 0.05  # of the best constant's mean loss: the subsample has many rows in that band
 NARROWING = 4  # a quarter of the rows in the band stay in it, so the Hessian still holds
 SAME_VALUE = 1e-14  # relative: the rounding of F's sums
+CROSSING_PASSES = 8  # a row that crossed a kink is held for this many passes, to bound the memory
 PATIENCE = 10  # passes in a row that neither lower F nor close the gap
 
 
@@ -58,7 +60,8 @@ class ShardedNewton:
         self._subsample, self._storable, self._tol = subsample, storable, tol
         self._scale = problem.constant_loss or 1.0
         self._width = FIRST_WIDTH * self._scale
-        self._held = subsample.take(slice(0))
+        self._hardest = self._held = subsample.take(slice(0))
+        self._crossing: deque[Table] = deque(maxlen=CROSSING_PASSES)
         self._base: Visit | None = None  # the last point that was accepted
         self._length = 1.0  # the share of the next step that is taken
         self._converged = False
@@ -107,8 +110,10 @@ class ShardedNewton:
         accepted = usable and gain >= -SAME_VALUE * abs(before)
         if accepted:
             self._base, self._length = visit, min(1.0, 2 * self._length)
-            self._held = self._held.take(largest(difficulties, 2 * HARDEST))
-        self._held = Table.join([self._held, sums.hardest])
+            self._hardest = self._hardest.take(largest(difficulties, 2 * HARDEST))
+        self._hardest = Table.join([self._hardest, sums.hardest.table])
+        self._crossing.append(sums.crossing.table)
+        self._held = Table.join([self._hardest, *self._crossing])
         if self._base is None:
             self._plan_from_subsample(visit.sweep.settings, point[:ETA])
         else:
@@ -116,12 +121,13 @@ class ShardedNewton:
         return gain if accepted else 0.0
 
     def _visit_trial(self) -> tuple[Visit, Vector]:
-        """One pass. Also returns the difficulty of the rows that are held."""
+        """One pass. Also returns the difficulty there of the hardest rows so far."""
         settings = self._surrogate.settings._replace(width=self._width)
         point = self._storable(self._trial)
-        difficulties = Terms(settings, self._held, point).difficulty()
+        difficulties = Terms(settings, self._hardest, point).difficulty()
         threshold = np.sort(difficulties)[-HARDEST] if difficulties.size >= HARDEST else -math.inf
-        sweep = Sweep(self._read, settings, point, threshold)
+        previous = self._base.sweep.point if self._base else point
+        sweep = Sweep(self._read, settings, point, previous, threshold)
         sums = self._blocks.reduce(sweep, merge)
         self.passes += 1
         risk = point[LAMBDA] * settings.radius + point[ETA] + sums.exact + sums.lowered_by

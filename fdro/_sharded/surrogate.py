@@ -23,6 +23,7 @@ from fdro._sharded.terms import ETA, LAMBDA, Settings, Taylor, Terms
 
 STEPS = 50  # of Newton's method at one accuracy; about five are usual
 ROUGHEST, TIGHTENING = 1e-2, 30  # the first accuracy, and the factor from each to the next
+STEEPEST = 1e300  # stands for the slope outside the domain, as the root finder needs a number
 SHORTEST_STEP = 1e-30  # a singular Hessian lengthens a step by 1e15 or so, and no more
 
 
@@ -76,7 +77,7 @@ class Surrogate:
 
     @property
     def _penalised(self) -> NDArray[np.bool_]:
-        return np.less(np.arange(self.centre.size), self.problem.design.features)
+        return np.asarray(np.arange(self.centre.size) < self.problem.design.features)
 
     def _rest_at(self, point: Vector) -> Taylor:
         (value, gradient, hessian), change = self.rest, point - self.centre
@@ -94,7 +95,7 @@ class Surrogate:
         for _ in range(STEPS):
             held = Terms(self.settings, self.held, point).taylor()
             parts = held, self._rest_at(point), self.outside_the_sum(point)
-            value, gradient, hessian = Taylor.total(parts)
+            _, gradient, hessian = Taylor.total(parts)
             solver_with = partial(self._solver, hessian)
             if self.problem.max_norm is None:
                 step = solver_with(0.0)(-gradient)
@@ -102,25 +103,30 @@ class Surrogate:
                 ball = self._penalised, self.problem.max_norm
                 step, multiplier = step_in_ball(solver_with, *ball, point, gradient, multiplier)
             promise = -float(gradient @ step)
-            if not (length := self._step_length(point, step, value, promise)):
+            if not promise > 0 or not (length := self._step_length(point, step, promise)):
                 break
             point = point + length * step
             if promise <= until:
                 break
         return point
 
-    def _step_length(self, point: Vector, step: Vector, value: float, promise: float) -> float:
-        def along(length: float) -> float:
-            return self.value(point + length * step)
+    def _step_length(self, point: Vector, step: Vector, promise: float) -> float:
+        """Where the slope along the step turns. Values would be too coarse near the minimum."""
 
-        rounding = 4 * NOISE * (abs(value) + abs(point[ETA]))
-        if along(1.0) <= value - promise / 4 + rounding:  # Armijo's condition
+        def slope(length: float) -> float:
+            trial = point + length * step
+            if not trial[LAMBDA] > 0:
+                return STEEPEST
+            others = self._rest_at(trial).gradient + self.outside_the_sum(trial).gradient
+            total = Terms(self.settings, self.held, trial).slope(step) + float(others @ step)
+            return total if abs(total) < STEEPEST else STEEPEST
+
+        if slope(1.0) <= promise / 10:
             return 1.0
         length = 1.0
-        while not along(length / 4) < value:
+        while slope(length / 4) > 0:
             length /= 4
             if length < SHORTEST_STEP:
                 return 0.0
         # A nearly exact search lands inside a stiff term, which the next Hessian then includes.
-        best = optimize.minimize_scalar(along, bounds=(0, length), options={"xatol": 1e-4 * length})
-        return float(best.x) if best.fun < value else length / 4
+        return float(optimize.brentq(slope, length / 4, length, xtol=1e-6 * length, disp=False))

@@ -11,7 +11,7 @@ from fast.internal import Vector
 from fdro._linear.design import Design
 from fdro._radius import resolve_rho, warn_if_normalised
 from fdro._sharded.blocks import Blocks
-from fdro._sharded.table import Table, largest
+from fdro._sharded.table import Ranked, Table
 
 SUBSAMPLE = 20_000  # rows. A model fitted to them is within a few Newton steps of the optimum.
 
@@ -24,12 +24,15 @@ class Survey(NamedTuple):
     lengths: list[int]  # of the blocks, with the absent rows
     rows: int
     total: float  # of the counts: the paper's n
-    subsample: Table
-    priorities: Vector  # uniform draws; the subsample is the rows with the largest
+    drawn: Ranked  # by a uniform draw for each row
     extremes: Table  # a row with the least y, one with the greatest, and one between if any
     low: Vector  # the range of each feature, as `Design.stored_ranges` gives it
     high: Vector
     largest_entry: float
+
+    @property
+    def subsample(self) -> Table:
+        return self.drawn.table
 
     @property
     def complete(self) -> bool:
@@ -57,15 +60,13 @@ def _survey_block(read: Reader, index: int, *parts: Any) -> Survey:
     table = read(index, *parts)
     design = Design(table.X, fit_intercept=False)
     priorities = np.random.default_rng(index).random(design.rows)  # the same on any worker
-    drawn = np.sort(largest(priorities, SUBSAMPLE))
     infinite = np.full(design.features, math.inf)
     low, high = design.stored_ranges() if design.rows else (infinite, -infinite)
     return Survey(
         [np.shape(parts[0])[0]],
         design.rows,
         float(table.counts.sum()),
-        table.take(drawn),
-        priorities[drawn],
+        Ranked.top(table, priorities, SUBSAMPLE),
         _extremes(table),
         low,
         high,
@@ -74,14 +75,11 @@ def _survey_block(read: Reader, index: int, *parts: Any) -> Survey:
 
 
 def _merge(parts: Sequence[Survey]) -> Survey:
-    priorities = np.concatenate([part.priorities for part in parts])
-    least = priorities[largest(priorities, SUBSAMPLE)].min(initial=1.0)
     return Survey(
         [length for part in parts for length in part.lengths],
         sum(part.rows for part in parts),
         sum(part.total for part in parts),
-        Table.join([part.subsample.take(part.priorities >= least) for part in parts]),
-        priorities[priorities >= least],
+        Ranked.merge([part.drawn for part in parts], SUBSAMPLE),
         _extremes(Table.join([part.extremes for part in parts])),
         np.min([part.low for part in parts], axis=0),
         np.max([part.high for part in parts], axis=0),

@@ -10,10 +10,10 @@ import numpy as np
 from fast.internal import Vector, f_of_log
 from fdro._linear.dual import DualSums
 from fdro._sharded.survey import Reader
-from fdro._sharded.table import ROWS_PER_BLOCK, Table, largest
+from fdro._sharded.table import ROWS_PER_BLOCK, Ranked, Table
 from fdro._sharded.terms import ETA, LAMBDA, Settings, Taylor, Terms
 
-HARDEST = 2048  # rows of greatest `Terms.difficulty` that come back from a pass
+HARDEST = 2048  # rows that come back from a pass, in each of the two rankings
 SLICE_ENTRIES = 2**18  # a block is worked on in slices of 2 MB, which stay in the cache
 
 
@@ -26,8 +26,8 @@ class Sums(NamedTuple):
     lowered_by: float
     rising: DualSums
     falling: DualSums
-    hardest: Table
-    difficulties: Vector
+    hardest: Ranked  # by `Terms.difficulty`
+    crossing: Ranked  # by `Terms.crossing_error`
     separated: bool  # whether a classifier gets every row strictly right
 
     @property
@@ -54,7 +54,8 @@ class Sweep:
     read: Reader
     settings: Settings
     point: Vector
-    threshold: float = -math.inf  # the driver already has HARDEST rows at least this difficult
+    previous: Vector  # the point from which the step to this one was planned
+    threshold: float  # the driver already has HARDEST rows at least this difficult
 
     def __call__(self, *block: Any) -> Sums:
         table = self.read(*block)
@@ -73,24 +74,19 @@ class Sweep:
 
     def _sums(self, table: Table) -> Sums:
         terms = Terms(self.settings, table, self.point)
-        difficulties = terms.difficulty()
-        hard = np.flatnonzero(difficulties > self.threshold)
-        hard = np.sort(hard[largest(difficulties[hard], HARDEST)])
         return Sums(
             terms.taylor(),
             terms.narrowing(),
             *terms.exact(),
             *DualSums.by_sign(terms.design, terms.loss, terms.weights, terms.rows.slopes),
-            table.take(hard),
-            difficulties[hard],
+            Ranked.top(table, terms.difficulty(), HARDEST, above=self.threshold),
+            Ranked.top(table, terms.crossing_error(self.previous), HARDEST, above=0.0),
             terms.loss.separates(terms.residuals),
         )
 
 
 def merge(parts: Sequence[Sums]) -> Sums:
     """The parts must come in the order of their rows."""
-    difficulties = np.concatenate([part.difficulties for part in parts])
-    hard = np.sort(largest(difficulties, HARDEST))
     return Sums(
         Taylor.total([part.taylor for part in parts]),
         np.sum([part.narrowing for part in parts], axis=0),
@@ -98,7 +94,7 @@ def merge(parts: Sequence[Sums]) -> Sums:
         max(part.lowered_by for part in parts),
         DualSums.total([part.rising for part in parts]),
         DualSums.total([part.falling for part in parts]),
-        Table.join([part.hardest for part in parts]).take(hard),
-        difficulties[hard],
+        Ranked.merge([part.hardest for part in parts], HARDEST),
+        Ranked.merge([part.crossing for part in parts], HARDEST),
         all(part.separated for part in parts),
     )

@@ -1,5 +1,6 @@
 """Rows in one process's memory: a block that has been checked, or rows chosen from many blocks."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -34,6 +35,31 @@ class Table(NamedTuple):
         filled = [table for table in tables if table.ids.size] or tables[:1]
         joined = cls._make(np.concatenate(column) for column in zip(*filled, strict=True))
         return joined.take(np.unique(joined.ids, return_index=True)[1])
+
+
+class Ranked(NamedTuple):
+    """The rows with the highest scores, in the order of their ids, and those scores."""
+
+    table: Table
+    scores: Vector
+
+    @classmethod
+    def top(cls, table: Table, scores: Vector, count: int, above: float = -math.inf) -> "Ranked":
+        """At most `count` rows, of those whose score is above the given one."""
+        rows = np.flatnonzero(scores > above)
+        rows = np.sort(rows[largest(scores[rows], count)])
+        return cls(table.take(rows), scores[rows])
+
+    @classmethod
+    def merge(cls, parts: Sequence["Ranked"], count: int) -> "Ranked":
+        """The parts must come in the order of their rows."""
+        scores = np.concatenate([part.scores for part in parts])
+        chosen = np.zeros(scores.size, dtype=bool)
+        chosen[largest(scores, count)] = True
+        # Each part is cut down before the join, which would otherwise copy all their rows.
+        masks = np.split(chosen, np.cumsum([part.scores.size for part in parts[:-1]], dtype=int))
+        tables = [part.table.take(mask) for part, mask in zip(parts, masks, strict=True)]
+        return cls(Table.join(tables), scores[chosen])
 
 
 def largest(values: Vector, count: int) -> NDArray[np.intp]:
@@ -88,7 +114,7 @@ def _table(index: int, X: Features, y: NDArray[Any], sample_weight: Any) -> Tabl
         raise ValueError(f"sample_weight must not be negative, but holds {counts.min()}")
     table = Table(X, y, counts, index * ROWS_PER_BLOCK + np.arange(y.size))
     present = np.flatnonzero(counts)
-    return table if present.size == y.size else table._make(column[present] for column in table)
+    return table if present.size == y.size else Table._make(column[present] for column in table)
 
 
 def _features(block: Any) -> Features:

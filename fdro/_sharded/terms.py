@@ -82,8 +82,8 @@ class Terms:
         hessian[ETA:, :ETA], hessian[:ETA, ETA:] = sums[1:], sums[1:].T
         mixed = stiffness @ s
         hessian[ETA:, ETA:] = [[stiffness.sum(), mixed], [mixed, stiffness @ s**2]]
-        divergence = self.shares @ (s * self.ratios.q - self.ratios.conjugates)  # sum u f_k(q)
-        return Taylor(self.value, np.append(sums[0], [-self.weights.sum(), -divergence]), hessian)
+        gradient = np.append(sums[0], [-self.weights.sum(), -self._divergence()])
+        return Taylor(self.value, gradient, hessian)
 
     def narrowing(self) -> Vector:
         """Minus the width times the gradient's derivative in it, while rows stay in the band."""
@@ -95,6 +95,28 @@ class Terms:
         k = self.settings.k
         # g' is unbounded at the edge of the support for k > 2, and otherwise grows with the loss.
         return -np.abs(1 + (k - 1) * self.s) if k > 2 else self.s
+
+    def crossing_error(self, previous: Vector) -> Vector:
+        """Roughly how far each term is from its Taylor expansion at an earlier point, by a kink.
+
+        It is 0 unless the row has since entered, left or crossed the band where that is smoothed.
+        """
+        if self.loss.smooth:
+            return np.zeros_like(self.s)
+        residuals = self.design.scores(previous[None, :ETA]) - self.loss.target
+        before = _smoothed_from_above(self.loss, residuals, self.settings.width)
+        move, turn = (self.residuals - residuals)[0], (self.rows.slopes - before.slopes)[0]
+        errors = self.shares * np.abs(move * (turn - before.curvature[0] * move))
+        return np.where(before.curvature[0] * self.rows.curvature[0] > 0, 0.0, errors)
+
+    def slope(self, step: Vector) -> float:
+        """The derivative of the sum along a step from the point."""
+        moves = self.rows.slopes[0] * self.design.scores(step[None, :ETA])[0]
+        return float(self.weights @ (moves - step[ETA]) - self._divergence() * step[LAMBDA])
+
+    def _divergence(self) -> float:
+        """sum u f_k(q), by the Fenchel-Young equality."""
+        return float(self.shares @ (self.s * self.ratios.q - self.ratios.conjugates))
 
     def exact(self) -> tuple[float, float]:
         """The sum for the loss itself, lowered where need be, and by how much at most.
