@@ -13,7 +13,7 @@ from fdro._sharded import is_dask
 
 
 @overload
-def robust_risk(  # type: ignore[overload-overlap]
+def robust_risk(
     losses: ArrayLike,
     *,
     rho: float | None = None,

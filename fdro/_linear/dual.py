@@ -10,7 +10,7 @@ with v = X'(p theta), provided that sum p theta = 0 if there is an intercept.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,8 @@ class DualSums(NamedTuple):
     def total(cls, blocks: Sequence["DualSums"]) -> "DualSums":
         """The sums over all the blocks' rows, with one more rounding however many there are."""
         fields = (np.array(field) for field in zip(*blocks, strict=True))
-        return cls(*(np.apply_along_axis(math.fsum, 0, field)[()] for field in fields))
+        sums: list[Any] = [np.apply_along_axis(math.fsum, 0, field)[()] for field in fields]
+        return cls(*sums)
 
     @classmethod
     def balanced(cls, rising: "DualSums", falling: "DualSums") -> "DualSums":
@@ -74,7 +75,7 @@ class DualSums(NamedTuple):
 
         No loss is negative, so the bound holds for any weights that lie below some in the set.
         """
-        return self._make(factor * np.asarray(field)[()] for field in self)
+        return DualSums(*(factor * np.asarray(field)[()] for field in self))
 
     def bound(self, alpha: float, max_norm: float | None) -> float:
         """A number that the optimum is not below, if the sums cover all the rows.

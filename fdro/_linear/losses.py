@@ -9,7 +9,6 @@ a small residual keeps digits that the score has lost.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ from fast.internal import Vector
 from fdro._linear.aliases import Matrix
 
 Task = Literal["regression", "binary", "multiclass"]
-ScalarLoss = Callable[[float, float], tuple[float, float]]
 
 LOSSES: dict[str, type["Loss"]] = {}  # by name; a class enters when it is defined
 
@@ -60,10 +58,8 @@ class Loss(ABC):
     probabilistic: ClassVar[bool] = False  # the scores are log-odds
     multiclass_form: ClassVar[str | None] = None  # the name of the loss for over two classes
 
-    # For the solver "bandit", which refuses a loss that has no `scalar`. That is one row's loss
-    # and slope from its score and y, in Python that numba can compile. The strides are how far
-    # the first step moves a typical row's score, and any step any row's, per unit of slope.
-    scalar: ClassVar[ScalarLoss | None] = None
+    # For the solver "bandit": how far the first step moves a typical row's score, and any step
+    # any row's, per unit of slope.
     strides: ClassVar[tuple[float, float]] = (1.0, 4.0)
 
     def __init_subclass__(cls) -> None:
@@ -102,6 +98,14 @@ class Loss(ABC):
     @abstractmethod
     def best_constant(self, weights: Vector) -> Vector:
         """The intercept with the least weighted mean loss. The weights sum to 1."""
+
+    @staticmethod
+    def scalar(score: float, y: float) -> tuple[float, float]:
+        """One row's loss and slope, in Python that numba can compile.
+
+        Only the solver "bandit" needs it, and refuses a loss that does not define it.
+        """
+        raise NotImplementedError
 
     def slopes(self, residuals: Matrix) -> Matrix:
         """A subgradient of each row's loss."""

@@ -17,7 +17,7 @@ def bordered_gram(X: Features, weights: Vector) -> Matrix:
     gram = np.zeros((width, width))
     if sparse.issparse(X):
         _add_each_pair_once(*_unsigned_parts(X), weights, gram)
-        return gram + (gram - np.diag(gram.diagonal())).T
+        return np.asarray(gram + (gram - np.diag(gram.diagonal())).T)
     height = max(512, BLOCK_ENTRIES // width)
     for sign in (1.0, -1.0):
         rows = np.flatnonzero(sign * weights > 0)

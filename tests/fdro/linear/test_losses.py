@@ -122,7 +122,7 @@ def test_wrong_chances_that_rounding_takes_past_1_have_a_finite_conjugate():
     assert np.isfinite(loss.conjugate(slopes)).all()
 
 
-@pytest.mark.parametrize("name", [name for name in LOSSES if CLASSES[name].scalar])
+@pytest.mark.parametrize("name", [name for name in LOSSES if name != "multinomial"])
 def test_the_scalar_form_is_the_same_loss(name):
     loss, residuals = loss_and_residuals(name)
     rows = [loss.scalar(*row) for row in zip((residuals + loss.target)[0], loss.y, strict=True)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fast.internal import Seed, finite_number
 from fdro._linear.certificate import evaluate
+from fdro._linear.losses import Loss
 from fdro._linear.problem import Problem, Progress, Solution
 from fdro._linear.solvers.bandit.game import Game
 from fdro._linear.solvers.bandit.gap import ALLOWED_GAP, relative_gap, with_gap
@@ -69,7 +70,7 @@ def _check_served(problem: Problem) -> None:
             "Only binary classification is supported by the solver 'bandit': "
             "use the solver 'auto' for more classes"
         )
-    if type(problem.loss).scalar is None:
+    if problem.loss.scalar is Loss.scalar:
         raise ValueError(f"the solver 'bandit' lacks the loss {problem.loss.name!r}: use 'auto'")
     if not isinstance(problem.weight_set, DivergenceBall):
         raise ValueError(
