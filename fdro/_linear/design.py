@@ -4,14 +4,12 @@ Every use of X goes through this class. The column of ones is never stored. A mo
 with a row for each output: the coefficients, then the intercept if there is one.
 """
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
 from fast.internal import Vector
 from fdro._linear.aliases import Features, Matrix
-from fdro._linear.products import bordered_gram, compensated_product
+from fdro._linear.products import bordered_gram, compensated_product, squared_product
 
 
 class Design:
@@ -45,11 +43,7 @@ class Design:
 
     def column_squares(self, multipliers: Matrix) -> Matrix:
         """`column_sums` with every feature squared."""
-        if sparse.issparse(self.X):
-            squares = (self._transposed_squares @ multipliers.T).T
-        else:
-            squares = np.einsum("ki,ij,ij->kj", multipliers, self.X, self.X)
-        return self._with_intercept(squares, multipliers)
+        return self._with_intercept(squared_product(self.X, multipliers), multipliers)
 
     def compensated_sums(self, multipliers: Matrix) -> tuple[Matrix, Matrix]:
         """multipliers @ X and |multipliers| @ |X|; the first within two ulps of the second."""
@@ -104,8 +98,3 @@ class Design:
         if not self.fit_intercept:
             return columns
         return np.concatenate([columns, multipliers.sum(axis=1, keepdims=True)], axis=1)
-
-    @cached_property
-    def _transposed_squares(self) -> Features:
-        parts = (np.square(self.X.data), self.X.indices, self.X.indptr)
-        return sparse.csc_array(parts, shape=self._transposed.shape)

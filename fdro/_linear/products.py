@@ -27,6 +27,16 @@ def bordered_gram(X: Features, weights: Vector) -> Matrix:
     return gram
 
 
+def squared_product(X: Features, multipliers: Matrix) -> Matrix:
+    """multipliers @ X**2, without a copy of X."""
+    if not sparse.issparse(X):
+        return np.asarray(np.einsum("ki,ij,ij->kj", multipliers, X, X))
+    totals = np.zeros((len(multipliers), X.shape[1]))
+    for arrays in zip(np.ascontiguousarray(multipliers), totals, strict=True):
+        _add_squared_rows(*_unsigned_parts(X), *arrays)
+    return totals
+
+
 def compensated_product(X: Features, multipliers: Matrix) -> tuple[Matrix, Matrix]:
     """multipliers @ X by Kahan's summation, and |multipliers| @ |X|.
 
@@ -72,6 +82,16 @@ def _add_each_pair_once(
             gram[-1, places[a]] += scaled
             for b in range(a + 1):
                 row[places[b]] += scaled * values[b]
+
+
+@threaded_kernel
+def _add_squared_rows(
+    data: Vector, columns: Indices, starts: Indices, multipliers: Vector, totals: Vector
+) -> None:
+    for i in range(multipliers.size):
+        multiplier = multipliers[i]
+        for entry in range(starts[i], starts[i + 1]):
+            totals[columns[entry]] += multiplier * data[entry] ** 2
 
 
 @kernel_with(inline="always")

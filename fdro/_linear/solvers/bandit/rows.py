@@ -22,6 +22,7 @@ STEP_WORK = 16
 # Of the correlation matrix. A smaller one marks features that depend on each other, up to rounding.
 SMALLEST_EIGENVALUE = 1e-10
 SMALLEST_SCALE = 1e-100  # The penalty divides by its square.
+NEAR_ONE = 0.05  # Scales this close to 1 would hardly change a step.
 # A sparse column is centred if its mean squared is this share of its mean square. At least that
 # share of it is then stored already.
 FAR_FROM_ZERO = 0.8
@@ -132,9 +133,12 @@ def _scaled(X: Features, centre: bool, alpha: float) -> tuple[Features, Features
     used = np.flatnonzero(counts)
     places = np.cumsum(counts > 0, dtype=np.int32) - 1
     columns = X.indices if used.size == d else places[X.indices]
-    parts = _divided(X.data, X.indices, scales), columns, X.indptr
+    if np.allclose(scales[used], 1.0, rtol=NEAR_ONE):  # as for 0/1 features; it saves a copy of X
+        values, scales = X.data, np.ones(d)
+    else:
+        values = _divided(X.data, X.indices, scales)
     basis = sparse.csr_array((1 / scales[used], (used, np.arange(used.size))), (d, used.size))
-    return sparse.csr_array(parts, (n, used.size)), basis, centres
+    return sparse.csr_array((values, columns, X.indptr), (n, used.size)), basis, centres
 
 
 @kernel

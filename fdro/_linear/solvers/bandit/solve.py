@@ -18,7 +18,9 @@ EPOCHS, STEPS = 100, 250_000
 RESTART_FACTOR, MOST_STEPS = 8, 2**24
 STAGES = 100  # at least; the step sizes change, and Ctrl-C is answered, between them
 STAGE_WORK = 2**24  # at most, in non-zeros: well under a second
-TAILS = (0.6, 0.3, 0.1, 0.0)  # The shares of the run to average over; 0 gives the starting model.
+# The shares of the run to average over. Judging each takes a pass, so a run of under one epoch
+# takes only the first.
+TAILS = (0.6, 0.3, 0.1)
 
 
 def solve_bandit(
@@ -51,7 +53,7 @@ def best_average(
     steps = max(1, round(float(epochs) * game.n))
     schedule = Schedule(game, problem.loss, steps)
     stages = min(steps, max(STAGES, steps * game.step_work // STAGE_WORK))
-    marked = {round(stages * (1 - tail)) for tail in TAILS}
+    marked = {round(stages * (1 - tail)) for tail in (TAILS if epochs >= 1 else TAILS[:1])}
     marks = [game.mark()] if 0 in marked else []
     for stage in range(1, stages + 1):
         schedule.begin_stage(1 - (stage - 0.5) / stages)
@@ -61,7 +63,11 @@ def best_average(
         if progress is not None:
             progress(int(game.run.done), steps)
     models = (evaluate(problem, *game.average_since(mark)) for mark in marks)
-    return replace(min(models, key=lambda model: model.objective), n_iter=epochs)
+    best = min(models, key=lambda model: model.objective)
+    if not best.objective < problem.constant_loss:  # Only then can the starting model be better.
+        start = evaluate(problem, *game.average_since(game.mark()))
+        best = min(start, best, key=lambda model: model.objective)
+    return replace(best, n_iter=epochs)
 
 
 def _check_served(problem: Problem) -> None:
