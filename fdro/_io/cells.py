@@ -93,7 +93,7 @@ class Column:
         for j in np.flatnonzero(np.isnan(values)):
             values[j] = TRUTH.get(stripped[j].lower(), math.nan)
         distinct, first, position = np.unique(stripped, return_index=True, return_inverse=True)
-        return cls(values[first], tuple(distinct), _compact(position)[codes])
+        return cls(values[first], tuple(distinct), _compact(position).take(codes))
 
     @classmethod
     def from_numbers(cls, numbers: Vector, options: CsvOptions) -> Self:

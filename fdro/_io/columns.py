@@ -20,13 +20,10 @@ def read_columns(sheet: Sheet, columns: list[int], as_text: Collection[int]) -> 
     if (last := max(columns) + 1) > len(sheet.first.cells):  # pandas takes its width from there
         line = sheet.first.first_line
         raise sheet.error(f"column {last} has no name, and no cell on line {line}: mend the file")
-    # pandas makes numbers without making strings, which is several times as fast. Its result
-    # counts only if each cell is a finite number or a gap; otherwise the column's text is read.
-    # Asking at once for the text of a column that starts with a word saves that second pass.
-    options, first = sheet.options, enumerate(sheet.first.cells[sheet.row_names :])
-    gaps = ("", *options.missing)
-    words = {c for c, cell in first if cell not in gaps and np.isnan(options.number(cell))}
-    found = _parse(sheet, columns, {*as_text, *words})
+    # pandas is several times as fast when it chooses the types. Its result counts only for a
+    # column that it left as text, or in which each cell is a finite number or a gap. Any other
+    # column is read again, as text.
+    found = _parse(sheet, columns, as_text)
     if again := [column for column in columns if column not in found]:
         found |= _parse(sheet, again, again)
 
@@ -38,7 +35,7 @@ def read_columns(sheet: Sheet, columns: list[int], as_text: Collection[int]) -> 
 
 
 def _parse(sheet: Sheet, columns: list[int], as_text: Collection[int]) -> dict[int, Column]:
-    """Those of the columns that are in `as_text`, or hold only finite numbers and gaps."""
+    """Those of the columns that stay text, as `as_text` do, or are finite numbers and gaps."""
     options, shift = sheet.options, int(sheet.row_names)
     words = [mark for mark in options.missing if np.isnan(CsvOptions().number(mark))]
     try:
@@ -52,7 +49,7 @@ def _parse(sheet: Sheet, columns: list[int], as_text: Collection[int]) -> dict[i
                 dtype={column + shift: object for column in as_text},
                 keep_default_na=False,
                 na_values=["", *words],  # marks that are numbers are matched by `Column`
-                skipinitialspace=True,
+                skipinitialspace=b" " in sheet.data,  # it slows pandas by a third
                 **EVERY_DIGIT,
             )
     except pd.errors.ParserError as error:
@@ -60,13 +57,14 @@ def _parse(sheet: Sheet, columns: list[int], as_text: Collection[int]) -> dict[i
         raise sheet.error(f"{error}; is a quote open?") from None
     found = {}
     for column in columns:
-        cells = frame[column + shift].to_numpy()
-        if column in as_text:
-            codes, texts = pd.factorize(cells)  # a gap has the code -1, which picks the last text
-            texts = [*texts, ""] if codes.min() < 0 else texts
-            found[column] = Column.from_texts(texts, codes, options)
+        cells = frame[column + shift]
+        if cells.dtype.kind == "O":
+            codes, distinct = pd.factorize(cells)  # a gap has the code -1, and picks the last text
+            texts = [*distinct, ""] if codes.min() < 0 else [*distinct]
+            if all(isinstance(text, str) for text in texts):
+                found[column] = Column.from_texts(texts, codes, options)
         elif cells.dtype.kind in "iuf" and not np.isinf(cells).any():
-            found[column] = Column.from_numbers(np.asarray(cells, np.float64), options)
+            found[column] = Column.from_numbers(cells.to_numpy(np.float64), options)
     return found
 
 
@@ -77,7 +75,7 @@ def _is_rectangle(sheet: Sheet, rows: int) -> bool:
     # The outline is the separators and line ends that are not in quotes.
     others = bytes(set(range(256)) - set(f'{sheet.sep}"\n'.encode()))
     outline = sheet.data.translate(None, others).split(b"\n", sheet.first.first_line - 1)[-1]
-    outline = re.sub(rb'"[^"\n]*"', b"", outline.replace(b'""', b""))
+    if b'"' in outline:
+        outline = re.sub(rb'"[^"\n]*"', b"", outline.replace(b'""', b""))
     row = sheet.sep.encode() * (len(sheet.first.cells) - 1)
-    is_regular = not outline.replace(row + b"\n", b"").strip(b"\n")  # but for lines of one cell
-    return is_regular and outline.count(sheet.sep.encode()) == len(row) * rows
+    return outline.rstrip(b"\n") == ((row + b"\n") * rows).rstrip(b"\n")

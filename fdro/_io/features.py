@@ -1,22 +1,24 @@
 """From columns to the matrix X: numbers as they are, and one indicator for each category."""
 
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils import gen_batches
 
-from fast.internal import Vector
-from fdro._io.cells import Column, lookalikes
-from fdro._io.files import listed
+from fdro._io.cells import Column, Mask, lookalikes
+from fdro._io.files import listed, quoted
 from fdro._io.table import Table
 
 MOST_DIFFERENT = 0.9  # categories for each row; with more, new rows would hardly ever share one
 SPARSE_BELOW = 0.3  # the share of entries in use, as in scikit-learn's ColumnTransformer
+BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -69,44 +71,67 @@ def _categories(cells: Column) -> list[str]:
 
 def encode(table: Table, columns: list[int], features: list[Feature]) -> Any:
     """X, which is sparse if there are many categories. Says what was filled in or never seen."""
-    pairs = [(feature, table.columns[c]) for feature, c in zip(features, columns, strict=True)]
-    gaps = {feature.name: np.count_nonzero(cells.gaps) for feature, cells in pairs}
-    if filled := [name for name in gaps if gaps[name]]:
-        table.warn(f"filled {sum(gaps.values()):,} missing cell(s) in {listed(filled)}")
+    gaps = [np.count_nonzero(table.columns[column].gaps) for column in columns]
+    if filled := [feature.name for feature, count in zip(features, gaps, strict=True) if count]:
+        table.warn(f"filled {sum(gaps):,} missing cell(s) in {listed(filled)}")
 
-    blocks = [_numbers(*pair) if pair[0].categories is None else _one_hot(*pair) for pair in pairs]
-    for (feature, cells), block in zip(pairs, blocks, strict=True):
-        if feature.categories is not None and (unseen := table.rows.size - block.nnz):
-            texts = listed(sorted({*_categories(cells)} - {*feature.categories}))
-            table.warn(
-                f"{unseen:,} row(s) have a category of {listed([feature.name])} that training "
-                f"never saw, and that counts for 0: {texts}"
-            )
-    if len(blocks) < SPARSE_BELOW * sum(block.shape[1] for block in blocks):
-        blocks = [block if sparse.issparse(block) else _sparse(block[:, 0]) for block in blocks]
-        return sparse.hstack(blocks, format="csr")
-    return np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks])
+    # A feature gives each row one entry: its number, or a 1 in the column of its category.
+    starts = np.cumsum([0, *(len(feature.names) for feature in features)], dtype=np.int32)
+    entries = (
+        _one_hot(table, column, feature, start)
+        if feature.categories
+        else (_filled(table.columns[column], feature), np.broadcast_to(start, table.rows.size))
+        for column, feature, start in zip(columns, features, starts, strict=False)
+    )
+    values, indices = zip(*entries, strict=True)
+    if starts[-1] == len(features):
+        return _row_major(values, np.float64)
+    shape = (table.rows.size, starts[-1])
+    if len(features) >= SPARSE_BELOW * starts[-1]:
+        dense = np.zeros(shape)
+        for rows in gen_batches(len(dense), BLOCK_ROWS):
+            np.put_along_axis(dense[rows], _block(indices, rows), _block(values, rows), axis=1)
+        return dense
+    data, index = _row_major(values, np.float64).ravel(), _row_major(indices, np.int32).ravel()
+    X = sparse.csr_matrix((data, index, np.arange(0, data.size + 1, len(features))), shape)
+    X.eliminate_zeros()
+    return X
 
 
-def _numbers(feature: Feature, cells: Column) -> Any:
-    numbers = cells.numbers[:, None]
+def _filled(cells: Column, feature: Feature) -> Any:
     if not cells.gaps.any():
-        return numbers
+        return cells.numbers
     imputer = SimpleImputer(
         strategy="constant", fill_value=feature.median, keep_empty_features=True
     )
-    return imputer.fit_transform(numbers)
+    return imputer.fit_transform(cells.numbers[:, None])[:, 0]
 
 
-def _sparse(numbers: Vector) -> Any:
-    """As a sparse column, built directly: SciPy converts a dense one by way of its coordinates."""
-    stored = numbers != 0
-    ends = np.cumsum(np.append(False, stored))
-    return sparse.csr_matrix((numbers[stored], np.zeros(ends[-1], int), ends), (numbers.size, 1))
-
-
-def _one_hot(feature: Feature, cells: Column) -> Any:
-    """Each different text is encoded once, and the rows pick theirs."""
+def _one_hot(table: Table, column: int, feature: Feature, start: int) -> tuple[Mask, Any]:
+    """Whether each row's category is known, and its column of X. Each text is encoded once."""
+    cells = table.columns[column]
+    texts = np.array(_categories(cells), dtype=object)
     categories = [np.array(feature.categories, dtype=object)]
-    encoder = OneHotEncoder(categories=categories, handle_unknown="ignore")
-    return encoder.fit_transform(np.array(_categories(cells), dtype=object)[:, None])[cells.codes]
+    encoder = OneHotEncoder(categories=categories, handle_unknown="ignore", dtype=np.int32)
+    indicators = encoder.fit_transform(texts[:, None])
+    is_known = np.ones(table.rows.size, dtype=bool)
+    if (unseen := indicators.getnnz(axis=1) == 0).any():
+        is_known = ~unseen[cells.codes]
+        table.warn(
+            f"{np.count_nonzero(~is_known):,} row(s) have a category of {quoted(feature.name)} "
+            f"that training never saw, and that counts for 0: {listed(texts[unseen])}"
+        )
+    index = start + indicators @ np.arange(indicators.shape[1], dtype=np.int32)
+    return is_known, index.take(cells.codes)
+
+
+def _row_major(columns: Sequence[NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
+    """`np.column_stack` in blocks that fit the cache, which is several times as fast."""
+    matrix = np.empty((columns[0].size, len(columns)), dtype)
+    for rows in gen_batches(len(matrix), BLOCK_ROWS):
+        matrix[rows] = _block(columns, rows)
+    return matrix
+
+
+def _block(columns: Sequence[NDArray[Any]], rows: slice) -> NDArray[Any]:
+    return np.array([column[rows] for column in columns]).T

@@ -1,6 +1,6 @@
 """Reading 100 MB of CSV, up to the X and y of a fit, against `pandas.read_csv` alone.
 
-Each is measured in a fresh process where pandas finds no pyarrow, which fdro does not need.
+Each is measured three times, in a fresh process, and the least cost counts.
 The time is that of all threads together: since 3.1, pandas may spread a file over the cores.
 """
 
@@ -16,9 +16,7 @@ import pytest
 MEGABYTES = 100
 MEASURE = """
 import json, re, sys, time
-sys.modules["pyarrow"] = None
 import pandas
-del sys.modules["pyarrow"]
 from fdro._io.data import CsvOptions, Roles, read_training
 
 def peak():  # getrusage would start from the parent's peak
@@ -54,7 +52,8 @@ def test_reading_csv(kind, tmp_path, figure):
 
     def cost(reader):
         command = [sys.executable, "-c", MEASURE, path, reader]
-        return np.array(json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[2])))
+        runs = [subprocess.check_output(command, cwd=Path(__file__).parents[2]) for _ in range(3)]
+        return np.min([json.loads(run) for run in runs], axis=0)
 
     time, memory = cost("fdro") / cost("pandas")
     path.unlink()

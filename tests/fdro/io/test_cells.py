@@ -48,3 +48,8 @@ def test_a_ragged_row_is_found_far_down(row):
 def test_a_word_far_down_leaves_the_numbers_above_it_as_they_were():
     sheet = Sheet("f", ("a,b\n" + "01,2\n" * 2**18 + "true,2\n").encode(), CsvOptions())
     assert read_columns(sheet, [0, 1], as_text=[])[0].texts == ("01", "true")
+
+
+def test_numbers_far_below_a_word_keep_their_spelling():
+    sheet = Sheet("f", ("a,b\nx,2\n" + "01,2\n" * 2**19 + "1.10,2\n").encode(), CsvOptions())
+    assert read_columns(sheet, [0, 1], as_text=[])[0].texts == ("01", "1.10", "x")
