@@ -9,16 +9,18 @@ import math
 
 import numpy as np
 
-from fast._bisection.path import Path, Point
+from fast._bisection.path import Path, Solution
 from fast._core.checks import Vector
 from fast._core.compile import kernel, kernel_with
 
-MAX_PASSES = 64
+MAX_PASSES = 64  # input that needs more goes to the Newton search
 BLOCK = 2048  # summing block by block keeps the rounding error small at any n
+# The variance cancels unless the centre is near the mean. Within four deviations it loses 4 bits.
+LARGEST_CANCELLATION = 16
 SMALLEST_SPREAD, LARGEST_SPREAD = 1e-280, 1e280  # squares outside these may have lost digits
 
 
-def chi_square_search(path: Path) -> Point | None:
+def chi_square_search(path: Path) -> Solution | None:
     """The answer, or None if the input is so badly scaled that its squares are not safe."""
     mass, gain, counts, size, n, (rho, _, delta) = path
     origin, cap = (0.0, math.inf) if mass is None else (1 / n, n)
@@ -30,7 +32,7 @@ def chi_square_search(path: Path) -> Point | None:
             slope = _on_simplex_set(z, counts, n, rho, cap, weights)
         else:
             slope = _on_relaxed_set(z, counts, n, rho, cap, weights, origin, delta)
-    return None if math.isnan(slope) else Point(weights, slope / n)
+    return None if math.isnan(slope) else Solution(weights, slope / n)
 
 
 @kernel
@@ -51,8 +53,7 @@ def _on_simplex_set(
         slack = rho - n * (outside / inside) / 2
         if slack < 0 or not (absolute == 0 or SMALLEST_SPREAD < squares < LARGEST_SPREAD):
             break
-        # The spread cancels unless the centre is within a few deviations of the mean.
-        last_size, centred = size, squares <= 16 * spread
+        last_size, centred = size, squares <= LARGEST_CANCELLATION * spread
         if centred and absolute == 0:
             _write(z, centre, cut, 1 / inside, 0.0, 0.0, weights)
             return cap

@@ -1,170 +1,121 @@
-"""The path for any k (B.1 to B.4), by bisection on log t accelerated with Newton steps.
+"""The path for any k (B.1 to B.4), by Newton's method on log t, safeguarded by bisection.
 
-This is the quick search. It works on z itself and estimates its own rounding error. Where that is
-too large it declines, and `_log_search` answers instead.
+Accuracy comes from the choice of the anchor (see `path.py`). For k > 1 the best anchor depends on
+the answer, so the search tries the largest z first, and finds the lowest supported row only if
+rounding demands it. A long vector is first compressed and solved, after which one or two passes
+over all its rows suffice. The compressed rows only choose the start: they cannot spoil the answer.
 """
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from fast._bisection.path import Path, Point
-from fast._bisection.sweep import Sweep, near_zero
-from fast._core.divergence import box_cox, f_of_log
+from fast._bisection.coordinates import Coordinates, coordinates, moments, neighbours
+from fast._bisection.path import EDGE_MATTERS_FROM_K, Path, Solution
+from fast._bisection.probe import LARGEST_LOG_T, Position, Prober
+from fast._bisection.quadrature import BIN_WIDTH, compressed
+from fast._bisection.root import Outcome, find_root
+from fast._bisection.support import lowest_supported
+from fast._core.divergence import box_cox
 
-MAX_PROBES = 50
-ROUNDING = 4e-16  # the relative error of a short formula
-TOLERANCE = 1e-10  # on the estimated error of q, relative to max(1, q), and of D / rho
-SMALL_RADIUS = 1e-3  # of rho / n; most weights are then near 1 / n
-
-
-class Probe(NamedTuple):
-    """One point of the path. Its residual rises with log t and is zero at the answer."""
-
-    residual: float
-    slope: float
-    noise: float  # the rounding error of the residual
-    m: float
-    log_scale: float
-    ball_binds: bool
+COMPRESS_FROM = 40_000  # rows; below this, compressing costs more than the passes that it saves
+MAX_COMPRESSIONS = 5  # each one narrows the bins at the edge about 100 times
+MAX_PROBES = 100  # bisection alone would narrow the whole range of log t to an ulp in 60
+# Newton's method is through within so many probes, unless it is caught at the edge.
+PROBES_FROM_A_GUESS, PROBES_FROM_A_START = 10, 3
+LARGEST_CORRECTION = 0.3  # to the first guess; a larger one shows that its series diverges
+SMALL_RADIUS = 1e-3  # rho / n; above it, the first guess is seldom worth its two passes
+STEEP_SLOPE = 1e3  # of q against x; a floor that keeps the slope below this hides the edge
 
 
-def newton_search(path: Path) -> Point | None:
-    """The answer, or None if rounding errors might exceed TOLERANCE."""
-    with np.errstate(all="ignore"):  # whatever overflows ends as NaN, which is declined
-        sweep = Sweep(path)
-        for anchor in _anchors(path, sweep):
-            if point := _Search(path, sweep, anchor).run():
-                return point
-    return None
-
-
-def _anchors(path: Path, sweep: Sweep) -> Iterator[float]:
-    """From the centre, a small D does not cancel. From the top, no t reaches the pole of g."""
-    rho, k, delta = path.ball
-    top_may_serve = delta is None or (k < 1 and sweep.top > 0)
-    if rho < SMALL_RADIUS * path.n or not top_may_serve:
-        yield sweep.top + sweep.moments(sweep.top)[0] if delta is None else np.float64(0.0)
-    if top_may_serve:
-        yield sweep.top
-
-
-class _Search:
-    """Probes of one path from one anchor. Each leaves its u in the sweep, so the last is kept."""
-
-    def __init__(self, path: Path, sweep: Sweep, anchor: float) -> None:
-        self.path, self.sweep, self.anchor = path, sweep, anchor
-        self.k, self.power = path.ball.k, path.ball.k - 1
-        self.radius = np.float64(path.ball.rho) / path.n
-        self.log_cap = math.inf if path.mass is None else 0.0
-        self.rise, self.fall = sweep.top - anchor, anchor - sweep.bottom
-
-    def run(self) -> Point | None:
-        pole = -np.log(-self.power * self.rise) if self.power < 0 else math.inf
-        log_t, low, high, reach = min(self._first_guess(), pole - 0.3), -math.inf, pole, 2.0
-        for _ in range(MAX_PROBES):
-            if not abs(log_t) < 600:
-                break
-            probe = self._probe(math.exp(log_t))
-            if math.isnan(probe.residual):
-                break
-            resolution = ROUNDING * max(1, abs(log_t))
-            if abs(probe.residual) <= probe.noise + resolution * probe.slope < math.inf:
-                return self._point(probe) if self._trusted(math.exp(log_t), probe) else None
-            low, high = (low, log_t) if probe.residual > 0 else (log_t, high)
-            if high - low <= resolution:
-                break
-            step = -probe.residual / probe.slope
-            if not abs(step) <= reach:
-                step, reach = math.copysign(reach, -probe.residual), 2 * reach
-            log_t = log_t + step if low < log_t + step < high else (low + high) / 2
+def newton_search(path: Path) -> Solution | None:
+    """The answer, or None if the input or the answer needs more range than float64 has."""
+    rows = coordinates(path)
+    if rows is None:
         return None
+    if rows.width == 0:
+        return Solution(np.full(path.size, 1 / path.n), 1.0)
+    prober = Prober(path, rows)
+    start = None
+    if path.size >= COMPRESS_FROM:
+        start = _start_in_small_ball(prober) or _start_from_compressed(path, rows)
+    probe, step = _search(prober, start)
+    return None if step is None else prober.finish(probe, step)
 
-    def _first_guess(self) -> float:
-        """log t from the quadratic approximation of D."""
-        mean, mean_square = self.sweep.moments(self.anchor)
-        centre = mean if self.path.ball.delta is None else -self.anchor
-        variance = mean_square - centre * (2 * mean - centre)
-        scale = np.fmin(np.sqrt(2 * self.radius / variance), np.exp(self.log_cap))
-        anchor_base = 1 - self.power * scale * centre
-        if self.power < 0:
-            anchor_base = max(anchor_base, (1 + math.sqrt(2 * self.path.ball.rho)) ** self.power)
-        return float(np.log(scale / anchor_base))
 
-    def _probe(self, t: float) -> Probe:
-        k, power, delta, sweep = self.k, self.power, self.path.ball.delta, self.sweep
-        if delta is None:
-            log_floor = -math.inf
+def _search(prober: Prober, start: Position | None = None) -> Outcome:
+    """Search from `start`, which should be nearly the answer, or else from a first guess."""
+    position = start or _first_guess(prober)
+    if prober.k < EDGE_MATTERS_FROM_K:
+        return find_root(prober, position, -LARGEST_LOG_T, MAX_PROBES)
+    patience = PROBES_FROM_A_START if start else PROBES_FROM_A_GUESS
+    outcome = find_root(prober, position, -LARGEST_LOG_T, patience)
+    if outcome.step is not None:
+        return outcome
+    prober.anchor_is_lowest = True
+    return find_root(prober, *lowest_supported(prober, outcome.probe.position), MAX_PROBES)
+
+
+def _first_guess(prober: Prober) -> Position:
+    """The answer for a small ball, where f_k(g(x)) is about x^2 / 2 + (2 - k) x^3 / 3."""
+    rows, power = prober.rows, prober.power
+    centre = rows.origin
+    if not prober.relaxed:
+        centre = rows.top + rows.width * moments(rows, rows.top, prober.n)[0]
+    mean, variance, third = moments(rows, centre, prober.n)
+    log_width = math.log(rows.width)
+    log_range = (prober.log_radius - np.log(variance / 2)) / 2  # of x: the scale times the width
+    skew = (1 - power) / 3 * np.exp(log_range) * third / variance
+    log_range -= skew if abs(skew) < LARGEST_CORRECTION else 0.0
+    log_range = min(log_range, log_width + (0.0 if prober.capped else prober.largest_log_t))
+
+    x_range = np.exp(log_range)
+    x_top = x_range * ((rows.top - centre) / rows.width)
+    if not prober.relaxed:
+        offset = x_range * (mean + (1 - power) / 2 * x_range * variance)  # keeps the mean q at 1
+        x_top -= offset if abs(offset) < LARGEST_CORRECTION * x_top else 0.0
+    elif power >= 0 or x_top <= 0:  # no row can meet a pole
+        return Position(rows.origin, log_range - log_width)
+    if power < 0:  # stay short of the pole, at about the largest q that one row can afford
+        x_top = min(x_top, box_cox(math.log1p(2 * math.sqrt(prober.rho)), power))
+    log_q_top = min(prober.log_g(x_top), math.log1p(prober.n))
+    return Position(rows.top, log_range - log_width - power * log_q_top, log_q_top)
+
+
+def _start_in_small_ball(prober: Prober) -> Position | None:
+    """The first guess, if it shows every q near 1. It is then as good as compressing."""
+    if prober.rho > SMALL_RADIUS * prober.n:
+        return None
+    guess = _first_guess(prober)
+    x_range = np.exp(guess.log_t) * prober.rows.width
+    return guess if x_range * max(1.0, abs(prober.power)) < LARGEST_CORRECTION else None
+
+
+def _start_from_compressed(path: Path, rows: Coordinates) -> Position | None:
+    """The answer for the compressed rows, whose bins must be finest where g is not smooth."""
+    _, k, delta = path.ball
+    power = k - 1
+    # Above k = 2 the slope of q grows without bound towards the edge. The start must then be
+    # right to within the gap between two rows, and be anchored at the upper one.
+    steep = power > 1 and (delta or 0.0) ** (power - 1) < 1 / STEEP_SLOPE
+    centre = rows.bottom if k >= EDGE_MATTERS_FROM_K else rows.top
+    for _ in range(MAX_COMPRESSIONS):
+        prober = Prober(path, compressed(rows, centre))
+        probe, step = _search(prober)
+        start = prober.moved(probe, probe.position.log_t + (step or 0.0))
+        if k < EDGE_MATTERS_FROM_K:
+            break
+        to_edge = math.exp(-start.log_t) / power
+        edge = start.anchor - to_edge
+        below, above = neighbours(rows.z, start.anchor, -to_edge)
+        widest_bin = 2 * (above - below)  # the quadrature is exact for two rows
+        if steep:
+            lowest = min(above, rows.origin) if prober.relaxed else above
+            log_t = -np.log(power * ((lowest - start.anchor) + to_edge))
+            start = Position(lowest, min(log_t, prober.largest_log_t), start.log_q_top)
         else:
-            centre = -t * self.anchor
-            log_m = np.log1p(power * centre) / power if power else centre
-            log_floor = log_m + math.log(delta)
-        stored, mean_xu, h0, h1, h2, mean_box_cox = sweep.run(t, self.anchor, log_floor)
-        excess = stored + (sweep.held_back - 1)  # mean u - 1
-        if delta is None:
-            log_m, centre = np.log1p(stored) if sweep.held_back else np.log(stored), h1 / h0
-
-        # f_k(u / m) = m^-k (f_k(u) - f_k(m) - f_k'(m) (u - m)), and mean f_k(u) is a quotient.
-        leading, divisor = (mean_box_cox, power) if near_zero(k) else (mean_xu, k)
-        mean_f = (leading - excess) / divisor
-        stored_m = sweep.to_stored(log_m)
-        tangent = 0.0 if delta is None else box_cox(log_m, power)
-        magnify = np.exp(-k * log_m)
-        mean_divergence = magnify * (mean_f - f_of_log(log_m, k) - tangent * (stored - stored_m))
-        # Terms of both signs can hide in a sum of u - 1; sqrt(h2) stands for their size.
-        terms = abs(leading) + abs(excess) + (np.sqrt(h2) if sweep.held_back else 1)
-        tangent_terms = abs(tangent) * (abs(stored) + abs(stored_m)) * (1 + abs(log_m))
-        error = ROUNDING * magnify * (terms / abs(divisor) + tangent_terms)
-
-        m, log_scale = np.exp(log_m), math.log(t) - power * log_m
-        scale_slope = 1 / (1 + power * centre)
-        overshoot = np.log(max(mean_divergence, error) / self.radius) / 2
-        if log_scale - self.log_cap >= overshoot:
-            noise = ROUNDING * (1 + abs(power)) * (1 + abs(log_m))
-            return Probe(log_scale, scale_slope, noise, m, log_scale, ball_binds=False)
-        growth = magnify * (h2 - centre * (2 * h1 - centre * h0)) * scale_slope
-        slope, noise = growth / (2 * mean_divergence), error / self.radius
-        return Probe(overshoot, slope, noise, m, log_scale, ball_binds=True)
-
-    def _point(self, probe: Probe) -> Point:
-        weights, delta = self.sweep.u, self.path.ball.delta
-        if self.sweep.held_back:
-            weights += 1
-        weights *= 1 / (probe.m * self.path.n)
-        if delta is not None:
-            np.maximum(weights, delta / self.path.n, out=weights)
-        return Point(weights, math.exp(min(probe.log_scale, 0.0)) if probe.ball_binds else 1.0)
-
-    def _trusted(self, t: float, probe: Probe) -> bool:
-        """Whether the probe is feasible, and its errors cannot have moved a weight too far."""
-        doubt = abs(probe.residual) + probe.noise
-        if probe.ball_binds and not doubt <= TOLERANCE + 1e-14 / self.radius:
-            return False
-        drift = doubt / abs(probe.slope) + ROUNDING
-        error_in_x = drift * min(t * max(self.rise, self.fall), 1 + abs(np.log(probe.m)))
-        if self.path.mass is not None:
-            error_in_x += self._rounding_of_z(t)
-        error_at_top = drift * t * self.rise / (1 + self.power * t * self.rise)
-        return bool(error_in_x * self._sensitivity(t, probe.m) + error_at_top <= TOLERANCE)
-
-    def _rounding_of_z(self, t: float) -> float:
-        """How far the rounding of f_k'(n mass) can move log u."""
-        rounding = ROUNDING * t * (1 + abs(self.anchor)) * (1 + np.log1p(abs(self.anchor)))
-        if rounding > TOLERANCE / 10 and self.power < 0 and self.rise == 0:
-            # The top has u = 1 exactly, and g is flatter from the runner-up downwards.
-            rounding /= 1 + self.power * t * (self.sweep.runner_up() - self.anchor)
-        return float(rounding)
-
-    def _sensitivity(self, t: float, m: float) -> float:
-        """The largest dq / dx over max(1, q). g is steep at its pole and, above k = 2, its zero."""
-        power, delta = self.power, self.path.ball.delta
-        sensitivity = max(1.0, m**-power, 1 / (1 + power * t * self.rise))
-        if power <= 1:
-            return float(sensitivity)
-        nearest: float = 1 - power * t * self.fall
-        if nearest <= 0:
-            nearest = power * t * self.sweep.distance_to(self.anchor, -1 / (power * t))
-        smallest_q = max(nearest ** (1 / power) / m, np.float64(delta or 0.0))
-        return float(sensitivity * max(1.0, smallest_q ** (1 - power)))
+            widest_bin = max(widest_bin, BIN_WIDTH * (rows.top - edge))
+        if BIN_WIDTH * abs(edge - centre) <= widest_bin:
+            break
+        centre = edge
+    return start if all(map(math.isfinite, start)) else None

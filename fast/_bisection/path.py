@@ -10,13 +10,23 @@ Its solution lies on the path f_k'(q) = s z + offset, cut off at the floor. The 
 relaxed set, and makes the weights sum to 1 on the simplex set. D rises with the scale s, so the
 answer is the largest s <= cap with D <= rho. At cap 1 the paper's multiplier is 1 / s - 1.
 
-With g the inverse of f_k', the searches write the path as q = u / m, where u = g(t (z - anchor))
-and s = t m^(1-k). Choosing the anchor well is what keeps them accurate.
+With g the inverse of f_k', the searches write the path as q = g(t (z - anchor)) / m, where m is
+the normaliser and s = t m^(1-k). Up to a constant factor, q^(k-1) is then
+
+    1 + (k - 1) t (z - anchor).
+
+The z at which this vanishes is called the edge. For k > 1 the weights reach 0 there, and for k < 1
+they have a pole. If the anchor is the supported row that is nearest to the edge, the two terms
+have the same sign in every supported row, and nothing cancels.
 """
 
 from typing import NamedTuple
 
 from fast._core.checks import Ball, Vector
+
+# From this k up, the edge is so near that the searches anchor at the lowest supported row. Below
+# it the largest z serves, since q^(k-1) is at most 6 there for any q up to 1e12.
+EDGE_MATTERS_FROM_K = 1 + 1 / 16
 
 
 class Path(NamedTuple):
@@ -28,6 +38,6 @@ class Path(NamedTuple):
     ball: Ball
 
 
-class Point(NamedTuple):
+class Solution(NamedTuple):
     weights: Vector  # p for one copy of each row
     scale: float  # s, exactly 1 where the cap binds; it means nothing in `worst_case`

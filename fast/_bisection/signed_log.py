@@ -27,7 +27,7 @@ class SignedLog(NamedTuple):
         return SignedLog(np.where(log > -math.inf, sign, 0.0), log)
 
 
-class Coordinates:
+class LogCoordinates:
     """z = f_k'(n mass) + factor * gain, whose differences are taken term by term."""
 
     def __init__(self, path: Path) -> None:

@@ -1,159 +1,225 @@
 """The O(n) passes of the Newton search, in blocks that fit the cache.
 
-NumPy takes the logarithms and exponentials, which numba does not vectorise; numba takes the sums.
+NumPy takes the logarithms and exponentials, which numba does not vectorise, and numba the sums.
+A pass finds u = g(x), where x = f_k'(u) is a linear function of z. Every x is written as that of
+the anchor plus a rise, and so is u^(k-1) = 1 + (k - 1) x, which is called the base.
 """
 
+import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from fast._bisection.path import Path
-from fast._core.checks import Vector
+from fast._bisection.coordinates import BLOCK, Coordinates
+from fast._core.checks import Ball, Vector
 from fast._core.compile import kernel, kernel_with
-from fast._core.divergence import box_cox
+from fast._core.divergence import box_cox, f_of_log
 
-BLOCK = 16_384
-RUN = 256  # terms added one by one; among many equal terms, rounding errors do not average out
+RUN = 512  # terms added one by one; among many equal terms, rounding errors do not average out
+# The closed form of f_k(g(x)) divides by k, and the power of the base by k - 1. Where a divisor is
+# below this, a slower form is used, so that no rounding error grows more than 16 times.
+SMALL_DIVISOR = 1 / 16
+# The closed form also cancels for small x. Where |x| max(1, |k - 1|) is below SERIES_RADIUS, the
+# Taylor series takes over. Both are right to about 1e-12 of f_k at that point.
+SERIES_RADIUS, SERIES_TERMS = 1 / 32, 8
+LEAST_LOG_U = -700.0  # on the simplex set a smaller u counts as 0, which avoids slow subnormals
+LEAST_BASE = 1e-300  # for a row that rounding has put on the wrong side of the edge
+
+
+class Line(NamedTuple):
+    """x = x_anchor + rise, where rise = scale (z - anchor)."""
+
+    anchor: float
+    scale: float
+    x_anchor: float
+    base_anchor: float
+    least_rise: float  # rows that rise less are on the floor
+
+
+class Means(NamedTuple):
+    """Means over the rows, with h = du / dx, which is 0 on the floor."""
+
+    u: float
+    excess: float  # of u - 1, which keeps its digits when u is near 1
+    f: float  # of f_k(u)
+    h: float
+    h_rise: float
+    h_x: float
+    h_x_rise: float
 
 
 class Sweep:
-    """The mirror coordinates z of a path, and room for u = g(x), where x = t (z - anchor)."""
+    """The passes over one set of rows. `u` holds the result of the last."""
 
-    def __init__(self, path: Path) -> None:
-        self.counts, self.n = path.counts, path.n
-        self.k, self.power = path.ball.k, path.ball.k - 1
-        self.blocks = [slice(start, start + BLOCK) for start in range(0, path.size, BLOCK)]
-        self.z = self._mirror_coordinates(path)
-        self.top, self.bottom = self.z.max(), self.z.min()
-        self.u = np.empty(path.size)
-        self.held_back = 0.0  # 1 while self.u holds u - 1, which keeps small moves exact
-        self.to_stored: np.ufunc = np.exp
-        self.scratch = np.empty(min(BLOCK, path.size))
+    def __init__(self, rows: Coordinates, n: float, ball: Ball) -> None:
+        self.rows, self.n, self.k, self.power = rows, n, ball.k, ball.k - 1
+        self.floor = ball.delta or 0.0
+        self.x_floor, self.base_floor, self.constants = _constants(self.k, self.floor)
+        self.sums = np.empty((len(Means._fields), math.ceil(rows.z.size / RUN)))
+        self.u = np.empty(rows.z.size)
+        self.rises = np.empty(min(BLOCK, rows.z.size))
+        self.transformed = np.empty(self.rises.size) if abs(self.k) < SMALL_DIVISOR else self.rises
 
-    def _mirror_coordinates(self, path: Path) -> Vector:
-        if path.mass is None:
-            assert path.gain is not None
-            return path.gain
-        z = path.n * path.mass
-        for rows in self.blocks:
-            z[rows] = box_cox(np.log(z[rows]), self.power)
-            if path.gain is not None:
-                z[rows] += np.power(path.n, self.power) * path.gain[rows]
-        return z
+    def line(self, anchor: float, t: float, log_u_anchor: float) -> Line:
+        """The line on which u is proportional to g(t (z - anchor)), with this u at the anchor."""
+        x, base = float(box_cox(log_u_anchor, self.power)), float(np.exp(self.power * log_u_anchor))
+        scale = min(t * base, 1 / LEAST_BASE)  # so large a scale leaves only the anchor supported
+        if self._needs_log1p(base):
+            return Line(anchor, scale, x, base, self.x_floor - x)
+        return Line(anchor, scale, x, base, (self.base_floor - base) / self.power)
 
-    def run(self, t: float, anchor: float, log_floor: float) -> Vector:
-        """Fill self.u, with log u at least `log_floor`.
+    def run(self, line: Line) -> Means:
+        """Fill `u`, except in the rows that are on the floor."""
+        z, counts = self.rows.z, self.rows.counts
+        for start in range(0, z.size, BLOCK):
+            block = slice(start, start + BLOCK)
+            u, block_counts = self.u[block], None if counts is None else counts[block]
+            self._fill(z[block], line, u)
+            _add_sums(
+                u,
+                self.rises,
+                self.transformed,
+                block_counts,
+                line[2:],
+                self.constants,
+                self.sums,
+                start // RUN,
+            )
+        return Means._make(np.add.reduce(self.sums, axis=1) / self.n)
 
-        Returns the means of what is stored, x u, h, h x and h x^2, where h = du / dx, and, for k
-        near zero, of (u^k - 1) / k.
-        """
-        power, lowest, floor = (
-            self.power,
-            t * (self.bottom - anchor),
-            box_cox(log_floor, self.power),
-        )
-        # u - 1 would cost a small u its digits, and from the top the mean u can be small.
-        smallest_safe = box_cox(-0.5 if anchor == self.top else -7.0, power)
-        self.held_back = float(max(lowest, floor) >= smallest_safe)
-        self.to_stored = np.expm1 if self.held_back else np.exp
-        stored_floor = self.to_stored(log_floor)
-        sums = np.zeros((6, len(self.blocks), math.ceil(self.scratch.size / RUN)))
-        for block, rows in enumerate(self.blocks):
-            u, counts = self.u[rows], None if self.counts is None else self.counts[rows]
-            x = np.subtract(self.z[rows], anchor, out=self.scratch[: u.size])
-            x *= t
-            if lowest <= floor:
-                np.maximum(x, floor, out=x)
-            if near_zero(self.k):
-                transformed = box_cox(self._log_g(x, out=u), self.k)
-                sums[5, block, 0] = (transformed if counts is None else transformed * counts).sum()
-            if abs(power) in (0.5, 1, 2):
-                _algebraic_g(x, power, bool(self.held_back), u)
-            else:
-                self.to_stored(u if near_zero(self.k) else self._log_g(x, out=u), out=u)
-            _add_sums(x, u, counts, self.held_back, power, floor, stored_floor, sums, block)
-        means: Vector = sums.reshape(6, -1).sum(axis=1) / self.n
-        return means
+    def finish(self, line: Line, move: float, pivot: float, factor: float) -> Vector:
+        """Overwrite `u` with factor g(x + move (rise - pivot)), to first order in `move`."""
+        _finish(self.u, self.rows.z, line[:], self.power, self.floor, move, pivot, factor)
+        return self.u
 
-    def _log_g(self, x: Vector, out: Vector) -> Vector:
-        if not self.power:
-            return x
-        np.log1p(np.multiply(x, self.power, out=out), out=out)
-        out *= 1 / self.power
-        return out
+    def _needs_log1p(self, base_anchor: float) -> bool:
+        return abs(self.power) < SMALL_DIVISOR and base_anchor > 0.5
 
-    def moments(self, anchor: float) -> tuple[float, float]:
-        """The means of z - anchor and of its square."""
-        return _moments(self.z, self.counts, anchor, self.n)
-
-    def runner_up(self) -> float:
-        """The second largest z, or the only one."""
-        return float(np.partition(self.z, -min(2, self.z.size))[-2:][0])
-
-    def distance_to(self, anchor: float, offset: float) -> float:
-        """The least distance of any z from anchor + offset."""
-        return float(min(np.abs(self.z[rows] - anchor - offset).min() for rows in self.blocks))
+    def _fill(self, z: Vector, line: Line, u: Vector) -> None:
+        """Write one block of `u` and `rises` and, for k near 0, (u^k - 1) / k to `transformed`."""
+        power, near_zero = self.power, abs(self.k) < SMALL_DIVISOR
+        rise = (line.anchor, line.scale, line.least_rise)
+        if power == 0:
+            _affine(z, rise, line.x_anchor, 1.0, -math.inf, self.rises, u)
+        elif self._needs_log1p(line.base_anchor):
+            _affine(z, rise, power * line.x_anchor, power, -1.0, self.rises, u)
+            np.log1p(u, out=u)
+            u *= 1 / power
+        else:
+            _affine(z, rise, line.base_anchor, power, LEAST_BASE, self.rises, u)
+            if abs(power) in (0.5, 1, 2):  # k = -1, 0, 1/2, 3/2, 2 and 3 need no exponential
+                if power < 0:
+                    np.reciprocal(u, out=u)
+                if abs(power) != 1:
+                    (np.sqrt if abs(power) == 2 else np.square)(u, out=u)
+                if near_zero:
+                    np.log(u, out=self.transformed[: u.size])
+                return
+            np.log(u, out=u)
+            u *= 1 / power
+        if near_zero:
+            self.transformed[: u.size] = box_cox(u, self.k)
+        np.exp(u, out=u)
 
 
-def near_zero(k: float) -> bool:
-    """Whether to pay for a second transform rather than divide by k."""
-    return abs(k) < 0.25
+@functools.lru_cache(maxsize=64)
+def _constants(k: float, floor: float) -> tuple[float, float, Vector]:
+    """x and the base on the floor, and the constants of `_add_sums`."""
+    power, log_floor = k - 1, math.log(floor) if floor else LEAST_LOG_U
+    divisor = power if abs(k) < SMALL_DIVISOR else k
+    radius = SERIES_RADIUS / max(1.0, abs(power))
+    constants = np.array([k, 1 / divisor, floor, f_of_log(log_floor, k), radius, *_series(power)])
+    return float(box_cox(log_floor, power)), float(np.exp(power * log_floor)), constants
+
+
+def _series(power: float) -> list[float]:
+    """The Taylor coefficients of f_k(g(x)) from x^2 on, by integrating x g'(x)."""
+    of_g, coefficients = 1.0, []
+    for j in range(1, SERIES_TERMS + 1):
+        coefficients.append(of_g * j / (j + 1))
+        of_g *= (1 - j * power) / (j + 1)
+    return coefficients
 
 
 @kernel
-def _algebraic_g(x: Vector, power: float, less_one: bool, out: Vector) -> None:
-    """g(x) or g(x) - 1 at k = -1, 0, 1/2, 3/2 and 3, where it needs no logarithm."""
-    for i in range(x.size):
-        y = power * x[i]
-        value, gain = max(1 + y, 0.0), y  # (1 + y)^(1 / |power|), and that less 1
-        if abs(power) == 2:
-            value = math.sqrt(value)
-            gain = y / (1 + value)
-        elif abs(power) == 0.5:
-            value, gain = value * value, y * (2 + y)
-        if power > 0:
-            out[i] = gain if less_one else value
-        else:
-            out[i] = (-gain if less_one else 1.0) / value
-
-
-@kernel_with(fastmath={"reassoc", "contract"})
-def _moments(z: Vector, counts: Vector | None, anchor: float, n: float) -> tuple[float, float]:
-    total = squares = 0.0
+def _affine(
+    z: Vector,
+    line: tuple[float, float, float],
+    intercept: float,
+    slope: float,
+    least: float,
+    rises: Vector,
+    out: Vector,
+) -> None:
+    """Write the rises, and max(least, intercept + slope rise). The floor gets a harmless 1."""
+    anchor, scale, least_rise = line
     for i in range(z.size):
-        deviation = z[i] - anchor
-        weighted = deviation if counts is None else counts[i] * deviation
-        total += weighted
-        squares += weighted * deviation
-    return total / n, squares / n
+        rises[i] = rise = scale * (z[i] - anchor)
+        out[i] = max(intercept + slope * rise, least) if rise >= least_rise else 1.0
 
 
 @kernel_with(fastmath={"reassoc", "contract"})
 def _add_sums(
-    x: Vector,
-    stored: Vector,
+    us: Vector,
+    rises: Vector,
+    transformed: Vector,
     counts: Vector | None,
-    held_back: float,
+    line: tuple[float, float, float],
+    constants: Vector,
+    sums: Vector,
+    first_run: int,
+) -> None:
+    """Write the terms of `Means` for one block, with a column of `sums` for each run of rows."""
+    x_anchor, base_anchor, least_rise = line
+    k, reciprocal, floor, f_floor, series_radius, c0, c1, c2, c3, c4, c5, c6, c7 = constants
+    power, near_zero = k - 1, abs(k) < SMALL_DIVISOR
+    for run in range((us.size + RUN - 1) // RUN):
+        sum_u = sum_excess = sum_f = sum_h = sum_h_rise = sum_h_x = sum_h_x_rise = 0.0
+        # Unsigned indices need no test for wrapping round, so the loop vectorises.
+        for i in range(np.uint64(run * RUN), np.uint64(min((run + 1) * RUN, us.size))):
+            u, rise, box_cox_of_u = us[i], rises[i], transformed[i]
+            count = 1.0 if counts is None else counts[i]
+            free = rise >= least_rise
+            rise = rise if free else 0.0
+            x = x_anchor + rise
+            square = x * x  # Estrin's scheme, whose multiplications can overlap
+            head, tail = c0 + c1 * x + (c2 + c3 * x) * square, c4 + c5 * x + (c6 + c7 * x) * square
+            taylor = (head + tail * (square * square)) * square
+            # k f_k(u) = u x - (u - 1), and (k - 1) f_k(u) = (u^k - 1) / k - (u - 1).
+            closed = ((box_cox_of_u if near_zero else u * x) - (u - 1)) * reciprocal
+            small = abs(x) < series_radius
+            f, excess = (taylor, u * x - k * taylor) if small else (closed, u - 1)
+            sum_u += count * (u if free else floor)
+            sum_excess += count * (excess if free else floor - 1)
+            sum_f += count * (f if free else f_floor)
+
+            mass = count * u if free else 0.0
+            per_base = 1 / max(base_anchor + power * rise, LEAST_BASE)
+            h_rise = mass * (rise * per_base)  # h alone may underflow
+            sum_h += mass * per_base
+            sum_h_rise += h_rise
+            sum_h_x += mass * (x * per_base)
+            sum_h_x_rise += h_rise * x
+        totals = sum_u, sum_excess, sum_f, sum_h, sum_h_rise, sum_h_x, sum_h_x_rise
+        for row, total in enumerate(totals):
+            sums[row, first_run + run] = total
+
+
+@kernel
+def _finish(
+    u: Vector,
+    z: Vector,
+    line: tuple[float, float, float, float, float],
     power: float,
     floor: float,
-    stored_floor: float,
-    sums: Vector,
-    block: int,
+    move: float,
+    pivot: float,
+    factor: float,
 ) -> None:
-    """Write the first five sums of `Sweep.run`, one entry for each run of terms."""
-    for run in range((x.size + RUN - 1) // RUN):
-        total = xu = h0 = h1 = h2 = 0.0
-        # Unsigned indices need no test for wrapping round, so the loop vectorises.
-        for i in range(np.uint64(run * RUN), np.uint64(min((run + 1) * RUN, x.size))):
-            # Above k = 2, g of the rounded floor is nowhere near the floor.
-            stored[i] = stored[i] if x[i] > floor else stored_floor
-            count = 1.0 if counts is None else counts[i]
-            u = count * (stored[i] + held_back)
-            h = u / (1 + power * x[i]) if x[i] > floor else 0.0
-            total += count * stored[i]
-            xu += x[i] * u
-            h0 += h
-            h1 += h * x[i]
-            h2 += h * x[i] * x[i]
-        for row, value in enumerate((total, xu, h0, h1, h2)):
-            sums[row, block, run] = value
+    anchor, scale, _, base_anchor, least_rise = line
+    for i in range(z.size):
+        rise = scale * (z[i] - anchor)
+        relative_move = move * (rise - pivot) / max(base_anchor + power * rise, LEAST_BASE)
+        moved = u[i] + u[i] * min(max(relative_move, -1.0), 1.0)
+        u[i] = factor * (max(moved, floor) if rise >= least_rise else floor)

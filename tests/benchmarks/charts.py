@@ -20,7 +20,7 @@ def draw(points, path):
     panels = defaultdict(lambda: defaultdict(list))
     for mark, value, target in points:
         panels[mark.panel, mark.x_name][mark.series].append((str(mark.x), value, target))
-    picture = Figure(figsize=(10, 7), layout="constrained")
+    picture = Figure(figsize=(12, 3.5 * ((len(panels) + 1) // 2)), layout="constrained")
     for place, ((title, x_name), series) in enumerate(panels.items(), 1):
         axes = picture.add_subplot((len(panels) + 1) // 2, 2, place)
         for name, rows in series.items():

@@ -64,11 +64,16 @@ def time_ratio(benchmark):
 
 @pytest.fixture
 def figure(request):
-    """Add a row to the table. A missed target is flagged and fails nothing: clocks are noisy."""
+    """Add a row to the table, if it has a label, and a dot to the picture, if it has a mark.
+
+    A missed target is flagged and fails nothing: clocks are noisy.
+    """
 
     def record(label, value, *, at_most=None, at_least=None, accuracy="", mark=None):
         if mark:
             request.config.stash.setdefault(POINTS, []).append((mark, value, at_most or at_least))
+        if label is None:
+            return
         target = ""
         if at_most is not None:
             target = f"<= {at_most:g}" + ("" if value <= at_most else ", missed")

@@ -1,8 +1,10 @@
-"""The O(n) searches, beside `reference` and beside sorting."""
+"""The O(n) searches, beside `reference`, the paper's bisection and one pass of `np.exp`."""
 
+import itertools
 import os
 import subprocess
 import sys
+import timeit
 import tracemalloc
 from unittest.mock import patch
 
@@ -15,6 +17,8 @@ import reference
 from tests.benchmarks.charts import Mark
 
 EVERY_K = [-1, 0, 0.5, 1, 1.5, 2, 3]
+GRID_K = [-10, -4, -2, -1, -0.3, 0, 0.5, 1, 1.2, 1.5, 2, 2.5, 3, 5, 8, 10]
+GRID_RADII = [1e-6, 0.03, 2, 40]
 
 
 def exponential(n):
@@ -62,39 +66,73 @@ def test_beside_reference(function, k, time_ratio, figure):
         100 * ratio / solves.call_count,  # retries would flatter `fast`
         at_least=1000,
         accuracy=f"q within {error:.0e}",
-        mark=Mark("Speed-up over reference, n = 1e4", function, "k", k),
+        mark=Mark("Speed-up of the tuned search, n = 1e4", f"{function}, over CVXPY", "k", k),
     )
 
 
 @pytest.mark.parametrize("k", EVERY_K)
-@pytest.mark.parametrize("rho", [1.92, 1e5])
-def test_beside_sorting(k, rho, time_ratio, figure):
-    losses = exponential(10**6)
-    ratio = time_ratio(lambda: fast.worst_case(losses, rho=rho, k=k), lambda: np.sort(losses))
+def test_beside_the_papers_bisection(k, time_ratio, figure):
+    w, options = argument_of("project", 10_000), {"rho": 1.92, "k": k}
+    ratio = time_ratio(
+        repeated(lambda: fast.project_by_bisection(w, **options), 10),
+        repeated(lambda: fast.project(w, **options), 10),
+    )
+    difference = fast.project_by_bisection(w, **options) - fast.project(w, **options)
     figure(
-        f"`worst_case`, n = 1e6, k = {k}, rho = {rho:g}: time over `np.sort`",
+        f"`project`, n = 1e4, k = {k}: speed-up over `project_by_bisection`",
         ratio,
-        at_most={1.92: 0.5, 1e5: 1}[rho] if k == 2 else {1.92: 3, 1e5: 8}[rho],
-        accuracy=binding_error(fast.worst_case(losses, rho=rho, k=k), rho, k),
-        mark=Mark("Time of worst_case over np.sort, n = 1e6", f"rho = {rho:g}", "k", k),
+        accuracy=f"q within {w.size * np.abs(difference).max():.0e}",
+        mark=Mark("Speed-up of the tuned search, n = 1e4", "project, over bisection", "k", k),
     )
 
 
-def test_the_yardstick(time_ratio, figure):
-    """NumPy's sort is several times slower on some processors, which flatters the rows above."""
+def passes_of_exp(values, work, *arguments, **options):
+    """The best time of `work` over that of `np.exp(values)`. They alternate."""
+    jobs = (lambda: work(*arguments, **options)), (lambda: np.exp(values))
+    times = np.min([[timeit.timeit(job, number=1) for job in jobs] for _ in range(5)], axis=0)
+    return times[0] / times[1]
+
+
+def test_the_grid_of_k_and_radius(figure):
+    """Each cell is the slower of exponential and log-normal input."""
+    n, rng, every_cost = 10**6, np.random.default_rng(0), []
+    samples = [rng.exponential(size=n), rng.lognormal(size=n)]
+    p = argument_of("project", n)
+    for function in ("worst_case", "project", "mirror_step"):
+        costs = []
+        for radius, k in itertools.product(GRID_RADII, GRID_K):
+            arguments = [
+                {"worst_case": [x], "project": [x / n], "mirror_step": [p, x * float(n) ** (1 - k)]}
+                for x in samples
+            ]
+            work, ball = getattr(fast, function), {"rho": radius * n, "k": k}
+            cost = max(passes_of_exp(samples[0], work, *a[function], **ball) for a in arguments)
+            mark = Mark(f"{function} in passes of np.exp, n = 1e6", f"radius {radius:g}", "k", k)
+            figure(None, cost, at_most=100, mark=mark)
+            costs.append(cost)
+        label = f"`{function}`, n = 1e6, in passes of `np.exp`"
+        figure(f"{label}: median of the grid", np.median(costs))
+        figure(f"{label}: worst of the grid", max(costs), at_most=100)
+        every_cost += costs
+    figure("All three operations: median of the grid", np.median(every_cost), at_most=20)
+
+
+@pytest.mark.parametrize("rho", [1.92, 1e5])
+def test_chi_square(rho, time_ratio, figure):
     losses = exponential(10**6)
-    ratio = time_ratio(lambda: np.sort(losses), lambda: np.exp(losses))
-    figure("`np.sort`, n = 1e6: time over `np.exp`", ratio)
+    ratio = time_ratio(lambda: fast.worst_case(losses, rho=rho), lambda: np.exp(losses))
+    label = f"`worst_case`, n = 1e6, k = 2, rho = {rho:g}, in passes of `np.exp`"
+    figure(label, ratio, accuracy=binding_error(fast.worst_case(losses, rho=rho), rho, 2))
 
 
 def test_a_minibatch(time_ratio, figure):
     losses = exponential(256)
     ratio = time_ratio(
         repeated(lambda: fast.worst_case(losses, rho=1.92), 2000),
-        repeated(lambda: np.sort(losses), 2000),
+        repeated(lambda: np.exp(losses), 2000),
     )
     accuracy = binding_error(fast.worst_case(losses, rho=1.92), 1.92, 2)
-    figure("`worst_case`, n = 256, k = 2: time over `np.sort`", ratio, at_most=5, accuracy=accuracy)
+    figure("`worst_case`, n = 256, k = 2, in passes of `np.exp`", ratio, accuracy=accuracy)
 
 
 @pytest.mark.parametrize("function", ["project", "worst_case"])

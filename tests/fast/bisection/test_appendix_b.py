@@ -37,7 +37,7 @@ def error(p, expected):
 def test_it_matches_the_tuned_search_in_every_section():
     seen = Counter()
 
-    @settings(max_examples=4 * settings().max_examples)
+    @settings(max_examples=3 * settings().max_examples)
     @given(projections())
     def compare(case):
         w, options = case

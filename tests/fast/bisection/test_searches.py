@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import fast
-from fast._bisection import newton_search as _newton_search
 from fast._bisection import sweep as _sweep
 from fast._bisection import twins as _twins
 from fdro.testing._exact import exact
@@ -34,7 +33,9 @@ def disable(monkeypatch, *searches):
 
 
 @pytest.mark.parametrize("k", [2, 1, 0, 0.1, 0.5, -1, 1.5, 2.5, 3])
-def test_the_quick_searches_serve_ordinary_input_and_agree_with_the_careful_one(monkeypatch, k):
+def test_the_quick_searches_serve_ordinary_input_and_agree_with_the_one_in_logarithms(
+    monkeypatch, k
+):
     with monkeypatch.context() as patch:
         disable(patch, "log_search")
         quick = [call.on(fast) for call in ordinary_calls(k)]
@@ -44,16 +45,14 @@ def test_the_quick_searches_serve_ordinary_input_and_agree_with_the_careful_one(
 
 
 @pytest.mark.parametrize("k", [-3, -1, 0, 0.5, 1, 1.5, 3])
-@pytest.mark.parametrize(("rho", "most_probes"), [(1.92, 5), (4000, 9)])
+@pytest.mark.parametrize(("rho", "most_passes"), [(1.92, 3), (4000, 7)])
 @pytest.mark.parametrize("delta", [None, 0.9])
-def test_newton_steps_need_few_probes(monkeypatch, k, rho, most_probes, delta):
-    disable(monkeypatch, "log_search")
-    monkeypatch.setattr(_newton_search, "MAX_PROBES", most_probes)
-    monkeypatch.setattr(_sweep, "BLOCK", 300)
+def test_newton_steps_need_few_passes(work, k, rho, most_passes, delta):
     losses = np.random.default_rng(0).exponential(size=400) - 1
     counts = np.full(400, 100.0)
     p = fast.worst_case(losses, rho=rho, k=k, delta=delta, sample_weight=counts)
     assert fast.divergence(p, k=k, sample_weight=counts) == pytest.approx(rho, rel=1e-10)
+    assert 0 < work.rows <= most_passes * 400
 
 
 def test_chi_square_sums_span_blocks_and_a_far_first_row(monkeypatch):
@@ -79,6 +78,9 @@ def test_chi_square_sums_span_blocks_and_a_far_first_row(monkeypatch):
         ("project", [[30, 31, 1e-3]], 1e3, -10, None),
         ("project", [[1e-4, 2e-4, 0, 1]], 1e9, 6, 1e-6),
         ("mirror_step", [[0.01, 0.02, 0.97], [1e-13, -1e-13, 0]], 1e9, 8, None),
+        ("project", [[0, 0.4, 0.5]], 1e4, 1 + 1e-15, None),  # f_k' is -1e15 at a weight of 0
+        ("mirror_step", [[0, 0], [0.3, -0.4]], 60, 1 + 1e-15, None),
+        ("mirror_step", [[0, 0, 3.8], [2.5, -3, -1]], 1e4, 1 + 4e-12, 0.01),
         ("mirror_step", [[0.2, 0.3, 0.5], [900, 0, 0]], 1e5, -3, 0.5),  # past the pole
         ("mirror_step", [[0.2, 0.3, 0.5], [1e300, -1e300, 0]], 0.5, 1, 0.5),
         ("worst_case", [[-1, 0]], 0.099, 10, 1e-3),  # between two floats, g falls from 0.02 to 0
@@ -89,6 +91,10 @@ def test_chi_square_sums_span_blocks_and_a_far_first_row(monkeypatch):
         ("mirror_step", [[0.5, 0.5], [-1e308, 1e308]], 0.2, -1, None),
         ("mirror_step", [[1e307, 2e307], [1.5e307, 0]], 0.2, 2, None),
         ("mirror_step", [[0.2, 0.3, 0.5], [1e3, 999.999, 0]], 300, -3, None),
+        ("mirror_step", [[0.01, 0.99], [0.05, 0]], 1, 3, None),  # the ball ends at the vertex
+        ("worst_case", [[0, 1, 2]], 1, 1, 1e-300),
+        ("worst_case", [[0, 1, 2]], 3000, 0, None),  # the weights underflow
+        ("worst_case", [[0, 1, 2]], 1e-40, 0.5, None),
     ],
 )
 def test_hard_input_is_exact(monkeypatch, function, arguments, rho, k, delta):
@@ -114,7 +120,7 @@ def test_every_search_finds_the_same_scale(monkeypatch, k, delta, gain):
 
 
 @pytest.mark.parametrize("k", [-1, 0, 1, 1.5, 3])
-def test_a_few_heavy_rows_among_a_million_need_no_careful_search(monkeypatch, k):
+def test_a_few_heavy_rows_among_a_million_need_no_search_in_logarithms(monkeypatch, k):
     disable(monkeypatch, "log_search")
     options = {"rho": 1.92, "k": k, "delta": None, "sample_weight": np.array([1e6, 1, 1])}
     call = Call("worst_case", ([0, 1, 0.9],), options)
@@ -122,7 +128,7 @@ def test_a_few_heavy_rows_among_a_million_need_no_careful_search(monkeypatch, k)
     assert call.error(call.on(fast), expected) <= 1e-11
 
 
-def test_ties_need_no_careful_search(monkeypatch):
+def test_ties_need_no_search_in_logarithms(monkeypatch):
     disable(monkeypatch, "log_search", "newton_search")
     assert fast.worst_case([0, 0.1, 0.1, 0.1], rho=9).tolist() == [0, 1 / 3, 1 / 3, 1 / 3]
     assert fast.worst_case([0, -1], rho=9, delta=0.5).tolist() == [0.5, 0.25]
@@ -130,7 +136,7 @@ def test_ties_need_no_careful_search(monkeypatch):
     assert ulp_apart.tolist() == [0.25, 0.75]
 
 
-def test_a_weight_past_the_pole_needs_no_careful_search(monkeypatch):
+def test_a_weight_past_the_pole_needs_no_search_in_logarithms(monkeypatch):
     disable(monkeypatch, "log_search")
     for delta in (None, 0.5):
         options = {"rho": 300, "k": -3, "delta": delta}
@@ -166,7 +172,7 @@ def test_a_gain_near_overflow_does_not_rescale_the_others(monkeypatch, delta):
     assert p == pytest.approx([(delta or 0) / 3, 0.6, 0.4], abs=1e-12)
 
 
-def test_the_careful_search_never_rounds_below_the_floor(monkeypatch):
+def test_the_search_in_logarithms_never_rounds_below_the_floor(monkeypatch):
     disable(monkeypatch, "newton_search")
     for delta in np.linspace(0.01, 0.2, 8):
         assert fast.worst_case([-1, 0, 0], rho=9, k=3, delta=delta)[0] >= delta / 3

@@ -1,6 +1,7 @@
 """Small inputs that break similar programs, and bad input. `reference` faces the same."""
 
 import math
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -166,6 +167,17 @@ def test_any_array_like_gives_the_float64_answer(twins, losses, k):
     assert list(losses) == [1, 2, 3, 4]
 
 
+def test_decimals_are_numbers():
+    numbers = [Decimal("0.25"), Decimal("1.5"), 3]
+    found = fast.mirror_step(numbers, numbers, rho=Decimal("0.5"), sample_weight=numbers)
+    floats = [0.25, 1.5, 3.0]
+    assert (
+        found.tolist() == fast.mirror_step(floats, floats, rho=0.5, sample_weight=floats).tolist()
+    )
+    with pytest.raises(ValueError, match=r"losses\[1\] is nan"):
+        fast.worst_case([Decimal(1), Decimal("NaN")], rho=1)
+
+
 @pytest.mark.parametrize(
     "bad",
     [[1, math.nan], [1, math.inf], [-math.inf, 1], [], [[1, 2]], [[1], [1, 2]], 1.0, "12",
@@ -245,3 +257,11 @@ def test_a_count_is_a_repeated_row(twins):
 def test_gain_must_match_p(twins):
     with pytest.raises(ValueError, match=r"^gain must have 2 entries"):
         twins.mirror_step([0.5, 0.5], [1], rho=1)
+
+
+@pytest.mark.parametrize("k", [-1, 0, 0.5, 1, 1.5, 2, 3])
+@pytest.mark.parametrize("offset", [1e12, -1e12])
+def test_a_common_offset_in_the_gains_costs_no_digits(k, offset):
+    p, gain = [0.2, 0.3, 0.5], np.array([0.25, 0, -0.5])
+    shifted = fast.mirror_step(p, gain + offset, rho=0.3, k=k)
+    assert shifted == pytest.approx(fast.mirror_step(p, gain, rho=0.3, k=k), abs=1e-13)

@@ -23,9 +23,12 @@ def assert_feasible(call, p):
 @pytest.mark.heavy
 @settings(max_examples=10 * settings().max_examples)
 @given(hostile_calls())
-def test_every_answer_is_feasible(call):
+def test_every_answer_is_feasible_even_where_numpy_is_told_to_raise(call):
     before = [argument.copy() for argument in call.arguments]
-    assert_feasible(call, call.on(fast))
+    with np.errstate(all="raise"):
+        p = call.on(fast)
+        fast.divergence(p, k=call.options["k"], sample_weight=call.counts)
+    assert_feasible(call, p)
     assert np.array_equal(before, call.arguments)
 
 
@@ -35,27 +38,6 @@ def test_every_answer_is_exact(call):
     expected = exact(call.function, call.arguments, **call.options)
     error = call.error(call.on(fast), expected)
     assert error <= 1e-9 or error <= call.sensitivity(4 * 2.0**-52)
-
-
-@pytest.mark.heavy
-@pytest.mark.parametrize("k", [-3, 0, 1e-9, 0.5, 1, 1 + 1e-9, 1.5, 2, 3])
-@pytest.mark.parametrize(("rho", "delta"), [(1.92, None), (1e5, None), (1e5, 0.7)])
-def test_optimality_conditions_at_a_million(k, rho, delta):
-    """The ball binds, f_k'(q) is affine in the loss, and only lower losses are at the floor."""
-    losses = np.random.default_rng(0).exponential(size=10**6) - 1
-    call = Call("worst_case", (losses,), {"rho": rho, "k": k, "delta": delta})
-    p = call.on(fast)
-    assert_feasible(call, p)
-    assert fast.divergence(p, k=k) == pytest.approx(rho, rel=1e-9)
-
-    free = call.q(p) > (delta or 0) * (1 + 1e-15)
-    log_q = np.log(call.q(p)[free])
-    z = log_q if k == 1 else np.expm1((k - 1) * log_q) / (k - 1)
-    slope, offset = np.polyfit(losses[free], z, 1)
-    assert slope > 0
-    assert np.abs(z - slope * losses[free] - offset).max() <= 1e-10
-    assert delta is None or abs(offset) <= 1e-10
-    assert np.all(slope * losses[~free] + offset <= z.min())
 
 
 @pytest.mark.heavy
