@@ -142,7 +142,8 @@ def _derive(
         rewritten.append(substitute(rewritten[-1], dict([definition.args])))
     for instance in using:
         hypotheses, conclusion, _ = content(instance.theorem)
-        values = {s: s for s in sympy.Tuple(conclusion, *hypotheses).free_symbols}
+        # In a fixed order, because Z3's work depends on the order in which it meets the symbols.
+        values = {s: s for s in sympy.ordered(sympy.Tuple(conclusion, *hypotheses).free_symbols)}
         terms = sympy.Tuple(instance.weight, *{**values, **instance.values}.values())
         for definition in reversed(definitions):
             terms = terms.xreplace(dict([definition.args]))

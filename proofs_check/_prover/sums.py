@@ -9,12 +9,13 @@ from proofs_check._prover.kernel.language import (
     COORDINATE,
     PATH,
     ROUND,
+    Refused,
     Statement,
     Term,
     Total,
     Variable,
 )
-from proofs_check._prover.kernel.rules import SumDerivation, Theorem
+from proofs_check._prover.kernel.rules import SumDerivation, Theorem, content
 from proofs_check._prover.prove import Instance
 
 
@@ -53,11 +54,18 @@ class Setting:
 
 @dataclass(frozen=True)
 class Result:
-    """A theorem about sums."""
+    """A theorem about sums. Its setting only gives names to the kernel's hypotheses."""
 
     setting: Setting
-    goal: Statement
     theorem: Theorem
+
+    def __post_init__(self) -> None:
+        if content(self.theorem).hypotheses != (*self.setting.given, *self.setting.assumptions):
+            raise Refused("the theorem was proved in another setting")
+
+    @property
+    def goal(self) -> Statement:
+        return content(self.theorem).goal
 
 
 class Argument(SumDerivation):
@@ -86,7 +94,7 @@ class Argument(SumDerivation):
 
     def result(self, goal: Statement, *facts: Statement | tuple[Term, Statement]) -> Result:
         """Conclude a known fact, or else `have` the goal from these facts."""
-        return Result(self.setting, goal, self.conclude(self.have(goal, *facts) if facts else goal))
+        return Result(self.setting, self.conclude(self.have(goal, *facts) if facts else goal))
 
 
 def _union(*groups: Iterable[Statement]) -> list[Statement]:

@@ -20,6 +20,7 @@ COUNTEREXAMPLES = {
     "gap": ("chosen_afterwards", 2.331, 2),
 }
 FAIL_AS_PRINTED = {"theorem1", "algorithm2", "algorithm4", "algorithm5", *COUNTEREXAMPLES} - {"gap"}
+PROVED = "lemma1 lemma2 lemma3 theorem1 corollary1 theorem2 theorem3 theorem4 b1 b2 b3 b4"
 LEAST_TIGHTNESS = dict.fromkeys(("lemma1", "lemma2", "lemma3", "series"), 0.9999) | dict.fromkeys(
     ("theorem1", "corollary1", "theorem2", "theorem3", "theorem4"), 0.7
 )
@@ -31,6 +32,8 @@ def test_claim(name):
 
     assert outcome.verdict == outcome.expected, "\n".join(text.problems(outcome))
     assert outcome.caught == outcome.planted > 0
+    assert outcome.proved == (name in PROVED.split())
+    assert all(step.faults for step in outcome.steps if step.proved and outcome.proved)
     if name in LEAST_TIGHTNESS:
         assert LEAST_TIGHTNESS[name] <= outcome.tightness <= 1 + 1e-9
     if name in COUNTEREXAMPLES:
@@ -48,7 +51,7 @@ def test_claim(name):
 
 def test_the_papers_claims_are_all_found_in_its_order():
     expected = (
-        "lemma1 lemma2 lemma3 theorem1 corollary1 theorem2 theorem3 theorem4 b1 b2 b3 b4 algorithm2"
-        " algorithm3 algorithm4 algorithm5 e1 e2 e3 e4 e5 e6 gap coverage series variance"
+        f"{PROVED} algorithm2 algorithm3 algorithm4 algorithm5"
+        " e1 e2 e3 e4 e5 e6 gap coverage series variance"
     )
     assert " ".join(name for name in claim_ids() if name in expected.split()) == expected

@@ -1,0 +1,193 @@
+"""Whatever the kernel accepts, among random statements, is defined and true on a grid of points.
+
+The kernel is called directly, because `prove` would refute most false statements before asking it.
+The judge is the evaluator below, which shares no code with the prover.
+"""
+
+import random
+from contextlib import suppress
+from itertools import product
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import settings
+from mpmath import mp
+from sympy import Eq, Ge, Gt, Le, Lt, Ne, Rational, exp, log
+
+from proofs_check import prove
+from proofs_check._prover.kernel.language import COORDINATE, PATH, ROUND, Guard, Refused, T, n
+from proofs_check._prover.kernel.rules import Derivation, SumDerivation
+from proofs_check._prover.numerical import Model
+from proofs_check._prover.sums import variable
+
+x, y = sympy.symbols("x y", real=True)
+HALF = Rational(1, 2)
+NUMBERS = (-3, -1, -0.5, 0, 0.5, 1, 2, 5)  # with the poles and the points of equality
+GRID = [{x: a, y: b} for a, b in product(NUMBERS, repeat=2)]
+LEAVES = (x, x, y, y, x - 1, -x, x + y, Rational(2))
+EFFORT = 30 if settings.get_current_profile_name() == "long" else 1
+RELATIONS = (Le, Ge, Lt, Gt, Eq, Ne)
+
+
+class Undefined(Exception):
+    pass
+
+
+def number(term, point):
+    if not term.args:
+        return mp.mpf(point[term]) if term.is_Symbol else mp.mpf(term.evalf(mp.dps))
+    if term.func is Guard:
+        return number(term.args[1], point) if number(term.args[0], point) > 0 else 0
+    parts = [number(part, point) for part in term.args]
+    if term.is_Add or term.is_Mul:
+        return mp.chop(mp.fsum(parts), 1e-45) if term.is_Add else mp.fprod(parts)
+    if term.func is exp:
+        return mp.exp(*parts)
+    whole = term.is_Pow and term.exp.is_Integer
+    if (parts[0] == 0 and term.exp < 0) if whole else parts[0] <= 0:
+        raise Undefined
+    return mp.power(*parts) if term.is_Pow else mp.chop(mp.log(*parts), 1e-45)
+
+
+def holds(relation, point):
+    """True or False, or None where it is undefined."""
+    with suppress(Undefined), mp.workdps(60):
+        left, right = (number(side, point) for side in relation.args)
+        sign = 0 if mp.almosteq(left, right, 1e-50, 0) else int(mp.sign(left - right))
+        return bool(relation.func(sign, 0))
+    return None
+
+
+def assert_true(goal, given):
+    for point in GRID:
+        if all(holds(hypothesis, point) for hypothesis in given):
+            assert holds(goal, point), f"{goal} was accepted, given {given}, but fails at {point}"
+
+
+def term(rng, depth, leaves=LEAVES):
+    if depth == 0:
+        return rng.choice(leaves)
+    a, b = term(rng, depth - 1, leaves), term(rng, rng.randrange(depth), leaves)
+    forms = [a + b, a - b, a * b, a / b, a**2, log(a), exp(b), a**HALF, a ** rng.choice(leaves)]
+    made = rng.choice([*forms, Guard(b, a)])
+    foreign = made.has(sympy.zoo, sympy.nan, sympy.I, sympy.Abs, sympy.oo, -sympy.oo)
+    return a if foreign or not made.free_symbols else made
+
+
+def relation(rng, left, right, kinds=RELATIONS):
+    return rng.choice(kinds)(left, right, evaluate=False)
+
+
+def ranges(rng, *terms):
+    """Signs of the symbols and of some of the terms' parts, all true at one point of the grid."""
+    parts = [part for whole in terms for part in sympy.postorder_traversal(whole) if part.args]
+    point, given = rng.choice(GRID), []
+    for part in dict.fromkeys([x, y, *parts]):
+        true = [r for kind in RELATIONS if holds(r := kind(part, 0, evaluate=False), point)]
+        if true and rng.random() < (0.8 if part.is_Symbol else 0.3):
+            given.append(rng.choice(true))
+    return given
+
+
+def careless(rng, whole):
+    """The term after a rewriting that ignores signs, poles and guards."""
+    return rng.choice(
+        [
+            lambda: sympy.expand(whole, force=True),
+            lambda: sympy.logcombine(whole, force=True),
+            lambda: sympy.powdenest(whole, force=True),
+            lambda: whole.replace(Guard, lambda condition, inner: inner),
+            lambda: whole.xreplace({x: y}),
+            lambda: rng.choice([sympy.S.Zero, sympy.S.One]),
+        ]
+    )()
+
+
+def by_algebra(rng):
+    left = term(rng, 2)
+    goal = relation(rng, left, careless(rng, left))
+    given = ranges(rng, left)
+    return Derivation(given).algebra(goal), given
+
+
+def by_taylor(rng):
+    """A function against its value or its tangent at the centre, or one that is slightly off."""
+    function = term(rng, rng.choice([1, 1, 2]), (x, x, -x, x + 1, x + y))
+    centre, order = rng.choice([Rational(0), Rational(1), Rational(1), y]), rng.choice([1, 2, 2])
+    smooth = function.replace(Guard, lambda condition, inner: inner)
+    slope = smooth.diff(x).xreplace({x: centre}) * rng.choice([order - 1] * 3 + [HALF])
+    tangent = smooth.xreplace({x: centre}) + slope * (x - centre)
+    if tangent.has(sympy.zoo, sympy.nan, sympy.I):
+        raise Refused
+    given = rng.choice([ranges(rng, function), [x > 0, y > 0], [Ne(x, 0), y > 0]])
+    with suppress(Refused):
+        goal = Le(function, tangent, evaluate=False)
+        return Derivation(given).taylor(goal, x, centre, order), given
+    return Derivation(given).taylor(Ge(*goal.args, evaluate=False), x, centre, order), given
+
+
+def by_combining(rng):
+    a, b, weight = (term(rng, rng.choice([0, 1])) for _ in range(3))
+    fact = relation(rng, a, b, (Le, Ge, Eq))
+    given = [*ranges(rng, a, b, weight), fact]
+    goal = relation(rng, weight * a, weight * b, (Le, Ge))
+    return Derivation(given).combine(goal, (rng.choice([1, -1]) * weight, fact)), given
+
+
+def by_instance(rng):
+    lemma = Derivation([x > 0])
+    theorem = lemma.conclude(lemma.taylor(log(x) <= x - 1, x, Rational(1), 2))
+    value = term(rng, rng.choice([1, 2]))
+    given = ranges(rng, value)
+    return Derivation(given).instance(theorem, {x: value}), given
+
+
+@pytest.mark.parametrize("derive", [by_algebra, by_taylor, by_combining, by_instance])
+def test_what_a_rule_accepts_is_true(derive):
+    rng, count, accepted = random.Random(0), 120 * EFFORT, 0
+    for _ in range(count):
+        with suppress(Refused):
+            assert_true(*derive(rng))
+            accepted += 1
+    assert count / 12 < accepted < count * 0.75, accepted
+
+
+def test_the_verdicts_of_prove_are_true():
+    rng, verdicts = random.Random(0), set()
+    for _ in range(40 * EFFORT):
+        left = term(rng, 2)
+        goal, given = relation(rng, left, careless(rng, left)), ranges(rng, left)
+        case = prove(goal, given=given)
+        verdicts.add(case.verdict)
+        if case.verdict == "holds":
+            assert_true(goal, given)
+        if case.verdict == "refuted" and not any(h.func is Eq for h in given):
+            point = {symbol: case.inputs.get(symbol.name, 0) for symbol in (x, y)}
+            assert all(holds(hypothesis, point) for hypothesis in given)
+            assert holds(goal, point) is not None
+    assert verdicts == {"holds", "refuted", "inconclusive"}
+
+
+def test_what_the_rules_for_sums_accept_is_true():
+    """A factor is taken out of a sum, whether or not it varies with the index."""
+    rng, draw = random.Random(0), np.random.default_rng(0).random
+    count, accepted = 100 * EFFORT, 0
+    p, u = variable("p", COORDINATE, ROUND, PATH), variable("u", COORDINATE)
+    s = variable("s", ROUND, PATH)
+    values = {p: draw((2, 4, 3)), u: draw(3), s: draw((2, 4, 1)), x: 0.7, n: 3, T: 3}
+    model, leaves = Model(values, probabilities=[0.3, 0.7]), (p, u, s, x)
+    for _ in range(count):
+        by, index = SumDerivation([leaf > 0 for leaf in leaves]), rng.choice([COORDINATE, ROUND])
+        inner, factor = term(rng, 1, leaves), term(rng, rng.choice([0, 1]), leaves)
+        with suppress(Refused):
+            whole, part = (
+                by.total(index, by.algebra(Eq(e, e, evaluate=False))).lhs
+                for e in (factor * inner, inner)
+            )
+            facts = [by.algebra(Eq(whole, factor * part, evaluate=False))]
+            accepted += 1
+            facts += [by.exchange(PATH, index, inner), by.telescope(x * p + u)]
+            facts += [by.one_term(by.algebra(Ge(inner**2, 0, evaluate=False)))]
+            assert {model.check(fact).verdict for fact in facts} == {"holds"}, facts
+    assert count / 12 < accepted < count * 0.75, accepted

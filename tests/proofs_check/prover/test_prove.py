@@ -1,0 +1,97 @@
+"""What a user of `prove` is told."""
+
+from dataclasses import replace
+
+import pytest
+import sympy
+from sympy import Eq, Ge, Rational, exp, log
+
+from proofs_check import prove
+
+x, y = sympy.symbols("x y", real=True)
+TANGENT = log(x) <= x - 1
+
+
+def tangent():
+    return prove(TANGENT, given=[x > 0], taylor=(x, 1, 2))
+
+
+def test_a_proof_shows_its_statement_and_can_be_cited():
+    lemma = tangent()
+    assert lemma.proved
+    assert "log(x) <= x - 1" in lemma.statement
+    assert "x > 0" in lemma.statement
+    assert prove(exp(y) >= 1 + y).verdict == "inconclusive"
+    assert prove(exp(y) >= 1 + y, using=[lemma.at(x=exp(y))]).proved
+
+
+def test_cases_join_two_arguments():
+    goal = (exp(x) - 1) * x >= 0
+    assert prove(goal, cases=[x >= 0]).proved
+
+
+@pytest.mark.parametrize(
+    ("goal", "given"),
+    [
+        (x - log(1 + x) <= x**2 / 2, [x > Rational(-1, 1000), x < 1]),
+        (log(x) <= Rational(999_999, 1_000_000) * (x - 1), [x > 0]),
+        (x**2 > 0, []),
+        (1 / x >= 0, [x**2 > 0]),
+        (x * y <= Rational(249, 1000), [Eq(x + y, 1)]),
+    ],
+)
+def test_a_false_statement_comes_with_a_counterexample(goal, given):
+    case = prove(goal, given=given, taylor=(x, 0, 2))
+    assert (case.verdict, case.proved) == ("refuted", False)
+    point = {x: Rational(case.inputs["x"]), y: 1 - Rational(case.inputs["x"])}
+    assert all(hypothesis.subs(point) for hypothesis in given)
+    assert not goal.subs(point)
+
+
+def test_rounding_is_no_counterexample():
+    goal = Eq((x + 10**9) ** 2 - 10**18, x**2 + 2 * 10**9 * x)
+    assert prove(goal).proved
+
+
+@pytest.mark.parametrize(
+    "given", [[x > 1, x < 0], [Eq(x**2, -1, evaluate=False)], [x > 0, log(x) > x], [False]]
+)
+def test_an_empty_range_proves_nothing(given):
+    case = prove(x >= 5, given=given)
+    assert case.verdict == "inconclusive"
+    assert "no point" in case.reason
+
+
+@pytest.mark.parametrize(
+    ("goal", "reason"),
+    [
+        (Ge(1 / x**2, 0, evaluate=False), "may be undefined"),
+        (x / x >= 1, "before the prover saw it"),
+        (x**2 >= 0.5 * x - 1, "is a float"),
+        (sympy.sin(x) <= 1 + x**2, "outside the language"),
+        (sympy.Symbol("x", positive=True) >= -(y**2) + x - x**2 - 1, "real=True alone"),
+    ],
+)
+def test_what_cannot_be_read_is_inconclusive_and_says_why(goal, reason):
+    case = prove(goal)
+    assert (case.verdict, case.proved) == ("inconclusive", False)
+    assert reason in case.reason
+
+
+def test_a_lemma_cannot_be_forged():
+    goal, unproved = exp(y) >= 1 + y, prove(TANGENT, given=[x > 0])
+    for forged in (unproved, replace(unproved, verdict="holds", proved=True)):
+        assert "has not been proved" in prove(goal, using=[forged.at(x=exp(y))]).reason
+    relabelled = replace(prove(x >= 0, given=[x >= 1]), statement=tangent().statement)
+    assert not prove(goal, using=[relabelled.at(x=exp(y))]).proved
+
+
+def test_wrong_arguments_are_named():
+    with pytest.raises(TypeError, match="SymPy relation"):
+        prove(x + 1)
+    with pytest.raises(TypeError, match="results of prove"):
+        prove(TANGENT, using=[TANGENT])
+    with pytest.raises(TypeError, match="symbol, centre, order"):
+        prove(TANGENT, taylor=(x, 1))
+    with pytest.raises(ValueError, match="no symbol z"):
+        tangent().at(z=1)
