@@ -14,7 +14,7 @@ import numpy as np
 
 import fast
 from fast.internal import Vector
-from proofs_check import Cases, Claim, Run, close
+from proofs_check import Cases, Claim, Run, at_most, close
 from proofs_check.claims._games import Unweighted, tuned
 from proofs_check.regret import Player
 
@@ -109,3 +109,26 @@ def defaults_converge(run: Run, step_p: float | None = None, learn: Any = "learn
         options |= {"rho": 1.0, "k": k, "steps": run.effort(8000, 100_000), "step_p": step_p}
         found = fast.bandit_mirror_descent(oracle, [0.8, 0.2], 10, seed=run.rng, **options)
         yield close(found.x[0], best, 0.05, **options)
+
+
+@claim.step(
+    r"|1 - \bar S| = |c_{T+1} - c_1| / (a_c T) \leq 1 / \sqrt{T}",
+    by="fast.bandit_mirror_descent",
+    faults={"the shift not learnt": {"shift": 0.5}},
+)
+def learnt_shift(run: Run, shift: Any = "learn") -> Cases:
+    """A learnt shift c descends along 1 - S, so on the relaxed set the average weights sum to 1."""
+    losses, steps = np.repeat([0.1, 0.9], [8, 2]), run.effort(4000, 40_000)
+    found = fast.bandit_mirror_descent(
+        lambda i, x: (losses[i], [0.0]),
+        [0.0],
+        losses.size,
+        rho=3.0,
+        delta=0.01,
+        steps=steps,
+        shift=shift,
+        average_weights=True,
+        seed=run.rng,
+    )
+    assert found.weights is not None
+    yield at_most(abs(1 - found.weights.sum()), steps**-0.5)
