@@ -1,14 +1,18 @@
-"""The manual's examples run, its links lead somewhere, and it lists every public name."""
+"""The manual's examples run, its links lead somewhere, and every public name is documented."""
 
+import doctest
 import importlib
 import importlib.util
+import inspect
 import re
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PUBLIC = "fast reference fdro fdro.cvxpy fdro.testing fdro.torch proofs_check proofs_check.regret"
+MISSING_EXTRAS = [name for name in ("dask", "torch") if not importlib.util.find_spec(name)]
 
 
 def text_of(page):
@@ -24,7 +28,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": page.stem}
     for example in examples_in(page):
-        if "import torch" not in example or importlib.util.find_spec("torch"):
+        if not any(f"import {name}" in example for name in MISSING_EXTRAS):
             exec(compile(example, page.name, "exec"), namespace)
 
 
@@ -38,7 +42,30 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings]
 
 
-@pytest.mark.parametrize("package", ["fast", "fdro", "proofs_check", "reference"])
+@pytest.fixture(params=PUBLIC.split())
+def package(request):
+    if request.param.removeprefix("fdro.") in MISSING_EXTRAS:
+        pytest.skip("an optional dependency is not installed")
+    return importlib.import_module(request.param)
+
+
 def test_every_public_name_is_listed(package):
-    listed = set(re.findall(r"`(\w+)", text_of(ROOT / "docs/interface.md")))
-    assert set(importlib.import_module(package).__all__) <= listed
+    listed = set(re.findall(r"`(?:[\w.]+\.)?(\w+)", text_of(ROOT / "docs/interface.md")))
+    assert set(package.__all__) <= listed
+
+
+def test_every_public_function_documents_its_arguments_and_its_result(package):
+    for function in filter(inspect.isfunction, map(vars(package).get, package.__all__)):
+        text = inspect.getdoc(function)
+        entries = re.findall(r"^\**(\w[\w, ]*?)(?: :|$)", text, re.MULTILINE)
+        documented = set(", ".join(entries).split(", "))
+        wanted = {*inspect.signature(function).parameters, "Returns", "Examples"}
+        assert wanted <= documented, function
+
+
+def test_the_examples_in_public_docstrings_run(package):
+    runner = doctest.DocTestRunner()
+    for name in package.__all__:
+        for test in doctest.DocTestFinder().find(getattr(package, name), name):
+            runner.run(test)
+    assert runner.failures == 0 < runner.tries

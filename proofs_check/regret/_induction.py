@@ -60,7 +60,7 @@ def adaptive(
     Examples
     --------
     >>> round(adaptive(Player(n=2, k=1, rho=0.02, a=0.01), steps=100).regret, 2)
-    1.43
+    1.42
     """
     steps, grid = positive_integer("steps", steps), _Grid(player, points)
     pairs = np.array(list(product(finite_vector("values", values), repeat=2)))

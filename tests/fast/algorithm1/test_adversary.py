@@ -1,11 +1,9 @@
 import copy
-import doctest
 import pickle
 
 import numpy as np
 import pytest
 
-import fast._algorithm1.adversary
 from fast import Adversary, mirror_step
 
 ENGINES = [
@@ -18,11 +16,6 @@ ENGINES = [
     {"engine": "lazy"},
 ]
 every_engine = pytest.mark.parametrize("options", ENGINES, ids=str)
-
-
-def test_the_docstring():
-    failed, tried = doctest.testmod(fast._algorithm1.adversary)
-    assert (failed, tried > 0) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-import doctest
 import math
 import re
 
@@ -6,7 +5,6 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-import fast._algorithm1.mirror_descent
 from fast import bandit_mirror_descent, mirror_step, worst_case
 
 POINTS = np.array([0.0, 0.05, 0.1, 0.15, 0.2, 0.9])
@@ -23,12 +21,6 @@ def visited(oracle, x0, **options):
     options["callback"] = lambda step, x, adversary: points.append(x)
     bandit_mirror_descent(oracle, x0, 1, rho=0, **options)
     return np.array(points)
-
-
-@pytest.mark.heavy
-def test_the_docstring():
-    failed, tried = doctest.testmod(fast._algorithm1.mirror_descent)
-    assert (failed, tried > 0) == (0, True)
 
 
 @pytest.mark.heavy
