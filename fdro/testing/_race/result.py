@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import cycle
+from math import ceil, floor, log10
 from typing import TYPE_CHECKING, NamedTuple
 
 from fdro.testing._table import cell_text, markdown_table
@@ -83,6 +84,10 @@ class RaceResult:
                     costs = [getattr(point, cost) for point in curve]
                     axes.plot(costs, errors, color=colour, marker=marker, markersize=4)
                 axes.set(xscale="log", yscale="log", xlabel=cost, ylabel="relative error")
+                # Over a narrow range, matplotlib would label the minor ticks, which overlap.
+                left, right = axes.get_xlim()
+                axes.set_xlim(10.0 ** floor(log10(left)), 10.0 ** ceil(log10(right)))
+                axes.tick_params("x", which="minor", labelbottom=False)
                 axes.spines[["top", "right"]].set_visible(False)
                 axes.grid(color="#e8e8e8")
         legend = figure.legend(
