@@ -19,10 +19,11 @@ def bordered_gram(X: Features, weights: Vector) -> Matrix:
         _add_each_pair_once(*_unsigned_parts(X), weights, gram)
         return np.asarray(gram + (gram - np.diag(gram.diagonal())).T)
     height = max(512, BLOCK_ENTRIES // width)
+    buffer = np.empty((min(height, weights.size), width))
     for sign in (1.0, -1.0):
         rows = np.flatnonzero(sign * weights > 0)
         for start in range(0, rows.size, height):
-            block = _scaled_rows(X, rows[start : start + height], weights)
+            block = _scaled_rows(X, rows[start : start + height], weights, buffer)
             gram += sign * (block.T @ block)  # NumPy sees the symmetry and halves the work
     return gram
 
@@ -57,8 +58,8 @@ def _unsigned_parts(X: Features) -> tuple[Vector, Indices, Indices]:
 
 
 @threaded_kernel
-def _scaled_rows(X: Matrix, rows: Indices, weights: Vector) -> Matrix:
-    block = np.empty((rows.size, X.shape[1] + 1))
+def _scaled_rows(X: Matrix, rows: Indices, weights: Vector, buffer: Matrix) -> Matrix:
+    block = buffer[: rows.size]
     for place in range(rows.size):
         i = rows[place]
         root = np.sqrt(abs(weights[i]))

@@ -61,8 +61,15 @@ class Sweep:
         table = self.read(*block)
         height = max(1024, SLICE_ENTRIES // table.X.shape[1])
         starts = range(0, max(table.y.size, 1), height)
+        parts = []
         with np.errstate(all="ignore"):
-            return merge([self._sums(table.take(slice(top, top + height))) for top in starts])
+            for top in starts:
+                rows = table.take(slice(top, top + height))
+                # The last slice's terms live until these exist. Otherwise a Dask worker would give
+                # the memory back to the system after every slice, and a pass would be much slower.
+                terms = Terms(self.settings, rows, self.point)
+                parts.append(self._sums(rows, terms))
+            return merge(parts)
 
     def weights(self, mean_ratio: float, index: int, X: Any, *others: Any) -> Vector:
         """The block's part of the worst case."""
@@ -72,8 +79,7 @@ class Sweep:
             weights[table.ids % ROWS_PER_BLOCK] = terms.weights / mean_ratio
         return weights
 
-    def _sums(self, table: Table) -> Sums:
-        terms = Terms(self.settings, table, self.point)
+    def _sums(self, table: Table, terms: Terms) -> Sums:
         return Sums(
             terms.taylor(),
             terms.narrowing(),
