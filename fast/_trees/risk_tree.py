@@ -167,7 +167,8 @@ def _risk(tree: Tree, rho: float) -> float:
     """The worst case is proportional to max(0, loss - c), and one descent finds its support.
 
     On a support of m losses, the risk is mean + reach * std and c = mean - std / reach, where
-    reach^2 = (2 rho m - n (n - m)) / n^2.
+    reach^2 = (2 rho m - n (n - m)) / n^2. The nodes hold the count, mean and standard deviation of
+    their subtrees, so each node on the way is tested against the c of the losses from it upwards.
     """
     node = root(tree)
     n, largest = float(tree[node].count), key_of(tree, rightmost(tree, node))

@@ -1,6 +1,13 @@
 """The exact objective of a model, and a proved lower bound on the optimum.
 
-Nothing here trusts the solver that proposes the model, the weights or the slopes.
+Nothing here trusts the solver that proposes the model, the weights p or the slopes theta. The bound
+of `dual.py` has three conditions, and each is enforced first:
+
+- p is in the set. It is normalised, and averaged within each group. Outside a ball it is drawn
+  towards uniform. Above a share's limit it is cut, and the excess goes to the other rows.
+- The conjugate of the loss is finite, because theta is clipped to the slopes that it can have.
+- With an intercept, sum p theta = 0. The heavier of the positive and the negative slopes are scaled
+  down. For the multinomial loss, probability leaves the classes that are predicted too often.
 """
 
 import math
