@@ -102,7 +102,7 @@ def test_any_other_shift_stays_put(shift, gain):
 
 def test_a_step_p_of_zero_leaves_the_weights_uniform():
     options = {"rho": 1, "k": 1, "steps": 3, "step_p": 0, "average_weights": True}
-    result = bandit_mirror_descent(squared_distance, [0.5], 6, **options)
+    result = bandit_mirror_descent(lambda i, x: (i / 6, [0.0]), [0.5], 6, seed=0, **options)
     assert result.weights == pytest.approx([1 / 6] * 6)
 
 
