@@ -143,7 +143,7 @@ def test_proofs_check_keeps_its_claims_flags_and_fields(tmp_path):
 
     report = tmp_path / "report.html"
     result = json.loads(
-        proofs_check("e6", "--seed", "1", "--thorough", "--json", "--report", report)
+        proofs_check("e4", "--seed", "1", "--thorough", "--json", "--report", report)
     )
     assert_fields(result, "seed thorough claims")
     (claim,) = result["claims"]
