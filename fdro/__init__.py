@@ -33,7 +33,8 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module 'fdro' has no attribute {name!r}")
-        return getattr(import_module(f"fdro.{_MODULES[name]}"), name)
+        globals()[name] = getattr(import_module(f"fdro.{_MODULES[name]}"), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

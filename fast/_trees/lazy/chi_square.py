@@ -24,7 +24,7 @@ def load(state: State, q: Vector) -> tuple[Vector, Vector]:
 
 
 def scaled_weights(state: State, cells: Vector) -> Vector:
-    result: Vector = np.maximum(1 + state.t * cells[:, E], state.delta)
+    result: Vector = np.maximum(1 + state["t"] * cells[:, E], state["delta"])
     return result
 
 

@@ -152,10 +152,10 @@ class LazyEngine:
     def _scaled_weights(self) -> Vector:
         """All of q = n p."""
         state, cells, _ = self.parts
-        q: Vector = (chi_square if state.k == 2 else series).scaled_weights(state, cells)
+        q: Vector = (chi_square if self._ball.k == 2 else series).scaled_weights(state, cells)
         if self._ball.delta is None:
-            q /= state.average
-        np.maximum(q, state.least, out=q)
+            q /= state["average"]
+        np.maximum(q, state["least"], out=q)
         return q
 
     def _load(self, q: Vector) -> None:

@@ -64,14 +64,14 @@ def load(state: State, q: Vector) -> tuple[Vector, Vector]:
 
 def scaled_weights(state: State, cells: Vector) -> Vector:
     """Every g(t e)."""
-    q, a, e = cells[:, U].copy(), state.k - 1, cells[:, E]
-    if state.t != 1:  # Otherwise e is not needed, and may have overflowed.
+    q, a, t, e = cells[:, U].copy(), state["k"] - 1, state["t"], cells[:, E]
+    if t != 1:  # Otherwise e is not needed, and may have overflowed.
         with np.errstate(all="ignore"):  # for the listed weights, which are overwritten
-            y = (state.t - 1) * e / (1 + a * e)
+            y = (t - 1) * e / (1 + a * e)
             q *= np.exp(y if a == 0 else np.log1p(a * y) / a)
-    if state.most_listed:
+    if state["most_listed"]:
         for i in np.flatnonzero(cells[:, ANCHOR]).tolist():
-            q[i] = near_floor.weight_at(state, cells, i, state.t)
+            q[i] = near_floor.weight_at(state, cells, i, t)
     return q
 
 

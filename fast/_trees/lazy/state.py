@@ -27,7 +27,8 @@ SMALLEST_T = 1e-50
 # The columns of `cells`. Chi-square has only the first.
 E, U, W = 0, 1, 2  # e, u = g(e) and w = (u^k - 1) / k
 
-State = Any  # a record of the type below
+# A record of the type below. Outside compiled code, state["t"] is far quicker than state.t.
+State = Any
 States = Any  # an array of one
 STATE = np.dtype(
     (
