@@ -116,7 +116,7 @@ class Session:
         self.tests, self.seconds, self.reaching = [], {}, defaultdict(set)
         self.kills = Counter()
         self.running_test = multiprocessing.RawValue("i")
-        self.in_fork = False
+        self.in_fork, self.stopped_because = False, None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self):
@@ -128,7 +128,7 @@ class Session:
 
     def pytest_collectreport(self, report):
         if report.failed:
-            pytest.exit(f"{report.nodeid} cannot be collected:\n{report.longreprtext}")
+            self.stop(f"{report.nodeid} cannot be collected:\n{report.longreprtext}")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call):
@@ -137,7 +137,11 @@ class Session:
 
     def pytest_runtest_logreport(self, report):
         if report.failed:
-            pytest.exit(f"{report.nodeid} fails without a mutant:\n{report.longreprtext}")
+            self.stop(f"{report.nodeid} fails without a mutant:\n{report.longreprtext}")
+
+    def stop(self, reason):
+        self.stopped_because = reason  # pytest, with its terminal off, would not print it
+        pytest.exit(reason)
 
     def pytest_runtestloop(self, session):
         self.tests = session.items
@@ -238,7 +242,7 @@ def main():
     os.environ.update(NUMBA_DISABLE_JIT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     session = Session(mutants)
     if status := pytest.main([*options.tests, *PYTEST_OPTIONS], plugins=[session]):
-        sys.exit(f"pytest stopped: {status!r}")
+        sys.exit(session.stopped_because or f"pytest stopped: {status!r}")
     print_scores(mutants, session.survivors)
 
 

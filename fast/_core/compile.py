@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 from fast._core.cache import SourceCache
 
@@ -17,9 +18,12 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         # The searches rely on division by zero giving infinity or NaN, as it does in NumPy.
         compiled = numba.njit(error_model="numpy", **options)(function)
-        if compiled is not function:  # NUMBA_DISABLE_JIT leaves the function as it is
-            with suppress(RuntimeError):  # numba found no folder that it can write to
-                compiled._cache = SourceCache(function)
+        if compiled is function:  # under NUMBA_DISABLE_JIT
+            # Compiled code does not warn of overflow. An inlined kernel is silenced by its caller.
+            inlined = "inline" in options or "forceinline" in options
+            return function if inlined else np.errstate(all="ignore")(function)
+        with suppress(RuntimeError):  # numba found no folder that it can write to
+            compiled._cache = SourceCache(function)
         return cast(Function, compiled)
 
     return decorate

@@ -48,10 +48,10 @@ class BstEngine:
         step(self.tree, self.scale, i, self.n * gain, self.rho, self.delta)
 
     def weight(self, i: int) -> float:
-        return _q(self.tree, self.scale[0], self.delta, i) / self.n
+        return float(_q(self.tree, self.scale[0], self.delta, i)) / self.n
 
     def total(self) -> float:
-        return _mass(self.tree, self.scale[0], self.delta, root(self.tree)) / self.n
+        return float(_mass(self.tree, self.scale[0], self.delta, root(self.tree))) / self.n
 
     def weights(self) -> Vector:
         q: Vector = np.maximum(self.delta, 1 + self.scale[0] * all_keys(self.tree))
