@@ -9,7 +9,7 @@ from fast._trees.lazy.sampler import LOOSEST_ENVELOPE, cover
 from fast._trees.lazy.state import SMALLEST_T, E, State, inline_kernel
 
 LARGEST_SQUARES = 1e200  # of q - 1; with SMALLEST_T, this keeps the squares of e finite
-LARGEST_FALL = 1024.0  # A running sum that falls further has lost three digits.
+LARGEST_FALL = 32.0  # A running sum keeps the rounding errors of its peak, however far it falls.
 
 
 def load(state: State, q: Vector) -> tuple[Vector, Vector]:

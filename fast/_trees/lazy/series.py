@@ -255,7 +255,9 @@ def step(state: State, cells: Vector, tree: Vector, i: int, increment: float) ->
 
     joins_list, old_anchor = _belongs_on_list(state, e), cells[i, ANCHOR] if was_listed else 0.0
     if joins_list:
-        w = math.pow(state.delta, a) if floored else power
+        floor_power = math.pow(state.delta, a)
+        floored = floored or power < floor_power  # 1 + a t e may have rounded to below the floor
+        w = floor_power if floored else power
         u = state.delta if floored else math.pow(w, 1 / a)
         near_floor.add(state, cells, i, e, u, w, t)
     else:

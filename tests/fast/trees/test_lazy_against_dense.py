@@ -38,8 +38,9 @@ def distance(p, exact):
 class Twins(RuleBasedStateMachine):
     """Both engines take the same updates and are never brought back together.
 
-    Updates can cancel, as when a weight goes to 1e8 and back, and then no two programs agree. So a
-    second dense engine is perturbed by a few ulps a step, to measure what rounding alone explains.
+    Updates can cancel, as when a weight goes to 1e8 and back, and then no two programs agree. So
+    two more dense engines are perturbed by a few ulps a step, to measure what rounding alone
+    explains. They go in opposite directions, because the floor hides an error that points down.
     """
 
     @initialize(
@@ -54,16 +55,19 @@ class Twins(RuleBasedStateMachine):
     def begin(self, n, rho, k, delta):
         self.n, self.ball = n, Ball(rho, float(k), delta)
         self.lazy = lazy_engine(n, self.ball)
-        self.dense, self.perturbed = DenseEngine(n, self.ball), DenseEngine(n, self.ball)
+        self.dense, *self.perturbed = (DenseEngine(n, self.ball) for _ in range(3))
         self.rng = np.random.default_rng(0)
         self.spread = min(1.0, math.sqrt(2 * rho / n))
         self.rounding = 0.0
 
     def increment(self, i, increment):
-        self.perturbed._p *= 1 + 1e-15 * self.rng.choice([-1, 1], self.n)
-        for engine in self.lazy, self.dense, self.perturbed:
+        error = 1e-15 * self.rng.choice([-1, 1], self.n)
+        self.perturbed[0]._p *= 1 + error
+        self.perturbed[1]._p *= 1 - error
+        for engine in self.lazy, self.dense, *self.perturbed:
             engine.update(i % self.n, increment * self.n ** (1 - self.ball.k))
-        self.rounding = max(self.rounding, distance(self.perturbed.weights(), self.dense.weights()))
+        for engine in self.perturbed:
+            self.rounding = max(self.rounding, distance(engine.weights(), self.dense.weights()))
 
     @rule(i=INDICES, sign=SIGNS, size=decades(-3, 0.5))
     def small_step(self, i, sign, size):
@@ -304,6 +308,21 @@ def test_a_weight_on_the_floor_is_never_rounded_below_it():
         lazy = LazyEngine(3, Ball(9.0, 1.5, delta))
         lazy.update(0, -9.0)
         assert lazy.weights()[0] >= delta / 3
+
+
+def test_a_weight_that_returns_to_the_floor_counts_in_the_total_as_it_is_reported():
+    lazy = LazyEngine(2, Ball(1.0, 5.0, 1e-3))
+    for increment in [-9.0] + 5 * [0.1] + 5 * [-0.1]:
+        lazy.update(0, increment / 2**4)
+    assert lazy.total() == pytest.approx(lazy.weights().sum(), rel=1e-13)
+
+
+def test_the_total_keeps_its_digits_when_every_weight_falls_far():
+    lazy = LazyEngine(16, Ball(1000.0, 2.0, 0.01))
+    for rise in -1.0, 3.0, 0.8253004595957147, 0.23164494588068928, 0.7003873445676403, -1, -2, -2:
+        for i in range(16):
+            lazy.update(i, rise / 16)
+    assert lazy.total() == pytest.approx(0.01, rel=1e-13, abs=0)
 
 
 def bandit_run(n, ball, size, shift, steps):
