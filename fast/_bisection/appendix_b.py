@@ -67,7 +67,8 @@ def project_by_bisection(
     Raises
     ------
     ArithmeticError
-        If float64 cannot resolve the multiplier finely enough to meet `tol`.
+        If float64 cannot resolve the multiplier finely enough to meet `tol`. On well scaled input
+        this is rare: it takes k > 2, the simplex set, and a weight that is nearly zero.
 
     Examples
     --------

@@ -1,7 +1,5 @@
 """The paper's own bisections, against both twins."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -17,38 +15,65 @@ from fast.internal import (
 )
 
 W = np.array([0.05, 0.1, 0.2, 0.25, 0.9])
+KS = {
+    "below 1": st.integers(-100, 9).map(lambda x: x / 10),
+    "0": st.just(0.0),
+    "1": st.just(1.0),
+    "above 1": st.just(2.0) | st.integers(11, 100).map(lambda x: x / 10),
+}
+DELTAS = {"simplex": st.none(), "relaxed": st.sampled_from([0.05, 0.8, 1.0])}
 
 
 @st.composite
-def projections(draw):
+def projections(draw, kind_of_k=None, kind_of_set=None):
     """(w, options), scaled so that a cone solver can answer too."""
-    k = draw(st.sampled_from([0.0, 1.0, 2.0]) | st.integers(-100, 100).map(lambda x: x / 10))
+    k = draw(KS[kind_of_k or draw(st.sampled_from(list(KS)))])
+    delta = draw(DELTAS[kind_of_set or draw(st.sampled_from(list(DELTAS)))])
     logarithms = np.array(draw(st.lists(st.integers(-15, 15), min_size=1, max_size=10))) / 10
     n = logarithms.size
     w = np.exp(logarithms / max(1, abs(k - 1))) / n
     rho = n * 10 ** draw(st.floats(-4, 0.5))
-    return w, {"rho": rho, "k": k, "delta": draw(st.none() | st.sampled_from([0.05, 0.8, 1.0]))}
+    return w, {"rho": rho, "k": k, "delta": delta}
 
 
 def error(p, expected):
     return np.max(np.abs(p - expected) / np.maximum(1 / p.size, expected))
 
 
-def test_it_matches_the_tuned_search_in_every_section():
-    seen = Counter()
+def step_of_smallest_weight(p, k):
+    """How far the smallest positive q moves when q^(k - 1) moves by an ulp of the largest."""
+    q = p.size * p[p > 0]
+    return np.spacing(q.max() ** (k - 1)) * q.min() ** (2 - k) / (k - 1) if k > 2 else 0.0
 
-    @settings(max_examples=3 * settings().max_examples)
-    @given(projections())
+
+def test_a_weight_that_eta_cannot_resolve_is_refused_until_tol_is_raised():
+    w, options = np.exp(np.array([1, 14, 15, 15, 15]) / 54) / 5, {"rho": 5.0, "k": 6.4}
+    expected = fast.project(w, **options)
+    assert step_of_smallest_weight(expected, 6.4) > 1e-10
+    with pytest.raises(ArithmeticError, match="Raise tol"):
+        fast.project_by_bisection(w, **options)
+    assert error(fast.project_by_bisection(w, tol=1e-7, **options), expected) <= 1e-7
+
+
+@pytest.mark.parametrize("kind_of_set", DELTAS)
+@pytest.mark.parametrize("kind_of_k", KS)
+def test_it_matches_the_tuned_search_in_every_section(kind_of_k, kind_of_set):
+    ball_binds = set()
+
+    @given(projections(kind_of_k, kind_of_set))
     def compare(case):
         w, options = case
         expected = fast.project(w, **options)
-        assert error(fast.project_by_bisection(w, **options), expected) <= 2e-9
         k, rho = options["k"], options["rho"]
-        binds = fast.divergence(expected, k=k) > rho * (1 - 1e-9)
-        seen[options["delta"] is None, k if k in (0, 1) else 2 * np.sign(k - 1), binds] += 1
+        try:
+            assert error(fast.project_by_bisection(w, **options), expected) <= 2e-9
+        except ArithmeticError:
+            assert options["delta"] is None
+            assert step_of_smallest_weight(expected, k) > 1e-10
+        ball_binds.add(fast.divergence(expected, k=k) > rho * (1 - 1e-9))
 
     compare()
-    assert len(seen) == 16, f"of set, kind of k and ball binding, reached only {seen}"
+    assert ball_binds == {True, False}
 
 
 @pytest.mark.heavy
