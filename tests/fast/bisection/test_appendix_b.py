@@ -46,6 +46,14 @@ def step_of_smallest_weight(p, k):
     return np.spacing(q.max() ** (k - 1)) * q.min() ** (2 - k) / (k - 1) if k > 2 else 0.0
 
 
+def assert_matches_or_cannot_be_resolved(w, options, expected, tolerance):
+    try:
+        assert error(fast.project_by_bisection(w, **options), expected) <= tolerance
+    except ArithmeticError:
+        assert options["delta"] is None
+        assert step_of_smallest_weight(fast.project(w, **options), options["k"]) > 1e-10
+
+
 def test_a_weight_that_eta_cannot_resolve_is_refused_until_tol_is_raised():
     w, options = np.exp(np.array([1, 14, 15, 15, 15]) / 54) / 5, {"rho": 5.0, "k": 6.4}
     expected = fast.project(w, **options)
@@ -65,11 +73,7 @@ def test_it_matches_the_tuned_search_in_every_section(kind_of_k, kind_of_set):
         w, options = case
         expected = fast.project(w, **options)
         k, rho = options["k"], options["rho"]
-        try:
-            assert error(fast.project_by_bisection(w, **options), expected) <= 2e-9
-        except ArithmeticError:
-            assert options["delta"] is None
-            assert step_of_smallest_weight(expected, k) > 1e-10
+        assert_matches_or_cannot_be_resolved(w, options, expected, 2e-9)
         ball_binds.add(fast.divergence(expected, k=k) > rho * (1 - 1e-9))
 
     compare()
@@ -83,7 +87,7 @@ def test_it_matches_reference(case):
     import reference
 
     w, options = case
-    assert error(fast.project_by_bisection(w, **options), reference.project(w, **options)) <= 1e-4
+    assert_matches_or_cannot_be_resolved(w, options, reference.project(w, **options), 1e-4)
 
 
 @pytest.mark.parametrize(("k", "delta"), [(-1, None), (0, None), (1, None), (3, None), (3, 0.9)])

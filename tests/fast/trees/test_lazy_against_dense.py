@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -64,6 +65,8 @@ class Twins(RuleBasedStateMachine):
         error = 1e-15 * self.rng.choice([-1, 1], self.n)
         self.perturbed[0]._p *= 1 + error
         self.perturbed[1]._p *= 1 - error
+        # A weight that was raised to the smallest normal float has no correct digit.
+        self.perturbed[0]._p[self.dense._p == sys.float_info.min] *= 2
         for engine in self.lazy, self.dense, *self.perturbed:
             engine.update(i % self.n, increment * self.n ** (1 - self.ball.k))
         for engine in self.perturbed:
