@@ -28,7 +28,7 @@ bench: $(VENV)/.has-test
 	$(PYTEST) -q tests/benchmarks --benchmark-quiet --picture=docs/images/benchmarks.png \
 		$(if $(ADULT),--adult=$(ADULT))
 
-# make stress TESTS=tests/fast/bisection/test_twins_properties.py
+# make stress TESTS=tests/fast/search/test_twins_properties.py
 stress: $(VENV)/.has-test
 	HYPOTHESIS_PROFILE=long $(PYTEST) -q -n auto --dist worksteal -p no:benchmark $(TESTS)
 

@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fast.internal import finite_vector
-from fdro._linear.weight_sets import WeightSet
-from fdro._risk import weighted_mean
-from fdro._rows import checked_rows
+from fdro._risk.risk import weighted_mean
+from fdro._weights import WeightSet
+from fdro._weights.rows import checked_rows
+from fdro._weights.size import Size
 from reference.internal import NEAREST_K, ConicSet
 
 __all__ = ["robust_risk"]
@@ -85,7 +86,7 @@ def robust_risk(
     if any(isinstance(size, cp.Expression) for size in (rho, radius, share)):
         raise TypeError("rho, radius and share must be numbers: build an expression for each value")
     rows = checked_rows(losses.size, sample_weight, sample_group)
-    weight_set = rows.weight_set(rho, radius, share, k)
+    weight_set = rows.weight_set(Size(rho, radius, share, k))
     definition = weight_set.definition()
     if min(abs(k), abs(k - 1)) < NEAREST_K:
         definition["k"] = round(k)

@@ -8,7 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from fdro._linear.design import Design
 from fdro._linear.losses import loss_named
 from fdro._linear.problem import Problem
-from fdro._rows import checked_rows
+from fdro._weights.rows import checked_rows
+from fdro._weights.size import Size
 
 BINARY = ("log_loss", "hinge")
 REGRESSION = ("squared_error", "absolute_error")
@@ -38,7 +39,7 @@ def problem_of(
     return Problem(
         Design(X, bool(fit_intercept)),
         kind(y, int(y.max()) + 1) if kind.task == "multiclass" else kind(y),
-        rows.weight_set(rho, radius, share, k),
+        rows.weight_set(Size(rho, radius, share, k)),
         alpha,
         max_norm,
     )

@@ -17,7 +17,7 @@ MAY_IMPORT = {
     "experiments": {"fast", "reference", "fdro"},
 }
 PUBLIC = ["fast", "fdro", "fdro.testing", "proofs_check", "reference"]
-LAYERS_OF_FAST = ["_core", "_bisection", "_trees", "_algorithm1"]
+LAYERS_OF_FAST = ["_core", "_bisection", "_search", "_trees", "_algorithm1"]
 
 
 def imports_of(folder):
@@ -53,7 +53,8 @@ def test_a_layer_of_fast_imports_only_those_below_it(layer):
 
 
 def test_reading_files_knows_nothing_of_the_command_line():
-    assert not under(imports_of("fdro/_io"), "argparse", "fdro._cli")
+    used = imports_of("fdro/_cli/files")
+    assert under(used, "argparse", "fdro._cli") == under(used, "fdro._cli.files")
 
 
 def test_the_command_line_does_not_reach_into_the_solver():

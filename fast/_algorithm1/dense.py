@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fast._bisection.twins import mirror_step
 from fast._core.checks import Ball, Vector
+from fast._search.twins import mirror_step
 
 
 class DenseEngine:

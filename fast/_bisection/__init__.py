@@ -1,1 +1,1 @@
-"""Appendix B: the projections in O(n), by the paper's bisections and by tuned searches."""
+"""Appendix B: the bisections as the paper prints them."""

@@ -11,7 +11,6 @@ from fast._bisection.appendix_b import (
     b3_empirical_likelihood,
     b4_relaxed,
 )
-from fast._bisection.twins import scaled_mirror_step
 from fast._core.checks import (
     Ball,
     Seed,
@@ -27,6 +26,7 @@ from fast._core.checks import (
 )
 from fast._core.compile import kernel, kernel_with
 from fast._core.divergence import box_cox, f_of_log
+from fast._search.twins import scaled_mirror_step
 
 __all__ = [
     "Ball",

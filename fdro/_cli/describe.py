@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fdro._cli.estimator import Model
-from fdro._io.data import Data
-from fdro._io.files import listed, quoted
+from fdro._cli.files.data import Data
+from fdro._cli.files.files import listed, quoted
 
 Fields = dict[str, Any]
 

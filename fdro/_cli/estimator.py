@@ -1,6 +1,6 @@
 """The estimator that serves a loss."""
 
-from fdro._estimators import RobustClassifier, RobustRegressor
+from fdro._estimators.classes import RobustClassifier, RobustRegressor
 from fdro._linear.losses import loss_names
 
 Model = RobustClassifier | RobustRegressor

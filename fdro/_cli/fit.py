@@ -12,16 +12,16 @@ from sklearn.base import clone, is_classifier
 
 from fdro._cli.describe import Fields, describe_fit
 from fdro._cli.estimator import Model, estimator_for
+from fdro._cli.files.cells import CsvOptions
+from fdro._cli.files.data import Data, bundled, read_like, read_training
+from fdro._cli.files.files import output_file
+from fdro._cli.files.memory import require_memory
+from fdro._cli.files.model_file import SavedModel, write_model
+from fdro._cli.files.results import write_weights
+from fdro._cli.files.schema import Roles
 from fdro._cli.options import csv_options
 from fdro._cli.output import Report, progress_bar, summary
-from fdro._io.cells import CsvOptions
-from fdro._io.data import Data, bundled, read_like, read_training
-from fdro._io.files import output_file
-from fdro._io.memory import require_memory
-from fdro._io.model_file import SavedModel, write_model
-from fdro._io.results import write_weights
-from fdro._io.schema import Roles
-from fdro._risk import robust_risk
+from fdro._risk.risk import robust_risk
 
 # The solvers' working vectors, for each output.
 BYTES_PER_FEATURE, BYTES_PER_ROW = 160, 200

@@ -7,12 +7,13 @@ from argparse import Namespace
 import numpy as np
 
 from fast.internal import checked_k
+from fdro._cli.files.files import quoted
+from fdro._cli.files.table import read_column
 from fdro._cli.options import csv_options
 from fdro._cli.output import Report, summary
-from fdro._io.files import quoted
-from fdro._io.table import read_column
-from fdro._radius import rho_for_level
-from fdro._risk import confidence_interval, weighted_mean
+from fdro._risk.intervals import confidence_interval
+from fdro._risk.risk import weighted_mean
+from fdro._weights.size import rho_for_level
 
 
 def run(args: Namespace) -> Report:

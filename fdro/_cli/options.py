@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from fdro._io.cells import CsvOptions
+from fdro._cli.files.cells import CsvOptions
 
 
 def csv_options(args: Namespace) -> CsvOptions:

@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from fdro._cli.estimator import Model, estimator_for
+from fdro._cli.files.data import Data, read_like
+from fdro._cli.files.model_file import SavedModel, read_model
+from fdro._cli.files.results import write_predictions
 from fdro._cli.options import csv_options
 from fdro._cli.output import Report
-from fdro._io.data import Data, read_like
-from fdro._io.model_file import SavedModel, read_model
-from fdro._io.results import write_predictions
 
 
 def run(args: Namespace) -> Report:

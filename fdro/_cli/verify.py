@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fdro import testing
+from fdro._cli.files.memory import require_memory
 from fdro._cli.output import Report, progress_bar
-from fdro._io.memory import require_memory
 
 ONLY_WITH_AGAINST = ("operation", "delta", "tol", "timeout")
 BYTES_PER_WEIGHT = 1000  # the inputs of the largest family, and the oracle's numbers

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from fast.internal import Vector
-from fdro._linear.aliases import Matrix
+from fdro._core.arrays import Matrix
 from fdro._linear.certificate import evaluate
 from fdro._linear.problem import Problem, Solution
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from fast.internal import Vector
-from fdro._linear.aliases import Features, Matrix
+from fdro._core.arrays import Features, Matrix
 from fdro._linear.products import bordered_gram, compensated_product, squared_product
 
 

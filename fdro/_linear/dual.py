@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fast.internal import Vector
-from fdro._linear.aliases import Matrix
+from fdro._core.arrays import Matrix
 from fdro._linear.design import Design
 from fdro._linear.losses import Loss
 

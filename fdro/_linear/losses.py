@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from fast.internal import Vector
-from fdro._linear.aliases import Matrix
+from fdro._core.arrays import Matrix
 
 Task = Literal["regression", "binary", "multiclass"]
 

@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from fast.internal import Vector
-from fdro._linear.aliases import Matrix
+from fdro._core.arrays import Matrix
 from fdro._linear.design import Design
 from fdro._linear.losses import Loss
-from fdro._linear.weight_sets import WeightSet
+from fdro._weights import WeightSet
 
 Progress: TypeAlias = Callable[[int, int], None]  # (done, total)
 Status: TypeAlias = Literal["solved", "out of iterations", "stalled"]

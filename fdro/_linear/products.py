@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from fast.internal import Vector, kernel_with
-from fdro._linear.aliases import Features, Indices, Matrix
+from fdro._core.arrays import Features, Indices, Matrix
 
 BLOCK_ENTRIES = 2**16  # dense rows are copied in blocks of 512 kB, which stay in the cache
 

@@ -12,8 +12,8 @@ except ModuleNotFoundError as error:
     error.add_note("fdro.torch needs PyTorch: pip install torch")
     raise
 
-from fdro._radius import check_size
-from fdro._rows import checked_rows
+from fdro._weights.rows import checked_rows
+from fdro._weights.size import Size
 from fdro.torch._autograd import precise_dtype, risk_and_weights, with_gradient
 from fdro.torch._distributed import SharedGroup, gather
 
@@ -73,7 +73,7 @@ class RobustLoss(torch.nn.Module):
         group: "dist.ProcessGroup | None" = None,
     ) -> None:
         super().__init__()
-        check_size(rho, radius, share, k)  # refuse a bad size now, not at the first batch
+        Size(rho, radius, share, k)  # refuse a bad size now, not at the first batch
         self.rho, self.radius, self.share = (
             None if size is None else float(size) for size in (rho, radius, share)
         )

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fdro._risk import robust_weights, weighted_mean
+from fdro._risk.risk import robust_weights, weighted_mean
 
 
 def precise_dtype(losses: Tensor) -> torch.dtype:

@@ -13,6 +13,7 @@ from typing import Any
 from proofs_check import claims
 from proofs_check._runner.claim import Claim, Step
 
+FOLDERS = ("paper", "errata", "ours")
 # The order of the appendix, and then our own claims.
 ORDER = ("lemma", "theorem1", "corollary", "theorem", r"b\d", "algorithm[2-5]", r"e\d", "gap", "")
 
@@ -29,8 +30,7 @@ class Entry:
 
 
 def claim_ids() -> list[str]:
-    names = [m.name for m in pkgutil.iter_modules(claims.__path__) if not m.name.startswith("_")]
-    return sorted(names, key=lambda name: (_rank(name), name))
+    return sorted(_modules(), key=lambda name: (_rank(name), name))
 
 
 def load(name: str) -> Entry:
@@ -39,12 +39,22 @@ def load(name: str) -> Entry:
         return _entry(Path(name).stem, runpy.run_path(name))
     if name not in claim_ids():
         raise LookupError(f"unknown claim {name!r}: --list shows them all")
-    return _entry(name, vars(importlib.import_module(f"{claims.__name__}.{name}")))
+    return _entry(name, vars(importlib.import_module(_modules()[name])))
 
 
 def title_and_text(docstring: str | None, name: str) -> tuple[str, str]:
     title, _, text = inspect.cleandoc(docstring or name).partition("\n\n")
     return " ".join(title.split()).rstrip("."), text
+
+
+def _modules() -> dict[str, str]:
+    """The module of each claim, by its id."""
+    return {
+        module.name: f"{claims.__name__}.{folder}.{module.name}"
+        for folder in FOLDERS
+        for module in pkgutil.iter_modules([str(Path(claims.__path__[0], folder))])
+        if not module.name.startswith("_")
+    }
 
 
 def _rank(name: str) -> int:

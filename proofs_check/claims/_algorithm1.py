@@ -24,7 +24,7 @@ from proofs_check.claims._notation import (
     shift,
     step_cost,
 )
-from proofs_check.claims.lemma2 import mirror_steps
+from proofs_check.claims.paper.lemma2 import mirror_steps
 
 V = Symbol("V", real=True)  # a bound on the second moment of the estimated losses
 

@@ -8,7 +8,6 @@ from proofs_check import Claim, prove
 from proofs_check._prover.prove import Proof
 from proofs_check._prover.steps import proof
 from proofs_check._prover.sums import Argument, Result, Setting, mean, sum_t
-from proofs_check.claims import lemma2
 from proofs_check.claims._algorithm1 import (
     DRAW,
     GAIN,
@@ -61,7 +60,8 @@ from proofs_check.claims._notation import (
     weight_range,
     x,
 )
-from proofs_check.claims.lemma2 import games
+from proofs_check.claims.paper import lemma2
+from proofs_check.claims.paper.lemma2 import games
 
 claim = Claim()
 

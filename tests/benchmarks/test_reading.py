@@ -17,7 +17,7 @@ MEGABYTES = 100
 MEASURE = """
 import json, re, sys, time
 import pandas
-from fdro._io.data import CsvOptions, Roles, read_training
+from fdro._cli.files.data import CsvOptions, Roles, read_training
 
 def peak():  # getrusage would start from the parent's peak
     return int(re.search(r"VmHWM:(.*)kB", open("/proc/self/status").read())[1])

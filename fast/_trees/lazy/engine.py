@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fast._bisection.twins import mirror_step
 from fast._core.checks import Ball, Vector
+from fast._search.twins import mirror_step
 from fast._trees.lazy import chi_square, series, simplex
 from fast._trees.lazy.sampler import build_tree, propose
 from fast._trees.lazy.state import (

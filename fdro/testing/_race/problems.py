@@ -13,9 +13,9 @@ from sklearn.utils import check_X_y
 
 import fast
 from fast.internal import Vector, checked_k, finite_number, finite_vector
-from fdro._estimators import RobustClassifier, RobustRegressor
+from fdro._estimators.classes import RobustClassifier, RobustRegressor
 from fdro._linear.losses import loss_named, loss_names
-from fdro._radius import resolve_rho
+from fdro._weights.size import Size
 
 ASKED_GAP = 1e-10  # relative; the certified solver reaches it unless rounding stops it
 LARGEST_GAP = 1e-7  # a tenth of the least error in a race's table
@@ -75,7 +75,7 @@ class Problem:
             self.X = sparse.csr_matrix((self.X.data, self.X.indices, self.X.indptr), self.X.shape)
         self.loss, self.k, self.alpha = loss, checked_k(k), float(alpha)
         self.y = finite_vector("y", labels) if self.is_regression else _signs(labels)
-        self.rho = finite_number("rho", resolve_rho(rho, radius, self.y.size))
+        self.rho = finite_number("rho", Size(rho, radius).ball_rho(self.y.size))
         ball = f"rho {self.rho:.3g}" if radius is None else f"radius {radius:g}"
         self.name = name or f"{loss}, {ball}, k = {self.k:g}, n = {self.y.size:,}"
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from fdro import RobustClassifier, RobustRegressor
-from fdro._io.data import CsvOptions, Roles, read_training
+from fdro._cli.files.data import CsvOptions, Roles, read_training
 
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame(

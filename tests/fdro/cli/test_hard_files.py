@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from fdro._io import files, memory
+from fdro._cli.files import files, memory
 
 XY = "x,y\n1,{0}\n2,{1}\n3,{0}\n4,{1}\n2.5,{2}\n3.5,{2}\n"
 

@@ -11,7 +11,7 @@ import pytest
 
 import fdro
 from fdro._cli import fit, output
-from fdro._io import memory
+from fdro._cli.files import memory
 
 DATA = "x,y\n1,0\n2,0\n3,1\n2.5,0\n4,1\n5,1\n1.5,1\n"
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from fdro._linear.solvers.newton.hessian import Hessian
 from fdro._linear.solvers.newton.smoothing import Smoothing
-from fdro._linear.weight_sets.ball import _WithEuclideanDistance
+from fdro._weights.ball import _WithEuclideanDistance
 from tests.linear_problems import LOSSES, changed, small_problem
 
 COUNTS, GROUPS = np.linspace(1, 3, 24), np.arange(24) % 7

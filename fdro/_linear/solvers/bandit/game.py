@@ -9,7 +9,7 @@ from fast.internal.lazy import LazyEngine
 from fdro._linear.problem import Problem
 from fdro._linear.solvers.bandit.loop import LOOK_AHEAD, RUN, Model, compiled_loop
 from fdro._linear.solvers.bandit.rows import STEP_WORK, standardise
-from fdro._linear.weight_sets import DivergenceBall
+from fdro._weights import DivergenceBall
 
 DELTA = 0.01  # for k > 1. The floor hides at most this share of the robust risk less the mean.
 DRAWS = 2**14  # pairs of random numbers at a time, which stay in the cache

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fast.internal import Vector, kernel
-from fdro._linear.aliases import Features, Matrix
+from fdro._core.arrays import Features, Matrix
 from fdro._linear.problem import Problem
 
 # Whitening costs O(n d^2 + d^3) and fills in every row. So it is for at most this many features,

@@ -10,7 +10,7 @@ from fdro._linear.problem import Problem, Progress, Solution
 from fdro._linear.solvers.bandit.game import Game
 from fdro._linear.solvers.bandit.gap import ALLOWED_GAP, relative_gap, with_gap
 from fdro._linear.solvers.bandit.schedule import Schedule
-from fdro._linear.weight_sets import DivergenceBall
+from fdro._weights import DivergenceBall
 
 # By default a run takes at least this many of both. Its error depends on the steps more than on n.
 EPOCHS, STEPS = 100, 250_000

@@ -13,10 +13,10 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
 from fast.internal import Vector
-from fdro._linear.aliases import Matrix
+from fdro._core.arrays import Matrix
 from fdro._linear.design import Design
 from fdro._linear.solvers.newton.smoothing import Iterate
-from fdro._linear.weight_sets.base import Jacobian
+from fdro._weights.base import Jacobian
 
 Solver = Callable[[Matrix], Matrix]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fast.internal import Vector
-from fdro._linear.aliases import Matrix
+from fdro._core.arrays import Matrix
 from fdro._linear.certificate import lower_bound
 from fdro._linear.problem import Problem, Solution
 from fdro._linear.solvers.newton.hessian import Hessian

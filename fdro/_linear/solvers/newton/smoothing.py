@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fast.internal import Vector
-from fdro._linear.aliases import Matrix
+from fdro._core.arrays import Matrix
 from fdro._linear.losses import Expansion, Loss
-from fdro._linear.weight_sets.base import Jacobian, Proximal, WeightSet
+from fdro._weights.base import Jacobian, Proximal, WeightSet
 
 
 class Iterate(NamedTuple):

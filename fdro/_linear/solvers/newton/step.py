@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fdro._linear.aliases import Matrix
+from fdro._core.arrays import Matrix
 from fdro._linear.problem import Problem
 from fdro._linear.solvers.newton.hessian import Hessian, Solver
 from fdro._linear.solvers.newton.smoothing import Iterate, Smoothing

@@ -1,0 +1,9 @@
+from ._algorithm1.adversary import Adversary as Adversary
+from ._algorithm1.mirror_descent import Descent as Descent
+from ._algorithm1.mirror_descent import bandit_mirror_descent as bandit_mirror_descent
+from ._bisection.appendix_b import project_by_bisection as project_by_bisection
+from ._search.twins import divergence as divergence
+from ._search.twins import mirror_step as mirror_step
+from ._search.twins import project as project
+from ._search.twins import worst_case as worst_case
+from ._trees.risk_tree import RiskTree as RiskTree

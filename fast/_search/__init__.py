@@ -1,0 +1,1 @@
+"""The tuned O(n) searches. Start at `path.py`."""

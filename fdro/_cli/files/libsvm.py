@@ -1,0 +1,79 @@
+"""LIBSVM files, read by scikit-learn: a label, then index:value pairs, on each line."""
+
+import io
+import re
+import warnings
+from bisect import bisect_left
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.datasets import load_svmlight_file
+
+from fast.internal import Vector
+from fdro._cli.files.files import quoted
+
+FIRST_ROW = re.compile(rb"^[ \t]*([^#\s].*)", re.MULTILINE)
+# A whole row, also with several labels or none.
+PAIRS = re.compile(r"[-+.,:\de]+(\s+(qid|\d+):[-+.\de]+)+\s*", re.IGNORECASE)
+# The start of a row. A row of zeros is a label alone.
+LIBSVM_ROW = re.compile(r"[^\s,;]+\s+(qid|-?\d+):|[-+]?[\d.]+(e[-+]?\d+)?\s*(#|$)", re.IGNORECASE)
+UNLABELLED = re.compile(rb"^(?=[ \t]*\w+:)", re.MULTILINE)
+LARGEST_INDEX = 2**31 - 1
+
+
+def is_libsvm(path: str, data: bytes) -> bool:
+    if re.search(r"\.[ct]sv(\.\w+)?$", path, re.IGNORECASE):
+        return False
+    row = match[1].decode() if (match := FIRST_ROW.search(data)) else ""
+    return bool(LIBSVM_ROW.match(row) or PAIRS.fullmatch(row))
+
+
+def with_labels(data: bytes) -> bytes:
+    """Put a label of 0 on the rows that have none. Among such rows, a blank one is all zeros."""
+    data, count = UNLABELLED.subn(b"0 ", data)
+    return re.sub(rb"(?m)^[ \t]*\n", b"0\n", data) if count else data
+
+
+def read_libsvm(path: str, data: bytes) -> tuple[sparse.csr_matrix, Vector]:
+    """The features, with index j in column j, and the labels."""
+    try:
+        return _parse(data)
+    except ValueError:
+        lines = data.split(b"\n")
+    # scikit-learn does not say where: find the block of lines, and then the line.
+    blocks = (range(start, start + 4096) for start in range(0, len(lines), 4096))
+    block = next(block for block in blocks if _fault(lines[block.start : block.stop]))
+    line = block[bisect_left(block, True, key=lambda end: bool(_fault(lines[block[0] : end + 1])))]
+    raise ValueError(
+        f"{path}: line {line + 1}, {quoted(lines[line].decode())}, is not a LIBSVM row, 'label "
+        f"index:value ...' with one label and indices rising: {_fault([lines[line]])[:120]}"
+    )
+
+
+def select_features(path: str, X: sparse.csr_matrix, indices: range) -> sparse.csr_matrix:
+    """The columns `indices`, which may reach past the last one that occurs in the file."""
+    X.resize(X.shape[0], max(X.shape[1], indices.stop))
+    selected = X[:, indices.start : indices.stop]
+    if unseen := X.nnz - selected.nnz:
+        message = f"{path}: features that the training file lacks count for 0 ({unseen:,} values)"
+        warnings.warn(message, stacklevel=1)
+    return selected
+
+
+def _parse(data: bytes) -> tuple[Any, Vector]:
+    try:
+        X, y = load_svmlight_file(io.BytesIO(data), zero_based=True)
+    except OverflowError:
+        raise ValueError(f"the limit for an index is {LARGEST_INDEX:,}") from None
+    if not (np.isfinite(X.data).all() and np.isfinite(y).all()):
+        raise ValueError("a number is not finite")
+    return X, y
+
+
+def _fault(lines: list[bytes]) -> str:
+    try:
+        _parse(b"\n".join(lines))
+    except ValueError as error:
+        return str(error)
+    return ""

@@ -1,0 +1,1 @@
+"""What every part of `fdro` uses: the types of array, and warnings."""

@@ -1,0 +1,1 @@
+"""Fits and risks for Dask collections, whose rows stay on the workers."""

@@ -1,0 +1,108 @@
+"""Between an estimator and its solver: checking the settings, choosing, timing and warning."""
+
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numba.core import event
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from fast.internal import finite_number, positive_integer
+from fdro._core.warn import warn
+from fdro._linear.problem import Problem, Progress, Solution
+from fdro._linear.solvers.newton.solve import separates, solve_newton
+from fdro._weights.size import Size
+
+SOLVERS = ("auto", "bandit", "reference")
+NEWTON_STEPS = 1000
+
+
+def check_settings(estimator: Any, losses: tuple[str, ...]) -> None:
+    for name, choices in (("loss", losses), ("solver", SOLVERS), ("fit_intercept", (True, False))):
+        if (value := getattr(estimator, name)) not in choices:
+            raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+    Size.of(estimator)
+    if finite_number("alpha", estimator.alpha) < 0:
+        raise ValueError(f"alpha must be at least 0, not {estimator.alpha}")
+    if finite_number("tol", estimator.tol) <= 0:
+        raise ValueError(f"tol must be above 0, not {estimator.tol}")
+    if estimator.max_norm is not None and finite_number("max_norm", estimator.max_norm) < 1e-50:
+        raise ValueError(
+            f"max_norm must be positive (1e-50 or more) or None, not {estimator.max_norm}"
+        )
+    if estimator.max_iter is not None and estimator.solver != "bandit":  # which checks its own
+        positive_integer("max_iter", estimator.max_iter)
+
+
+def chosen_solver(estimator: Any, progress: Progress | None) -> Callable[[Problem], Solution]:
+    """The solver that the estimator names. Two of them are slow to import, and wait till now."""
+    if estimator.solver == "auto":
+        steps = estimator.max_iter or NEWTON_STEPS
+        return partial(solve_newton, tol=float(estimator.tol), max_iter=steps, progress=progress)
+    if estimator.solver == "reference":
+        from fdro._linear.solvers.by_reference import solve_by_reference
+
+        return solve_by_reference
+    from fdro._linear.solvers.bandit.solve import solve_bandit
+
+    seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
+    return partial(solve_bandit, epochs=estimator.max_iter, seed=seed, progress=progress)
+
+
+def timed(solve: Callable[[], Solution]) -> tuple[Solution, float]:
+    """The solution and its seconds, less those that numba took to compile or load kernels."""
+    compiling: list[float] = []
+    start = perf_counter()
+    with event.install_timer("numba:compiler_lock", compiling.append):
+        solution = solve()
+    return solution, max(0.0, perf_counter() - start - sum(compiling))
+
+
+def warn_about(
+    estimator: Any, problem: Problem, solution: Solution, *, others_separated: bool = True
+) -> None:
+    """Warn if the answer is not what its caller will take it for.
+
+    If `problem` holds only some of the rows, `others_separated` speaks for the rest.
+    """
+    if estimator.solver == "bandit":
+        from fdro._linear.solvers.bandit.gap import bandit_shortfall
+
+        if message := bandit_shortfall(problem, solution):
+            warn(message, ConvergenceWarning)
+        return
+    allowed = estimator.tol * problem.gap_scale(solution.objective)
+    unfinished = solution.gap > allowed if problem.certifiable else solution.status != "solved"
+    if not problem.certifiable and others_separated and separates(problem, solution):
+        warn(
+            "the classes are separable and alpha is 0, so ever larger coefficients do at least "
+            "as well and no model is the best: give alpha > 0 or a max_norm",
+            ConvergenceWarning,
+        )
+    elif unfinished and estimator.solver == "auto":
+        warn(shortfall(solution, allowed), ConvergenceWarning)
+    elif not problem.weight_set.is_point and solution.objective > 0 and not np.any(solution.coef):
+        milder = "a smaller rho or radius" if estimator.share is None else "a larger share"
+        warn(
+            "the best model is constant (every coefficient is 0): the worst case cancels "
+            f"whatever the features predict, or they predict nothing. Try {milder} "
+            "or, if the features are tiny for this alpha, scale them."
+        )
+
+
+def shortfall(solution: Solution, allowed: float) -> str:
+    """The warning for a solver that stopped with a gap above `allowed`, or unconverged."""
+    reached = "before it had converged"
+    if solution.gap < np.inf:
+        reached = f"with a gap of {solution.gap:.2g} where tol asks for {allowed:.2g}"
+    if solution.status == "out of iterations":
+        cause, remedy = "reached max_iter", "raise max_iter or tol"
+    else:
+        cause, remedy = "was stopped by rounding", "raise tol or alpha"
+    return (
+        f"the solver {cause} after {solution.n_iter} steps, {reached}: "
+        f"{remedy}, or centre and scale the data"
+    )

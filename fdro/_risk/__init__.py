@@ -1,0 +1,1 @@
+"""The robust risk of given losses, and confidence intervals."""

@@ -1,0 +1,120 @@
+"""What a set of weights must offer, so that risks, fits and certificates work with it."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fast.internal import Vector
+from fdro._core.arrays import Matrix
+
+# A constraint whose normal keeps less than this share of its squared length after Gram-Schmidt
+# depends on the earlier ones: what is left is within 500 ulps of zero.
+DEPENDENT = 1e-26
+
+
+class Proximal(NamedTuple):
+    """The result of `WeightSet.proximal_step`."""
+
+    weights: Vector  # of the rows
+    masses: Vector  # of what the set reweights: the rows again, or their groups
+    multiplier: float  # the Lagrange multiplier of the set's own constraint, over nu
+
+
+class Jacobian(NamedTuple):
+    """The derivative of a proximal step's weights in the losses.
+
+    It is diag(diagonal) + pooling' pooling - normals' normals. The first two terms are how each
+    row, or each group of rows, would follow its own loss. The last, of rank two at most, takes
+    away what would break the constraints that bind.
+    """
+
+    diagonal: Vector
+    normals: Matrix
+    pooling: Any = None  # a CSR matrix with a row for each group, if there are groups
+
+    @classmethod
+    def constrained(cls, diagonal: Vector, constraints: list[Vector]) -> "Jacobian":
+        """diag(diagonal), projected so that no change has a part along these normals."""
+        basis: list[Vector] = []  # Gram-Schmidt, in the inner product that the diagonal defines
+        for normal in constraints:
+            before = (diagonal * normal) @ normal
+            for earlier in basis * 2:  # a second pass removes what rounding left of the first
+                normal = normal - earlier * ((diagonal * earlier) @ normal)
+            after = (diagonal * normal) @ normal
+            if after > DEPENDENT * before:
+                basis.append(normal / np.sqrt(after))
+        return cls(diagonal, np.reshape(basis, (len(basis), diagonal.size)) * diagonal)
+
+    def times(self, losses: Vector) -> Vector:
+        """The change of the weights, to first order, with this change of the losses."""
+        change: Vector = self.diagonal * losses - (self.normals @ losses) @ self.normals
+        if self.pooling is not None:
+            change += self.pooling.T @ (self.pooling @ losses)
+        return change
+
+    def own_terms(self) -> Vector:
+        """The diagonal of the Jacobian without its normals."""
+        if self.pooling is None:
+            return self.diagonal
+        squares = np.bincount(self.pooling.indices, self.pooling.data**2, self.diagonal.size)
+        return self.diagonal + squares
+
+
+class WeightSet(ABC):
+    """A closed, convex set of probability vectors over `rows` rows that holds `uniform`.
+
+    `counts` are positive sample weights, or None if every row counts once.
+    """
+
+    def __init__(self, rows: int, counts: Vector | None) -> None:
+        self.rows, self.counts = rows, counts
+
+    @cached_property
+    def uniform(self) -> Vector:
+        """The empirical distribution: each row's share of the sample."""
+        counts = np.ones(self.rows) if self.counts is None else self.counts
+        return counts / float(counts.sum())
+
+    @property
+    @abstractmethod
+    def is_point(self) -> bool:
+        """Whether `uniform` is the only member, so that the robust risk is the mean."""
+
+    @abstractmethod
+    def definition(self) -> dict[str, Any]:
+        """The keyword arguments that describe this set to `reference`."""
+
+    @abstractmethod
+    def worst_case(self, losses: Vector) -> Vector:
+        """The member that maximises weights @ losses. Equal losses are treated alike."""
+
+    def risk(self, losses: Vector) -> tuple[float, Vector]:
+        """The greatest weighted mean of the losses, and the weights that attain it."""
+        weights = self.worst_case(losses)
+        return float(np.sum(weights * losses)), weights
+
+    @abstractmethod
+    def feasible(self, weights: Vector) -> Vector:
+        """A member near these non-negative weights. The proof of every gap rests on it."""
+
+    @abstractmethod
+    def proximal_step(self, centre: Vector, losses: Vector, nu: float, guess: float) -> Proximal:
+        """The member that maximises weights @ losses - nu distance(weights, centre).
+
+        The set chooses the distance, which is about mean (q - q_centre)^2 / 2 for the ratios
+        q = weights / uniform. A `guess` at the multiplier only saves time.
+        """
+
+    @abstractmethod
+    def jacobian(self, step: Proximal, nu: float) -> Jacobian:
+        """The derivative of `proximal_step` in the losses, or one side of it at a kink."""
+
+    def with_distance_for(self, step: Proximal) -> "WeightSet":
+        """The same set, with another distance if the present one smooths too little here."""
+        return self
+
+    def safe_centre(self, weights: Vector, caution: float) -> Vector:
+        """The next centre: these weights, moved up to `caution` of the way to `uniform`."""
+        return weights

@@ -1,0 +1,1 @@
+"""Counterexamples to what the appendix prints."""

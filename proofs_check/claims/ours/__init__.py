@@ -1,0 +1,1 @@
+"""Claims that this project makes, and the paper does not."""

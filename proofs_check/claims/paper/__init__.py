@@ -1,0 +1,1 @@
+"""The lemmas, theorems and algorithms of the paper's appendix."""

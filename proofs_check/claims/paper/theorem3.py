@@ -1,0 +1,84 @@
+"""Theorem 3: regret for empirical likelihood.
+
+Let k = 0 on the simplex set, let losses lie in [0, 1] and lhat = (l_I - 1) / p_I. Then
+
+    Reg <= rho / a + a T / 2,  which is sqrt(2 rho T) at a = sqrt(2 rho / T).
+
+The proof is Theorem 1's, with another bound on the cost of a step.
+"""
+
+from functools import partial
+from typing import Any
+
+from sympy import S, log
+
+from proofs_check import Claim, prove
+from proofs_check._prover.prove import Proof
+from proofs_check._prover.steps import proof
+from proofs_check._prover.sums import Argument, Result
+from proofs_check.claims._algorithm1 import bound_for_any_step
+from proofs_check.claims._final_bounds import Tuning, add_cross_checks
+from proofs_check.claims._notation import HALF, PATH, ROUND, a, g, p, step_cost, x
+from proofs_check.claims._regret_steps import at_the_best_step
+from proofs_check.claims.paper.theorem1 import SUM_IS_ONE, derive_bound, simplex_set
+
+claim = Claim(
+    r"\mathrm{Reg} \leq \frac{\rho}{a} + \frac{a T}{2} = \sqrt{2 \rho T}"
+    r"\quad \mathrm{at} \quad a = \sqrt{2 \rho / T}",
+    section="A.6",
+)
+
+k = S.Zero
+games = partial(Tuning(1).small_games, index=0.0, count=3)
+
+
+@proof(
+    claim,
+    r"x - \log(1 + x) \leq x^2 / 2, \quad x \geq 0",
+    faults={"0.499 for 1/2": {"half": 0.499}, "x from -0.001": {"least": -0.001}},
+)
+def quadratic_bound(half: Any = HALF, least: Any = 0) -> Proof:
+    """The logarithm lies above its second Taylor polynomial. The shift makes x >= 0."""
+    return prove(x - log(1 + x) <= half * x**2, given=[x >= least], taylor=(x, 0, 1))
+
+
+@proof(
+    claim,
+    r"B^*(\ldots) = -p g - \log(1 - p g) \leq p^2 g^2 / 2, \quad g = a \hat\ell \leq 0",
+    covers="A.6 cost",
+    faults={"p^3 for p^2": {"exponent": 3}},
+)
+def cost_of_a_step(exponent: Any = 2) -> Proof:
+    """So the cost of a step is at most quadratic."""
+    goal = step_cost(p, g, k) <= p**exponent * g**2 / 2
+    return prove(goal, given=[p > 0, g <= 0], using=[quadratic_bound().at(x=-p * g)])
+
+
+@proof(
+    claim,
+    r"\mathrm{Reg} \leq \frac{\rho}{a} + \frac{a T}{2}",
+    role="result",
+    on=games,
+    covers="A.6 regret",
+    faults={"0.99 of the second term": {"V": 0.99}},
+)
+def any_step(V: Any = 1) -> Result:
+    """That gives Theorem 1's bound, whose sum of p^1 is 1."""
+    by = Argument(simplex_set(k))
+    regret = derive_bound(by, k, cost_of_a_step(), 1)
+    return by.result(bound_for_any_step(k, V), regret, (a / 2, by.summed(SUM_IS_ONE, ROUND, PATH)))
+
+
+@proof(
+    claim,
+    r"\mathrm{Reg} \leq \sqrt{2 \rho T}",
+    role="result",
+    on=games,
+    faults={"0.99 of the bound": {"factor": 0.99}},
+)
+def best_step(factor: Any = 1) -> Result:
+    """The bound is least at a = sqrt(2 rho / T)."""
+    return at_the_best_step(any_step(), k, 1, factor)
+
+
+add_cross_checks(claim, index=0.0)
