@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fdro._linear.design import Design
 from fdro._linear.losses import loss_named
-from fdro._linear.problem import Problem
+from fdro._linear.problem import LinearProblem
 from fdro._weights.rows import checked_rows
 from fdro._weights.size import Size
 
@@ -36,7 +36,7 @@ def problem_of(
     kind = loss_named(loss)
     rows = checked_rows(len(y), sample_weight, sample_group)
     rho, radius = (None, rho) if rho == np.inf else (rho, None)
-    return Problem(
+    return LinearProblem(
         Design(X, bool(fit_intercept)),
         kind(y, int(y.max()) + 1) if kind.task == "multiclass" else kind(y),
         rows.weight_set(Size(rho, radius, share, k)),

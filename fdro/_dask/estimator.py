@@ -23,7 +23,7 @@ from fdro._estimators.fitting import warn_about
 from fdro._estimators.linear_model import RobustLinearModel
 from fdro._linear.conditioning import exact_offsets, refuse_extreme, shifted_intercept
 from fdro._linear.design import Design
-from fdro._linear.problem import Problem, Progress, Solution
+from fdro._linear.problem import LinearProblem, Progress, Solution
 from fdro._weights import DivergenceBall
 from fdro._weights.size import Size
 
@@ -150,7 +150,7 @@ def _fit_blocks(
     encoding = Encoding.of(found, fitted.get("classes_"), fit_intercept)
     rows = Table.join([found.subsample, found.extremes])  # so that a rare class is among them
     subsample = encoding.encode(rows)._replace(counts=rows.counts / rows.counts.sum())
-    problem = Problem(
+    problem = LinearProblem(
         Design(subsample.X, fit_intercept),
         type(estimator._loss_for(rows.y, **fitted))(subsample.y),
         DivergenceBall(rows.y.size, subsample.counts, rho=radius, k=k),
@@ -180,7 +180,7 @@ def _fit_blocks(
     warn_about(estimator, problem, solution, others_separated=sums.separated)
 
 
-def _zero_model_if_better(problem: Problem, best: Visit) -> Visit:
+def _zero_model_if_better(problem: LinearProblem, best: Visit) -> Visit:
     """The zero classifier has one loss on every row, so it can be scored without a pass."""
     losses = problem.loss.values(np.zeros((1, problem.design.rows)) - problem.loss.target)
     if problem.loss.regression or losses.max() > best.objective:

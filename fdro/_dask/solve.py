@@ -16,7 +16,7 @@ from fdro._dask.survey import Reader
 from fdro._dask.sweep import HARDEST, Sums, Sweep, merge
 from fdro._dask.table import Table, largest
 from fdro._dask.terms import ETA, LAMBDA, Settings, Taylor, Terms
-from fdro._linear.problem import Problem, Progress, Status
+from fdro._linear.problem import LinearProblem, Progress, Status
 
 # Shares of the gap that `tol` allows, which together leave room for Newton's own error.
 BARRIER_SHARE, KINK_SHARE = 0.05, 0.3
@@ -48,7 +48,7 @@ class ShardedNewton:
         self,
         blocks: Blocks,
         read: Reader,
-        problem: Problem,
+        problem: LinearProblem,
         subsample: Table,
         storable: Callable[[Vector], Vector],
         *,

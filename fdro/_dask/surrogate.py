@@ -17,7 +17,7 @@ from fast.internal import Vector
 from fdro._core.arrays import Matrix
 from fdro._dask.table import Table
 from fdro._dask.terms import ETA, LAMBDA, Settings, Taylor, Terms
-from fdro._linear.problem import Problem
+from fdro._linear.problem import LinearProblem
 from fdro._linear.solvers.newton.hessian import Solver, cholesky_solver
 from fdro._linear.solvers.newton.step import NOISE, step_in_ball
 
@@ -35,7 +35,7 @@ class Surrogate:
     the duality gap.
     """
 
-    problem: Problem  # only its penalty and the shape of its model matter
+    problem: LinearProblem  # only its penalty and the shape of its model matter
     settings: Settings
     held: Table
     centre: Vector

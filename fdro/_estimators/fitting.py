@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 
 from fast.internal import finite_number, positive_integer
 from fdro._core.warn import warn
-from fdro._linear.problem import Problem, Progress, Solution
+from fdro._linear.problem import LinearProblem, Progress, Solution
 from fdro._linear.solvers.newton.solve import separates, solve_newton
 from fdro._weights.size import Size
 
@@ -37,7 +37,7 @@ def check_settings(estimator: Any, losses: tuple[str, ...]) -> None:
         positive_integer("max_iter", estimator.max_iter)
 
 
-def chosen_solver(estimator: Any, progress: Progress | None) -> Callable[[Problem], Solution]:
+def chosen_solver(estimator: Any, progress: Progress | None) -> Callable[[LinearProblem], Solution]:
     """The solver that the estimator names. Two of them are slow to import, and wait till now."""
     if estimator.solver == "auto":
         steps = estimator.max_iter or NEWTON_STEPS
@@ -62,7 +62,7 @@ def timed(solve: Callable[[], Solution]) -> tuple[Solution, float]:
 
 
 def warn_about(
-    estimator: Any, problem: Problem, solution: Solution, *, others_separated: bool = True
+    estimator: Any, problem: LinearProblem, solution: Solution, *, others_separated: bool = True
 ) -> None:
     """Warn if the answer is not what its caller will take it for.
 

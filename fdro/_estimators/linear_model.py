@@ -16,7 +16,7 @@ from fdro._estimators.fitting import check_settings, chosen_solver, timed, warn_
 from fdro._linear.conditioning import solve_conditioned
 from fdro._linear.design import Design
 from fdro._linear.losses import Loss, Task, loss_names
-from fdro._linear.problem import Problem, Progress, Solution
+from fdro._linear.problem import LinearProblem, Progress, Solution
 from fdro._weights.rows import Rows, checked_rows
 from fdro._weights.size import Size
 
@@ -148,7 +148,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
 
     def _problem(
         self, X: Any, y: Any, sample_weight: ArrayLike | None, sample_group: Any
-    ) -> tuple[Problem, Rows, dict[str, Any]]:
+    ) -> tuple[LinearProblem, Rows, dict[str, Any]]:
         """The problem, the rows that are in it, and the attributes that describe the targets."""
         if np.ma.is_masked(X) or np.ma.is_masked(y):  # scikit-learn would use the hidden values
             raise ValueError("X or y has masked entries: fill them in, or leave out their rows")
@@ -160,7 +160,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         rows = checked_rows(y.size, sample_weight, sample_group)
         y = rows.select(y)
         fitted = self._describe_targets(y)
-        problem = Problem(
+        problem = LinearProblem(
             Design(rows.select(X), bool(self.fit_intercept)),
             self._loss_for(y, **fitted),
             rows.weight_set(Size.of(self)),

@@ -18,10 +18,10 @@ from numpy.typing import ArrayLike
 
 from fast.internal import Vector
 from fdro._linear.dual import DualSums
-from fdro._linear.problem import Problem, Solution
+from fdro._linear.problem import LinearProblem, Solution
 
 
-def evaluate(problem: Problem, coef: ArrayLike, intercept: ArrayLike) -> Solution:
+def evaluate(problem: LinearProblem, coef: ArrayLike, intercept: ArrayLike) -> Solution:
     """The model with its exact objective and its worst case, and nothing proved about it yet."""
     coef, intercept = np.array(coef, float, ndmin=2), np.array(intercept, float, ndmin=1)
     losses = problem.loss.values(problem.residuals(coef, intercept))
@@ -30,7 +30,7 @@ def evaluate(problem: Problem, coef: ArrayLike, intercept: ArrayLike) -> Solutio
     return Solution(coef, intercept, weights, objective, gap=math.inf, n_iter=0)
 
 
-def lower_bound(problem: Problem, weights: Vector, slopes: ArrayLike) -> float:
+def lower_bound(problem: LinearProblem, weights: Vector, slopes: ArrayLike) -> float:
     """The Fenchel dual's value near any non-negative weights and any slopes.
 
     Both are first made feasible, so poor ones give a poor bound, never a wrong one.
@@ -45,7 +45,7 @@ def lower_bound(problem: Problem, weights: Vector, slopes: ArrayLike) -> float:
 
 
 def certify(
-    problem: Problem,
+    problem: LinearProblem,
     coef: ArrayLike,
     intercept: ArrayLike,
     *,

@@ -9,12 +9,14 @@ import numpy as np
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
 from fdro._linear.certificate import evaluate
-from fdro._linear.problem import Problem, Solution
+from fdro._linear.problem import LinearProblem, Solution
 
 LARGEST_VALUE = 1e50  # the certificate squares a feature times a target, and the Hessian more
 
 
-def solve_conditioned(problem: Problem, solve: Callable[[Problem], Solution]) -> Solution:
+def solve_conditioned(
+    problem: LinearProblem, solve: Callable[[LinearProblem], Solution]
+) -> Solution:
     """Call `solve` with large offsets of the features and targets moved into the intercept."""
     design, loss = problem.design, problem.loss
     refuse_extreme("X", design.largest_entry())

@@ -22,7 +22,7 @@ SMALLEST_SCALE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class LinearProblem:
     """Minimise the robust risk + (alpha / 2) |coef|^2 subject to |coef| <= max_norm.
 
     The robust risk is the greatest weighted mean of the rows' losses over the set of weights.

@@ -1,1 +1,1 @@
-"""Each solver takes a `Problem` and returns a `Solution`."""
+"""Each solver takes a `LinearProblem` and returns a `Solution`."""

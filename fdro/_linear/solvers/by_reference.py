@@ -3,11 +3,11 @@
 import numpy as np
 
 from fdro._linear.certificate import certify, lower_bound
-from fdro._linear.problem import Problem, Solution
+from fdro._linear.problem import LinearProblem, Solution
 from reference import fit_linear
 
 
-def solve_by_reference(problem: Problem) -> Solution:
+def solve_by_reference(problem: LinearProblem) -> Solution:
     fit = fit_linear(
         problem.design.X,
         problem.loss.y,

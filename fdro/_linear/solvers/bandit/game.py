@@ -6,7 +6,7 @@ import numpy as np
 
 from fast.internal import Ball, Seed, Vector
 from fast.internal.lazy import LazyEngine
-from fdro._linear.problem import Problem
+from fdro._linear.problem import LinearProblem
 from fdro._linear.solvers.bandit.loop import LOOK_AHEAD, RUN, Model, compiled_loop
 from fdro._linear.solvers.bandit.rows import STEP_WORK, standardise
 from fdro._weights import DivergenceBall
@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 class Game:
     """Set the step sizes in `run`, then `advance`. Threads that share a game need a lock."""
 
-    def __init__(self, problem: Problem, seed: Seed) -> None:
+    def __init__(self, problem: LinearProblem, seed: Seed) -> None:
         self.rows, self.units = standardise(problem)
         self.n, d = self.rows.y.size, self.units.basis.shape[1]
         ball = problem.weight_set

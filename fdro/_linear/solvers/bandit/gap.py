@@ -8,7 +8,7 @@ bound is kept, so the model that is returned is still Algorithm 1's.
 import math
 from dataclasses import replace
 
-from fdro._linear.problem import Problem, Solution
+from fdro._linear.problem import LinearProblem, Solution
 from fdro._linear.solvers.newton.multipliers import MethodOfMultipliers
 
 ALLOWED_GAP = 1e-3  # of the objective: three digits, which is what a stochastic method is run for
@@ -19,7 +19,7 @@ LONGEST_ADVISED = 1e9  # steps, or some minutes
 MOST_NEWTON_STEPS = 30  # about as many as a whole certified fit takes
 
 
-def with_gap(problem: Problem, model: Solution) -> Solution:
+def with_gap(problem: LinearProblem, model: Solution) -> Solution:
     """The model with its gap.
 
     The Newton steps go on until it is clear on which side of the allowed gap the error lies, and
@@ -40,11 +40,11 @@ def with_gap(problem: Problem, model: Solution) -> Solution:
     return replace(model, gap=max(gap, 0.0))
 
 
-def relative_gap(problem: Problem, solution: Solution) -> float:
+def relative_gap(problem: LinearProblem, solution: Solution) -> float:
     return solution.gap / problem.gap_scale(solution.objective)
 
 
-def bandit_shortfall(problem: Problem, solution: Solution) -> str | None:
+def bandit_shortfall(problem: LinearProblem, solution: Solution) -> str | None:
     """The text of a `ConvergenceWarning`, if one is due."""
     if not problem.certifiable:
         return (

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from fast.internal import Vector, kernel
 from fdro._core.arrays import Features, Matrix
-from fdro._linear.problem import Problem
+from fdro._linear.problem import LinearProblem
 
 # Whitening costs O(n d^2 + d^3) and fills in every row. So it is for at most this many features,
 # and only if a step's work, with the adversary's as STEP_WORK non-zeros, at most doubles.
@@ -63,7 +63,7 @@ class Units:
         return coef, float(self.target_centre + self.target_scale * b - self.centres @ coef)
 
 
-def standardise(problem: Problem) -> tuple[Rows, Units]:
+def standardise(problem: LinearProblem) -> tuple[Rows, Units]:
     """Rows that count once each, with features and targets of about size 1."""
     y, target_centre, target_scale = _targets(problem)
     alpha = problem.alpha * target_scale ** (2 - (problem.loss.degree or 2))
@@ -90,7 +90,7 @@ def _repeated_rows(counts: Vector) -> NDArray[np.intp]:
     return np.repeat(np.arange(counts.size), counts.astype(np.intp))
 
 
-def _targets(problem: Problem) -> tuple[Vector, float, float]:
+def _targets(problem: LinearProblem) -> tuple[Vector, float, float]:
     y = np.array(problem.loss.y, dtype=np.float64)
     if not problem.loss.degree:
         return y, 0.0, 1.0

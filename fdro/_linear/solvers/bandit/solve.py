@@ -6,7 +6,7 @@ from dataclasses import replace
 from fast.internal import Seed, finite_number
 from fdro._linear.certificate import evaluate
 from fdro._linear.losses import Loss
-from fdro._linear.problem import Problem, Progress, Solution
+from fdro._linear.problem import LinearProblem, Progress, Solution
 from fdro._linear.solvers.bandit.game import Game
 from fdro._linear.solvers.bandit.gap import ALLOWED_GAP, relative_gap, with_gap
 from fdro._linear.solvers.bandit.schedule import Schedule
@@ -24,7 +24,7 @@ TAILS = (0.6, 0.3, 0.1)
 
 
 def solve_bandit(
-    problem: Problem, *, epochs: float | None, seed: Seed, progress: Progress | None = None
+    problem: LinearProblem, *, epochs: float | None, seed: Seed, progress: Progress | None = None
 ) -> Solution:
     """Take `epochs` times n steps, and return the best of a few tail averages with its gap.
 
@@ -46,7 +46,7 @@ def solve_bandit(
 
 
 def best_average(
-    problem: Problem, epochs: float, seed: Seed, progress: Progress | None = None
+    problem: LinearProblem, epochs: float, seed: Seed, progress: Progress | None = None
 ) -> Solution:
     """Algorithm 1's model, with nothing proved about it."""
     game = Game(problem, seed)
@@ -70,7 +70,7 @@ def best_average(
     return replace(best, n_iter=epochs)
 
 
-def _check_served(problem: Problem) -> None:
+def _check_served(problem: LinearProblem) -> None:
     if problem.loss.outputs > 1:
         raise ValueError(
             "Only binary classification is supported by the solver 'bandit': "

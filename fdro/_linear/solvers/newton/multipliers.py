@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
 from fdro._linear.certificate import lower_bound
-from fdro._linear.problem import Problem, Solution
+from fdro._linear.problem import LinearProblem, Solution
 from fdro._linear.solvers.newton.hessian import Hessian
 from fdro._linear.solvers.newton.smoothing import Smoothing
 from fdro._linear.solvers.newton.step import (
@@ -62,7 +62,7 @@ class MethodOfMultipliers:
     It begins at the best constant model, or at `start`, which should be near the optimum.
     """
 
-    def __init__(self, problem: Problem, tol: float, start: Solution | None = None) -> None:
+    def __init__(self, problem: LinearProblem, tol: float, start: Solution | None = None) -> None:
         self.problem, self.tol = problem, tol
         design, loss, weight_set = problem.design, problem.loss, problem.weight_set
         self.unit = problem.constant_loss or 1.0  # at 0 the start is optimal, and any unit serves

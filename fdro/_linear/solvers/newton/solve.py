@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fdro._linear.certificate import certify, evaluate
-from fdro._linear.problem import Problem, Progress, Solution, Status
+from fdro._linear.problem import LinearProblem, Progress, Solution, Status
 from fdro._linear.solvers.newton.multipliers import MethodOfMultipliers
 
 # The solver gives up after this many steps in a row that are lost in rounding and lower the error
@@ -17,7 +17,7 @@ SAME_AS_CONSTANT = 1e-12  # relative, and looser: it only decides whether to com
 
 
 def solve_newton(
-    problem: Problem, *, tol: float, max_iter: int, progress: Progress | None = None
+    problem: LinearProblem, *, tol: float, max_iter: int, progress: Progress | None = None
 ) -> Solution:
     """Step until the gap is at most tol times `problem.gap_scale`.
 
@@ -44,7 +44,7 @@ def solve_newton(
     return replace(best, gap=gap, n_iter=n_iter, status=status)
 
 
-def separates(problem: Problem, solution: Solution) -> bool:
+def separates(problem: LinearProblem, solution: Solution) -> bool:
     """Whether this is a classifier that gets every row strictly right."""
     return problem.loss.separates(problem.residuals(solution.coef, solution.intercept))
 
@@ -54,7 +54,7 @@ def _percentage(method: MethodOfMultipliers) -> int:
     return min(99, int(100 * math.log(relative, method.tol))) if relative > method.tol else 99
 
 
-def _exact_if_possible(problem: Problem, found: Solution) -> Solution:
+def _exact_if_possible(problem: LinearProblem, found: Solution) -> Solution:
     """The optimum itself, where it has a form that iterates only approach."""
     candidates = []
     if found.objective >= problem.constant_loss * (1 - SAME_AS_CONSTANT):

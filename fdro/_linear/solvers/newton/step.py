@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdro._core.arrays import Matrix
-from fdro._linear.problem import Problem
+from fdro._linear.problem import LinearProblem
 from fdro._linear.solvers.newton.hessian import Hessian, Solver
 from fdro._linear.solvers.newton.smoothing import Iterate, Smoothing
 
@@ -28,7 +28,7 @@ class Direction(NamedTuple):
     multiplier: float
 
 
-def first_multiplier(problem: Problem, gradient: Matrix) -> float:
+def first_multiplier(problem: LinearProblem, gradient: Matrix) -> float:
     """The multiplier of max_norm if the risk were linear, which is never too small."""
     if problem.max_norm is None:
         return 0.0
@@ -36,7 +36,7 @@ def first_multiplier(problem: Problem, gradient: Matrix) -> float:
 
 
 def newton_direction(
-    problem: Problem, hessian: Hessian, model: Matrix, gradient: Matrix, multiplier: float
+    problem: LinearProblem, hessian: Hessian, model: Matrix, gradient: Matrix, multiplier: float
 ) -> Direction:
     """The step to the least point of the quadratic model within max_norm."""
     if problem.max_norm is None:
@@ -89,7 +89,7 @@ def step_in_ball(
 
 
 def line_search(
-    problem: Problem, smoothing: Smoothing, start: Iterate, direction: Direction
+    problem: LinearProblem, smoothing: Smoothing, start: Iterate, direction: Direction
 ) -> tuple[Iterate, float]:
     """A point along the direction where the objective has fallen and levelled off, and its length.
 
