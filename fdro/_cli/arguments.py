@@ -1,10 +1,10 @@
 """The commands and their options."""
 
 import argparse
-import codecs
-import math
-from collections.abc import Callable
 from typing import Any, NoReturn
+
+from fdro._cli.argument_types import character, encoding, epochs, integer
+from fdro._cli.verify_arguments import add_verify
 
 DATASETS = ("breast-cancer", "diabetes", "digits", "iris", "wine")
 
@@ -88,25 +88,6 @@ def add_interval(parser: Parser) -> None:
     add_csv(parser)
 
 
-def add_verify(parser: Parser) -> None:
-    add = parser.add_argument
-    add("--n", type=integer(2), help="the number of weights (default: 300)")
-    add("--k", type=float, nargs="+", action="extend", help="default: -1 0 0.5 1 1.5 2 3")
-    add("--seed", type=integer(0), default=0, help="for the random inputs (default: 0)")
-
-    add = parser.add_argument_group(
-        "checking your own routine",
-        "It is called as NAME(values, rho), or NAME(p, gain, rho) for mirror_step, and returns the "
-        "weights. --k then takes one value (default: 2), and --n is the largest n (default: 5000).",
-    ).add_argument
-    add("--against", metavar="TARGET", help="the routine, as FILE.py:NAME or MODULE:NAME")
-    operations = ("worst_case", "project", "mirror_step")
-    add("--operation", choices=operations, help="what it computes (default: worst_case)")
-    add("--delta", type=float, help="use the relaxed set, p >= DELTA / n (default: the simplex)")
-    add("--tol", type=float, help="the error allowed in q = n p, times max(1, q) (default: 1e-6)")
-    add("--timeout", type=float, metavar="SECONDS", help="allowed for one call (default: 10)")
-
-
 def add_csv(parser: Parser) -> None:
     add = parser.add_argument_group("reading CSV").add_argument
     add("--sep", type=character, help=r"between cells (default: whichever of , ; \t is in use)")
@@ -123,34 +104,3 @@ def add_csv(parser: Parser) -> None:
         help="a mark for a gap, such as NA",
     )
     add("--encoding", type=encoding, default="utf-8", help="such as cp1252 (default: utf-8)")
-
-
-def integer(least: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if int(text) < least:
-            raise argparse.ArgumentTypeError(f"must be at least {least}, not {text}")
-        return int(text)
-
-    return whole_number
-
-
-def epochs(text: str) -> float:
-    """A whole number stays one, because only `bandit` takes a fraction."""
-    if not 0 < (count := float(text)) < math.inf:
-        raise argparse.ArgumentTypeError(f"must be above 0 and finite, not {text}")
-    return int(count) if count.is_integer() else count
-
-
-def character(text: str) -> str:
-    text = text.replace(r"\t", "\t")
-    if len(text) != 1 or not text.isascii() or text in '"\r\n':
-        raise argparse.ArgumentTypeError(f"must be one ASCII character, not a quote: got {text!r}")
-    return text
-
-
-def encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"unknown encoding {name!r}") from None
-    return codecs.lookup(name).name
