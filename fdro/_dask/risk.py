@@ -1,13 +1,12 @@
-"""`robust_risk` and `confidence_interval` for Dask input."""
+"""`robust_risk` for Dask input."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from fast import worst_case
 from fast.internal import Vector
 from fdro._dask.histogram import ShardedValues
 from fdro._weights.rows import checked_rows
-from fdro._weights.size import Size, warn_unless_whole
+from fdro._weights.size import Size
 
 
 def sharded_risks(losses: Any, sample_weight: Any, sizes: Sequence[Size]) -> list[float]:
@@ -23,14 +22,3 @@ def sharded_risks(losses: Any, sample_weight: Any, sizes: Sequence[Size]) -> lis
         return [rows.weight_set(size).worst_case(points) for size in by_radius]
 
     return [float(risk) for risk in values.means_under(worst_cases)]
-
-
-def sharded_interval(sample: Any, sample_weight: Any, rho: float, k: float) -> tuple[float, float]:
-    values = ShardedValues("sample", sample, sample_weight)
-    warn_unless_whole(values.survey.subsample.counts)
-
-    def both_ends(points: Vector, counts: Vector) -> list[Vector]:
-        return [worst_case(sign * points, rho=rho, k=k, sample_weight=counts) for sign in (-1, 1)]
-
-    low, high = values.means_under(both_ends)
-    return float(low), float(high)

@@ -53,7 +53,7 @@ def confidence_interval(
         rho = rho_for_level(level)
         checked_k(k)
         if is_dask(sample):
-            from fdro._dask.risk import sharded_interval
+            from fdro._dask.intervals import sharded_interval
 
             return sharded_interval(sample, sample_weight, rho, k)
         values = finite_vector("sample", sample)
