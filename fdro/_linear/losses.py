@@ -7,7 +7,6 @@ Scores and slopes have shape (outputs, rows). A loss reads the residual, score -
 a small residual keeps digits that the score has lost.
 """
 
-import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -58,10 +57,6 @@ class Loss(ABC):
     probabilistic: ClassVar[bool] = False  # the scores are log-odds
     multiclass_form: ClassVar[str | None] = None  # the name of the loss for over two classes
 
-    # For the solver "bandit": how far the first step moves a typical row's score, and any step
-    # any row's, per unit of slope.
-    strides: ClassVar[tuple[float, float]] = (1.0, 4.0)
-
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
             LOSSES[cls.name] = cls
@@ -99,14 +94,6 @@ class Loss(ABC):
     def best_constant(self, weights: Vector) -> Vector:
         """The intercept with the least weighted mean loss. The weights sum to 1."""
 
-    @staticmethod
-    def scalar(score: float, y: float) -> tuple[float, float]:
-        """One row's loss and slope, in Python that numba can compile.
-
-        Only the solver "bandit" needs it, and refuses a loss that does not define it.
-        """
-        raise NotImplementedError
-
     def slopes(self, residuals: Matrix) -> Matrix:
         """A subgradient of each row's loss."""
         return self.smoothed(residuals, np.zeros_like(residuals), 0.0).slopes
@@ -141,14 +128,6 @@ class Logistic(Loss):
 
     name, task = "log_loss", "binary"
     probabilistic, multiclass_form = True, "multinomial"
-    strides = (8.0, 16.0)  # it is much the flattest of the losses
-
-    @staticmethod
-    def scalar(score: float, y: float) -> tuple[float, float]:
-        margin = y * score
-        odds = math.exp(-abs(margin))
-        value = math.log(1 + odds) - min(margin, 0.0)
-        return value, -y * (odds if margin > 0 else 1.0) / (1 + odds)
 
     def values(self, residuals: Matrix) -> Vector:
         margins = self.y * residuals[0]
@@ -211,10 +190,6 @@ class Hinge(PiecewiseLinear):
 
     name, task = "hinge", "binary"
 
-    @staticmethod
-    def scalar(score: float, y: float) -> tuple[float, float]:
-        return max(1 - y * score, 0.0), -y if y * score < 1 else 0.0
-
     def __init__(self, y: Vector) -> None:
         super().__init__(y)
         self.target = y
@@ -229,11 +204,6 @@ class Squared(Loss):
 
     name, task = "squared_error", "regression"
     degree, quadratic = 2, True
-    strides = (1.5, 0.5)  # a step longer than 1/2 overshoots
-
-    @staticmethod
-    def scalar(score: float, y: float) -> tuple[float, float]:
-        return (score - y) ** 2, 2 * (score - y)
 
     def values(self, residuals: Matrix) -> Vector:
         return np.asarray(residuals[0] ** 2)
@@ -254,10 +224,6 @@ class Absolute(PiecewiseLinear):
     name, task = "absolute_error", "regression"
     degree = 1
     low, high = -1.0, 1.0
-
-    @staticmethod
-    def scalar(score: float, y: float) -> tuple[float, float]:
-        return abs(score - y), 1.0 if score > y else -1.0 if score < y else 0.0
 
     def best_constant(self, weights: Vector) -> Vector:
         return np.asarray(np.quantile(self.y, [0.5], weights=weights, method="inverted_cdf"))

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from fdro._linear.certificate import evaluate
 from fdro._linear.solvers.bandit.game import Game
+from fdro._linear.solvers.bandit.row_losses import ROW_LOSSES
 from fdro._linear.solvers.bandit.schedule import Schedule
 from fdro._linear.solvers.bandit.solve import best_average, solve_bandit
 from fdro._linear.solvers.newton.solve import solve_newton
@@ -130,6 +131,15 @@ def test_on_wide_sparse_data_the_penalty_is_applied_in_blocks_but_in_full():
     )
     assert Game(problem, 0).run.block > 10
     assert_near_the_optimum(problem, epochs=500)
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_the_loss_of_one_row_is_the_same_loss(name):
+    loss = problem_with(name, n=24).loss
+    residuals = 2 * np.random.default_rng(1).normal(size=(1, 24))
+    rows = map(ROW_LOSSES[name].value_and_slope, residuals[0] + loss.target, loss.y)
+    expected = np.c_[loss.values(residuals), loss.slopes(residuals)[0]]
+    assert np.array(list(rows)) == pytest.approx(expected)
 
 
 def test_the_gap_leaves_the_model_as_algorithm_1_found_it():

@@ -122,13 +122,6 @@ def test_wrong_chances_that_rounding_takes_past_1_have_a_finite_conjugate():
     assert np.isfinite(loss.conjugate(slopes)).all()
 
 
-@pytest.mark.parametrize("name", [name for name in LOSSES if name != "multinomial"])
-def test_the_scalar_form_is_the_same_loss(name):
-    loss, residuals = loss_and_residuals(name)
-    rows = [loss.scalar(*row) for row in zip((residuals + loss.target)[0], loss.y, strict=True)]
-    assert_allclose(np.transpose(rows), [loss.values(residuals), loss.slopes(residuals)[0]])
-
-
 def test_an_unknown_loss_is_an_error():
     with pytest.raises(ValueError, match=r"loss must be 'log_loss' or .* not 'cubic'"):
         loss_named("cubic")

@@ -43,7 +43,7 @@ class Game:
         # The penalty touches every coefficient, so it waits until the rows have cost as much.
         run.block = run.block_left = min(1 + 2 * d // self.step_work, self.n)
         run.shift, run.shift_rate = 1.0, min(2 / self.n, 0.05)
-        self._loop = compiled_loop(type(problem.loss))
+        self._loop = compiled_loop(problem.loss.name)
         self._rng = np.random.default_rng(seed)
         self.draws = self._rng.random((DRAWS, 2))
 

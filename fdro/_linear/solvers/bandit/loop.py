@@ -10,7 +10,7 @@ from numba.extending import register_jitable
 
 from fast.internal import Vector
 from fast.internal.lazy import State, inline_kernel, lean_kernel, prefetch, try_draw, try_step
-from fdro._linear.losses import Loss
+from fdro._linear.solvers.bandit.row_losses import ROW_LOSSES
 from fdro._linear.solvers.bandit.rows import Rows
 
 LOOK_AHEAD = 8  # steps, which take about as long as a read from main memory
@@ -57,9 +57,9 @@ class Model(NamedTuple):
 
 
 @functools.cache
-def compiled_loop(loss: type[Loss]) -> Callable[..., int]:
-    """The loop with this loss compiled into it."""
-    loss_and_slope = register_jitable(loss.scalar)
+def compiled_loop(loss: str) -> Callable[..., int]:
+    """The loop with the loss of this name compiled into it."""
+    loss_and_slope = register_jitable(ROW_LOSSES[loss].value_and_slope)
 
     def play(
         state: State,
@@ -100,7 +100,7 @@ def compiled_loop(loss: type[Loss]) -> Callable[..., int]:
                 return i
         return -1
 
-    play.__qualname__ = f"play_{loss.__name__}"  # It names the files of the cache.
+    play.__qualname__ = f"play_{loss}"  # It names the files of the cache.
     return lean_kernel(play)
 
 

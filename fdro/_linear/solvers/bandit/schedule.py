@@ -7,6 +7,7 @@ import math
 
 from fdro._linear.losses import Loss
 from fdro._linear.solvers.bandit.game import Game
+from fdro._linear.solvers.bandit.row_losses import ROW_LOSSES
 
 # The share of the way from uniform weights to the worst case that the adversary covers in the first
 # epoch of a run of up to 100.
@@ -21,7 +22,7 @@ LONGEST_BATCH = 1024  # on few rows
 class Schedule:
     def __init__(self, game: Game, loss: Loss, steps: int) -> None:
         self._run, self._k = game.run, game.ball.k
-        stride, game.run.longest = loss.strides
+        _, stride, game.run.longest = ROW_LOSSES[loss.name]
         row_squares = game.rows.values @ game.rows.values / game.n + game.run.bias or 1.0
         self._first_x = stride / row_squares * min(1.0, 100 / math.sqrt(steps))
         self._pace = PACE * min(1.0, 10 / math.sqrt(steps / game.n))

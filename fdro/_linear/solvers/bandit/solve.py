@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from fast.internal import Seed, finite_number
 from fdro._linear.certificate import evaluate
-from fdro._linear.losses import Loss
 from fdro._linear.problem import LinearProblem, Progress, Solution
 from fdro._linear.solvers.bandit.game import Game
 from fdro._linear.solvers.bandit.gap import ALLOWED_GAP, relative_gap, with_gap
+from fdro._linear.solvers.bandit.row_losses import ROW_LOSSES
 from fdro._linear.solvers.bandit.schedule import Schedule
 from fdro._weights import DivergenceBall
 
@@ -76,7 +76,7 @@ def _check_served(problem: LinearProblem) -> None:
             "Only binary classification is supported by the solver 'bandit': "
             "use the solver 'auto' for more classes"
         )
-    if problem.loss.scalar is Loss.scalar:
+    if problem.loss.name not in ROW_LOSSES:
         raise ValueError(f"the solver 'bandit' lacks the loss {problem.loss.name!r}: use 'auto'")
     if not isinstance(problem.weight_set, DivergenceBall):
         raise ValueError(
