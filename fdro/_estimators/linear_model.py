@@ -125,7 +125,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         check_settings(self, loss_names(self._task))
         if is_dask(X):
-            from fdro._dask.estimator import fit_dask
+            from fdro._estimators.on_dask import fit_dask
 
             fit_dask(self, X, y, sample_weight, sample_group, progress)
             return self
@@ -191,7 +191,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
     def _scores(self, X: Any) -> Matrix:
         check_is_fitted(self)
         if is_dask(X):
-            from fdro._dask.estimator import scores_by_block
+            from fdro._estimators.on_dask import scores_by_block
 
             return scores_by_block(self, X)
         X = validate_data(self, X, accept_sparse=("csr", "csc"), reset=False)
