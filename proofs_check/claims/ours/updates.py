@@ -28,13 +28,15 @@ KS = (-10.0, -1.0, 0.0, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 10.0)
 TOLERANCE = 1e-7
 
 
-class Problem(NamedTuple):
+class UpdateInput(NamedTuple):
+    """A vector to make the input of an update from, and the set to update on."""
+
     values: Vector  # standardised
     counts: Vector
     options: dict[str, Any]  # for `fast`
 
 
-def problems(run: Run) -> Iterator[Problem]:
+def update_inputs(run: Run) -> Iterator[UpdateInput]:
     """Every k on both sets: tiny to large balls, ties, long tails, counts and long vectors."""
     for k, relaxed, place in product(KS, (False, True), range(run.effort(9, 200))):
         n = 70_000 if place == 0 and k in (1, 2, 3) else int(run.rng.choice((5, 12, 300)))
@@ -46,7 +48,7 @@ def problems(run: Run) -> Iterator[Problem]:
         delta = float(run.rng.choice((0.01, 0.5, 0.95))) if relaxed else None
         options = {"rho": rho, "k": k, "delta": delta, "sample_weight": counts}
         values = (values - values.mean()) / np.abs(values - values.mean()).max()
-        yield Problem(values, np.ones(n) if counts is None else counts, options)
+        yield UpdateInput(values, np.ones(n) if counts is None else counts, options)
 
 
 def divergence(q: Vector, counts: Vector, k: float) -> float:
@@ -55,9 +57,9 @@ def divergence(q: Vector, counts: Vector, k: float) -> float:
     return float(counts @ (boxcox(q, k) - q + 1)) / (k - 1)
 
 
-def conditions(p: Vector, z: Vector, capped: bool, problem: Problem) -> Cases:
+def conditions(p: Vector, z: Vector, capped: bool, given: UpdateInput) -> Cases:
     """p is a member of the set, and meets the conditions for this z."""
-    counts, (rho, k, delta, _) = problem.counts, problem.options.values()
+    counts, (rho, k, delta, _) = given.counts, given.options.values()
     inputs = {"n": p.size, "k": k, "rho": rho, "delta": delta}
     q, floor = p / counts * counts.sum(), delta or 0.0
     used = divergence(q, counts, k)
@@ -102,28 +104,28 @@ def faults(operation: Callable[..., Vector]) -> dict[str, dict[str, Any]]:
     }
 
 
-def mass(run: Run, problem: Problem) -> Vector:
+def mass(run: Run, given: UpdateInput) -> Vector:
     """Positive q, which sometimes lies inside the ball and sometimes far outside."""
-    reach = 10 ** run.rng.uniform(-2, 0.7) / max(1, abs(problem.options["k"] - 1) / 2)
-    return np.asarray(np.exp(reach * problem.values))
+    reach = 10 ** run.rng.uniform(-2, 0.7) / max(1, abs(given.options["k"] - 1) / 2)
+    return np.asarray(np.exp(reach * given.values))
 
 
 @claim.step(r"z = \ell", by="fast.worst_case", faults=faults(fast.worst_case))
 def worst_case(run: Run, solve: Callable[..., Vector] = fast.worst_case) -> Cases:
     """The worst case meets them, at any scale and offset of the losses."""
-    for problem in problems(run):
-        offset = run.rng.choice((0, -50, 50)) if problem.options["delta"] is None else 0.1
-        losses = (problem.values + offset) * 10 ** run.rng.uniform(-2, 2)
-        yield from conditions(solve(losses, **problem.options), losses, False, problem)
+    for given in update_inputs(run):
+        offset = run.rng.choice((0, -50, 50)) if given.options["delta"] is None else 0.1
+        losses = (given.values + offset) * 10 ** run.rng.uniform(-2, 2)
+        yield from conditions(solve(losses, **given.options), losses, False, given)
 
 
 @claim.step(r"z = f_k'(n w)", by="fast.project", covers="(17)", faults=faults(fast.project))
 def project(run: Run, solve: Callable[..., Vector] = fast.project) -> Cases:
     """The projection meets them."""
-    for problem in problems(run):
-        q, counts = mass(run, problem), problem.counts
-        p = solve(q * counts / counts.sum(), **problem.options)
-        yield from conditions(p, boxcox(q, problem.options["k"] - 1), True, problem)
+    for given in update_inputs(run):
+        q, counts = mass(run, given), given.counts
+        p = solve(q * counts / counts.sum(), **given.options)
+        yield from conditions(p, boxcox(q, given.options["k"] - 1), True, given)
 
 
 @claim.step(
@@ -131,11 +133,11 @@ def project(run: Run, solve: Callable[..., Vector] = fast.project) -> Cases:
 )
 def mirror_step(run: Run, solve: Callable[..., Vector] = fast.mirror_step) -> Cases:
     """The mirror step meets them, also where no point w has the gradient z."""
-    for problem in problems(run):
-        q, counts, k = mass(run, problem), problem.counts, problem.options["k"]
+    for given in update_inputs(run):
+        q, counts, k = mass(run, given), given.counts, given.options["k"]
         rise = run.rng.normal(size=q.size) * 10 ** run.rng.uniform(-2, 0.5)
-        p = solve(q * counts / counts.sum(), rise * counts.sum() ** (1 - k), **problem.options)
-        yield from conditions(p, boxcox(q, k - 1) + rise, True, problem)
+        p = solve(q * counts / counts.sum(), rise * counts.sum() ** (1 - k), **given.options)
+        yield from conditions(p, boxcox(q, k - 1) + rise, True, given)
 
 
 @claim.step(
@@ -143,12 +145,12 @@ def mirror_step(run: Run, solve: Callable[..., Vector] = fast.mirror_step) -> Ca
 )
 def bisection(run: Run, solve: Callable[..., Vector] = fast.project_by_bisection) -> Cases:
     """So does the projection by the paper's own bisections, for moderate k and without counts."""
-    for problem in problems(run):
-        rho, k, delta, counts = problem.options.values()
-        if counts is None and abs(k) <= 3 and problem.values.size <= 300:
-            q = mass(run, problem)
+    for given in update_inputs(run):
+        rho, k, delta, counts = given.options.values()
+        if counts is None and abs(k) <= 3 and given.values.size <= 300:
+            q = mass(run, given)
             p = solve(q / q.size, rho=rho, k=k, delta=delta, tol=1e-12)
-            yield from conditions(p, boxcox(q, k - 1), True, problem)
+            yield from conditions(p, boxcox(q, k - 1), True, given)
 
 
 @claim.step(
