@@ -2,25 +2,27 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from proofs_check._runner.cases import Case
 from proofs_check._runner.judge import Outcome, Settings, StepOutcome
+from proofs_check._runner.second_solver import SecondOpinion
 
 CLAIM = "id title verdict expected tightness cases proved assumes printed printed_tightness section"
 STEP = "name title role verdict expected tightness evidence faults crash proved covers"
 CASE = " ".join(field.name for field in fields(Case))
 
 
-def as_json(outcomes: Sequence[Outcome], settings: Settings) -> str:
+def as_json(outcomes: Sequence[Outcome], settings: Settings, opinion: SecondOpinion | None) -> str:
     claims = [
         _fields(outcome, CLAIM)
         | {"faults_caught": outcome.caught, "faults_planted": outcome.planted}
         | {"steps": [_step(step) for step in outcome.steps]}
         for outcome in outcomes
     ]
-    text = json.dumps(_fields(settings, "seed thorough") | {"claims": claims})
+    results = {"claims": claims, "second_solver": opinion and asdict(opinion)}
+    text = json.dumps(_fields(settings, "seed thorough") | results)
     return json.dumps(json.loads(text, parse_constant=lambda _: None))  # JSON has no NaN
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from proofs_check._report.errata import CAVEATS
 from proofs_check._runner.cases import MONTE_CARLO, Case
 from proofs_check._runner.judge import Outcome, Settings, StepOutcome
+from proofs_check._runner.second_solver import SecondOpinion
 
 PAPER = "The paper's claims"
 ERRATA = "Errata of the paper"
@@ -63,6 +64,18 @@ def summary(outcomes: Sequence[Outcome]) -> str:
         f"{expected} of {len(outcomes)} verdicts as expected; "
         f"{caught} of {planted} planted faults caught."
     )
+
+
+def second_opinion(opinion: SecondOpinion) -> str:
+    counts = f"{opinion.confirmed:,} of the {opinion.queries:,}"
+    return f"{opinion.solver} confirms {counts} queries that Z3 called unsatisfiable."
+
+
+def unconfirmed(opinion: SecondOpinion) -> list[str]:
+    return [
+        *(f"{opinion.solver} finds this satisfiable: {query}" for query in opinion.contradicted),
+        *(f"{opinion.solver} cannot decide this: {query}" for query in opinion.undecided),
+    ]
 
 
 def statements(step: StepOutcome) -> list[str]:

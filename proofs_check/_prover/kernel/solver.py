@@ -6,6 +6,7 @@ takes 1/0 to be some real number.
 
 import re
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import sympy
@@ -19,6 +20,9 @@ WORK_LIMIT = 300_000
 OPERATORS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "==": "=", "!=": "distinct"}
 REAL = re.compile(r"v\d+")
 
+# Every query that Z3 has called unsatisfiable in this process, for a second solver to replay.
+ACCEPTED: set[str] = set()
+
 
 def comparison(value: Term, operator: str) -> str:
     """`value operator 0`, for a rational function whose denominators are known not to be 0."""
@@ -30,15 +34,25 @@ def contradictory(formulas: Iterable[str]) -> bool:
     text = "".join(f"(assert {formula})" for formula in formulas)
     names = {name: f"x{place}" for place, name in enumerate(dict.fromkeys(REAL.findall(text)))}
     declarations = "".join(f"(declare-const {name} Real)" for name in names.values())
-    return _unsatisfiable(declarations + REAL.sub(lambda match: names[match[0]], text))
+    query = declarations + REAL.sub(lambda match: names[match[0]], text)
+    if not _unsatisfiable(query):
+        return False
+    ACCEPTED.add(query)
+    return True
 
 
 @lru_cache(maxsize=2**14)
-def _unsatisfiable(problem: str) -> bool:
+def _unsatisfiable(query: str) -> bool:
+    # Ctrl-C reaches only the main thread. Inside Z3's destructors it would be lost.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_ask_z3, query).result()
+
+
+def _ask_z3(query: str) -> bool:
     for make in (lambda context: z3.Tactic("qfnra-nlsat", context).solver(), z3.SimpleSolver):
         solver = make(z3.Context())  # a fresh one, so that earlier questions change nothing
-        solver.set(rlimit=WORK_LIMIT)
-        solver.from_string(problem)
+        solver.set(rlimit=WORK_LIMIT, ctrl_c=False)  # or Z3 would answer Ctrl-C with "unknown"
+        solver.from_string(query)
         if (answer := solver.check()) != z3.unknown:
             return bool(answer == z3.unsat)
     return False
