@@ -41,6 +41,7 @@ def fit_linear(
     loss: str,
     rho: float | None = None,
     share: float | None = None,
+    temperature: float | None = None,
     k: float = 2.0,
     alpha: float = 1e-4,
     max_norm: float | None = None,
@@ -61,9 +62,11 @@ def fit_linear(
     loss : str
         One of those five.
     rho : float, optional
-        The size of the ball, which may be infinite. Give either this or `share`.
+        The size of the ball, which may be infinite. Give exactly one of the three sizes.
     share : float in (0, 1], optional
         The risk is the mean loss of the worst `share` of the rows.
+    temperature : float above 0, optional
+        The weights are free, and temperature D(p) / n is subtracted from their mean loss.
     k : float from -10 to 10, default 2
         The divergence f_k. It has no effect with a `share`.
     alpha : float, default 1e-4
@@ -103,11 +106,13 @@ def fit_linear(
     counts = row_counts(sample_weight, y.size)
     if not counts.all():
         raise ValueError("sample_weight must be positive: leave out the rows of weight 0")
-    weight_set = ConicSet(y.size, rho, share, k, counts, sample_group)
 
     # The solver's tolerances are partly absolute, so it sees standardised targets.
     centre = float(np.average(y, weights=counts)) if degree and fit_intercept else 0.0
     scale = float(np.sqrt(np.average((y - centre) ** 2, weights=counts)) or 1.0) if degree else 1.0
+    if temperature is not None:
+        temperature = number("temperature", temperature, 0) / scale**degree
+    weight_set = ConicSet(y.size, rho, share, k, counts, sample_group, temperature)
 
     coef, intercept = cp.Variable((outputs, X.shape[1])), cp.Variable((outputs, 1))
     scores, ceilings = cp.Variable((outputs, y.size)), cp.Variable(weight_set.sizes.size)
@@ -128,8 +133,9 @@ def fit_linear(
 
     # At a saddle point, the dual weights give the model the programme's own value.
     scores.value = coef.value @ X.T + intercept.value
-    weights = weight_set.for_rows(np.maximum(covered.dual_value, 0.0))
-    error = abs(weights @ losses.value + ridge.value - problem.value)
+    masses = np.maximum(covered.dual_value, 0.0)
+    weights = weight_set.for_rows(masses)
+    error = abs(weights @ losses.value - weight_set.charge(masses) + ridge.value - problem.value)
     if not error <= DUALITY_GAP * max(1.0, problem.value):
         raise SolverFailure(f"the primal and dual values of the fit differ by {error:.1e}")
     slopes = np.divide(linear.dual_value, weights, out=np.zeros(scores.shape), where=weights > 0)

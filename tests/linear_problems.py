@@ -14,6 +14,10 @@ from fdro._weights.size import Size
 BINARY = ("log_loss", "hinge")
 REGRESSION = ("squared_error", "absolute_error")
 LOSSES = (*BINARY, *REGRESSION, "multinomial")
+OTHER_SIZES = (
+    *({"share": 0.5}, {"share": 0.13}, {"rho": np.inf}),
+    *({"temperature": 1.0}, {"temperature": 0.05}),
+)
 
 
 def sample(loss, *, rows=24, features=2, noise=0.7, seed=0):
@@ -30,7 +34,7 @@ def sample(loss, *, rows=24, features=2, noise=0.7, seed=0):
 
 def problem_of(
     X, y, loss, k=2.0, rho=None, alpha=0.05, max_norm=None, fit_intercept=True,
-    sample_weight=None, *, share=None, sample_group=None,
+    sample_weight=None, *, share=None, sample_group=None, temperature=None,
 ):  # fmt: skip
     """The problem with these settings, named as in `reference.fit_linear`."""
     kind = loss_named(loss)
@@ -39,7 +43,7 @@ def problem_of(
     return LinearProblem(
         Design(X, bool(fit_intercept)),
         kind(y, int(y.max()) + 1) if kind.task == "multiclass" else kind(y),
-        rows.weight_set(Size(rho, radius, share, k)),
+        rows.weight_set(Size(rho, radius, share, k, temperature)),
         alpha,
         max_norm,
     )
@@ -71,7 +75,7 @@ def plain_logistic(n_alpha, **settings):
 def problems(draw, loss, ks, *, unscaled=False, other_sets=False):
     """Dense or sparse, with or without an intercept, a max_norm and sample weights.
 
-    The set of weights is a ball or, with `other_sets`, has a share, groups or an infinite radius.
+    The set of weights is a ball or, with `other_sets`, has groups or another kind of size.
     """
     seed = draw(st.integers(0, 2**16))
     rng = np.random.default_rng(seed)
@@ -86,7 +90,7 @@ def problems(draw, loss, ks, *, unscaled=False, other_sets=False):
     alpha, max_norm = draw(st.sampled_from([(1e-1, None), (1e-3, None), (1e-2, 0.5), (0.0, 2.0)]))
     size = {"rho": draw(st.sampled_from([1.92, 0.0, 0.05 * rows, 0.5 * rows]))}
     if other_sets:
-        other = draw(st.sampled_from([{"share": 0.5}, {"share": 0.13}, {"rho": np.inf}]))
+        other = draw(st.sampled_from(OTHER_SIZES))
         groups = {"sample_group": rng.integers(draw(st.sampled_from([3, rows])), size=rows)}
         size = draw(st.sampled_from([other | groups, size | groups, other]))
     return problem_of(

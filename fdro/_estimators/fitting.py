@@ -85,11 +85,10 @@ def warn_about(
     elif unfinished and estimator.solver == "auto":
         warn(shortfall(solution, allowed), ConvergenceWarning)
     elif not problem.weight_set.is_point and solution.objective > 0 and not np.any(solution.coef):
-        milder = "a smaller rho or radius" if estimator.share is None else "a larger share"
         warn(
             "the best model is constant (every coefficient is 0): the worst case cancels "
-            f"whatever the features predict, or they predict nothing. Try {milder} "
-            "or, if the features are tiny for this alpha, scale them."
+            "whatever the features predict, or they predict nothing. Try "
+            f"{problem.weight_set.milder} or, if the features are tiny for this alpha, scale them."
         )
 
 

@@ -24,12 +24,15 @@ SHARED_DOC = """
     k : float from -10 to 10, default 2
         The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood.
     rho, radius : float, optional
-        The size of the ball, with radius = rho / n. The default, rho = 1.9207, makes the robust
-        risk the upper end of a 95% confidence interval for the true risk. `radius=inf` gives the
-        worst row's loss or, with `sample_group`, the worst group's mean loss.
+        The size of the ball, with radius = rho / n. `radius=inf` gives the worst row's loss or,
+        with `sample_group`, the worst group's mean loss. Give at most one of rho, radius, share
+        and temperature. The default is rho = 1.9207, which adds about two standard errors to the
+        mean loss; with `sample_group` it is the worst group.
     share : float in (0, 1], optional
-        Minimise the mean loss of the worst share of the sample (CVaR) instead. Give at most one
-        of rho, radius and share.
+        Minimise the mean loss of the worst share of the sample (CVaR) instead.
+    temperature : float above 0, optional
+        Charge the worst case temperature x divergence / n instead of limiting its divergence. At
+        k = 1 this is the tilted or entropic risk. It has the units of the loss.
     alpha : float, default 1e-4
         The objective is the robust risk + (alpha / 2) |coef|^2.
     max_norm : float, optional
@@ -61,7 +64,7 @@ SHARED_DOC = """
     gap_ : float
         A proved bound on objective_ minus the optimum. Infinite if alpha = 0 without max_norm.
     rho_ : float or None
-        The rho that was used; None with `share`.
+        The rho that was used; None with `share` or `temperature`.
     n_iter_ : int or float
         The solver's steps or epochs.
     solve_time_ : float
@@ -82,6 +85,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
     rho: float | None = None
     radius: float | None = None
     share: float | None = None
+    temperature: float | None = None
     alpha: float = 1e-4
     max_norm: float | None = None
     fit_intercept: bool = True
@@ -105,7 +109,8 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
             The rows of a Dask array or DataFrame stay on the workers.
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,) or float, optional
-            Counts: 2 is a repeated row, and 0 an absent one.
+            Counts: 2 is a repeated row, and 0 an absent one. If they average below 1 and no size
+            is given, n is the number of rows present.
         sample_group : sequence of n_samples hashable labels, optional
             The worst case then reweights whole groups only. `predict` does not need them.
 

@@ -24,6 +24,7 @@ def robust_scorer(
     *,
     radius: float | None = None,
     share: float | None = None,
+    temperature: float | None = None,
     k: float = 2.0,
 ) -> "RobustScorer":
     """A scikit-learn scorer for any estimator: minus the robust risk of its predictions.
@@ -34,9 +35,8 @@ def robust_scorer(
         Each row's loss: "log_loss" (of `predict_proba`), "hinge" (of `decision_function`, for two
         classes), "zero_one", "squared_error" or "absolute_error" (of `predict`). Or a function
         `loss(y, estimator.predict(X))` that returns a loss for each row.
-    radius, share, k
-        The set of weights, as for `robust_risk`. With neither size, the score is minus a 95% upper
-        confidence limit of the mean loss.
+    radius, share, temperature, k
+        The set of weights, as for `robust_risk`.
 
     Returns
     -------
@@ -56,8 +56,8 @@ def robust_scorer(
         raise ValueError(
             f"loss must be a function or {' or '.join(map(repr, names))}, not {loss!r}"
         )
-    Size(None, radius, share, k)
-    return RobustScorer(loss, radius, share, k)
+    Size(None, radius, share, k, temperature)
+    return RobustScorer(loss, radius, share, k, temperature)
 
 
 # BaseEstimator supplies the metadata routing, which looks for a method named `score`.
@@ -71,6 +71,7 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
     radius: float | None = None
     share: float | None = None
     k: float = 2.0
+    temperature: float | None = None
 
     def score(
         self,
@@ -84,6 +85,7 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
             self._row_losses(estimator, X, y),
             radius=self.radius,
             share=self.share,
+            temperature=self.temperature,
             k=self.k,
             sample_weight=sample_weight,
             sample_group=sample_group,

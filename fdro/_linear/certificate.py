@@ -41,7 +41,8 @@ def lower_bound(problem: LinearProblem, weights: Vector, slopes: ArrayLike) -> f
     slopes = loss.admissible(np.array(slopes, float, ndmin=2))
     if problem.design.fit_intercept:
         slopes = loss.balanced(slopes, weights)
-    return DualSums.of(problem.design, loss, weights, slopes).bound(problem.alpha, problem.max_norm)
+    sums = DualSums.of(problem.design, loss, weights, slopes)
+    return sums.bound(problem.alpha, problem.max_norm, problem.weight_set.charge(weights))
 
 
 def certify(

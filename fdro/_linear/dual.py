@@ -5,7 +5,8 @@ loss is at least theta u - l*(theta) at the score u. Minimising what is left ove
 
     optimum >= -sum p l*(theta) + min over |w| <= max_norm of (v . w + alpha |w|^2 / 2)
 
-with v = X'(p theta), provided that sum p theta = 0 if there is an intercept.
+with v = X'(p theta), provided that sum p theta = 0 if there is an intercept. With a temperature,
+the charge for p is subtracted too.
 """
 
 import math
@@ -77,13 +78,14 @@ class DualSums(NamedTuple):
         """
         return DualSums(*(factor * np.asarray(field)[()] for field in self))
 
-    def bound(self, alpha: float, max_norm: float | None) -> float:
+    def bound(self, alpha: float, max_norm: float | None, charge: float = 0.0) -> float:
         """A number that the optimum is not below, if the sums cover all the rows.
 
-        The caller answers for the weights' place in the set, and for sum p theta = 0.
+        The caller answers for the weights' place in the set, and for sum p theta = 0. With a
+        temperature, `charge` is what those weights cost.
         """
         norm = float(np.linalg.norm(np.abs(self.gradient) + ROUNDING * self.gradient_size))
-        penalty = _conjugate_of_penalty(norm, alpha, max_norm)
+        penalty = _conjugate_of_penalty(norm, alpha, max_norm) + charge
         value = -self.conjugates - penalty - ROUNDING * (self.conjugates_size + penalty)
         return max(0.0, float(value))  # no loss is negative
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from fast.internal import Vector, finite_vector
 from fdro._core.arrays import is_dask
+from fdro._weights.base import weighted_mean as weighted_mean
 from fdro._weights.rows import Rows, checked_rows
 from fdro._weights.size import Size
 
@@ -18,6 +19,7 @@ def robust_risk(
     rho: float | None = None,
     radius: float | None = None,
     share: float | None = None,
+    temperature: float | None = None,
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
     sample_group: Any = None,
@@ -29,6 +31,7 @@ def robust_risk(
     rho: ArrayLike | None = None,
     radius: ArrayLike | None = None,
     share: ArrayLike | None = None,
+    temperature: ArrayLike | None = None,
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
     sample_group: Any = None,
@@ -39,14 +42,16 @@ def robust_risk(
     rho: ArrayLike | None = None,
     radius: ArrayLike | None = None,
     share: ArrayLike | None = None,
+    temperature: ArrayLike | None = None,
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
     sample_group: Any = None,
 ) -> float | Vector:
     """The largest mean of `losses` under any reweighting within a set, in O(n) time.
 
-    Give at most one of `rho`, `radius` and `share`. With none, rho = 1.9207, and the result is
-    the upper end of the 95% `confidence_interval` with the same k.
+    Give at most one of `rho`, `radius`, `share` and `temperature`. With none, rho = 1.9207, which
+    adds about two standard errors to the mean; with none and `sample_group`, the result is the
+    worst group's mean. For a confidence bound, use `confidence_interval`.
 
     Parameters
     ----------
@@ -58,13 +63,18 @@ def robust_risk(
         loss at `radius=inf`.
     share : float in (0, 1] or array-like, optional
         Take the mean of the worst share of the rows instead: the conditional value at risk.
+    temperature : float above 0 or array-like, optional
+        Charge for the divergence instead of limiting it: the risk is the largest weighted mean
+        less temperature x divergence / n. At k = 1 this is the tilted or entropic risk,
+        temperature x log mean exp(losses / temperature).
     k : float from -10 to 10, default 2
         The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood. It plays
         no part with `share`.
     sample_weight : array-like of shape (n,) or float, optional
-        Counts: a weight of 2 is a repeated loss, and n is their sum.
+        Counts: a weight of 2 is a repeated loss, and n is their sum. If they average below 1 and
+        no size is given, n is the number of positive weights.
     sample_group : sequence of n hashable labels, optional
-        Reweight whole groups only. `radius=inf` then gives the worst group's mean.
+        Reweight whole groups only.
 
     Returns
     -------
@@ -77,19 +87,18 @@ def robust_risk(
     3.059017
     >>> robust_risk([1, 2, 3, 4], share=[1, 0.5, 0.25])
     array([2.5, 3.5, 4. ])
-    >>> robust_risk([1, 2, 3, 4], radius=float("inf"), sample_group=["a", "b", "a", "b"])
+    >>> robust_risk([1, 2, 3, 4], sample_group=["a", "b", "a", "b"])
     3.0
     """
     with np.errstate(under="ignore"):
-        shape, sizes = _sizes(rho, radius, share, k)
+        shape, sizes = _sizes(k, rho=rho, radius=radius, share=share, temperature=temperature)
         if is_dask(losses) and sample_group is None:
             from fdro._dask.risk import sharded_risks
 
             risks = sharded_risks(losses, sample_weight, sizes)
         else:
             values, rows = _checked_losses(losses, sample_weight, sample_group)
-            weight_sets = (rows.weight_set(size) for size in sizes)
-            risks = [weighted_mean(values, each.worst_case(values)) for each in weight_sets]
+            risks = [rows.weight_set(size).risk(values).risk for size in sizes]
     return np.reshape(risks, shape) if shape else risks[0]
 
 
@@ -99,17 +108,19 @@ def robust_weights(
     rho: ArrayLike | None = None,
     radius: ArrayLike | None = None,
     share: ArrayLike | None = None,
+    temperature: ArrayLike | None = None,
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
     sample_group: Any = None,
 ) -> Vector:
-    """The worst case itself: the weights for which `weights @ losses` is the `robust_risk`.
+    """The worst case itself: the weights that attain the `robust_risk`.
 
-    They show which rows drive the risk, and are a subgradient of it in the losses.
+    They show which rows drive the risk, and are a subgradient of it in the losses. The risk is
+    `weights @ losses`, less the charge for their divergence if there is a `temperature`.
 
     Parameters
     ----------
-    losses, rho, radius, share, k, sample_weight, sample_group
+    losses, rho, radius, share, temperature, k, sample_weight, sample_group
         As for `robust_risk`.
 
     Returns
@@ -124,18 +135,10 @@ def robust_weights(
     array([0.   , 0.   , 0.375, 0.625])
     """
     with np.errstate(under="ignore"):
-        shape, sizes = _sizes(rho, radius, share, k)
+        shape, sizes = _sizes(k, rho=rho, radius=radius, share=share, temperature=temperature)
         values, rows = _checked_losses(losses, sample_weight, sample_group)
         weights = [rows.expand(rows.weight_set(size).worst_case(values)) for size in sizes]
     return np.reshape(weights, (*shape, -1)) if shape else weights[0]
-
-
-def weighted_mean(values: Vector, weights: Vector) -> float:
-    """weights @ values, corrected for weights that sum to 1 only up to rounding."""
-    halves = 0.5 * values  # so that no difference overflows
-    estimate = weights @ halves
-    halves -= estimate
-    return 2 * float(estimate + weights @ halves)
 
 
 def _checked_losses(
@@ -156,9 +159,8 @@ def _checked_losses(
     return rows.select(values), rows
 
 
-def _sizes(rho: Any, radius: Any, share: Any, k: float) -> tuple[tuple[int, ...], list[Size]]:
+def _sizes(k: float, **given: Any) -> tuple[tuple[int, ...], list[Size]]:
     """The shape of the size that was given, and each of its entries, checked."""
-    given = {"rho": rho, "radius": radius, "share": share}
     for name, size in given.items():
         if size is not None and np.ndim(size):
             entries = np.ravel(size).tolist()

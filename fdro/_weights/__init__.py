@@ -3,6 +3,7 @@
 from fdro._weights.ball import DivergenceBall
 from fdro._weights.base import WeightSet
 from fdro._weights.groups import Grouped
+from fdro._weights.penalised import Penalised
 from fdro._weights.share import WorstShare
 
-__all__ = ["DivergenceBall", "Grouped", "WeightSet", "WorstShare"]
+__all__ = ["DivergenceBall", "Grouped", "Penalised", "WeightSet", "WorstShare"]

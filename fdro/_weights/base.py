@@ -14,12 +14,21 @@ from fdro._core.arrays import Matrix
 DEPENDENT = 1e-26
 
 
+class WorstCase(NamedTuple):
+    """The robust risk of some losses, and the weights that attain it, which are its gradient."""
+
+    risk: float
+    weights: Vector
+
+
 class Proximal(NamedTuple):
     """The result of `WeightSet.proximal_step`."""
 
     weights: Vector  # of the rows
     masses: Vector  # of what the set reweights: the rows again, or their groups
-    multiplier: float  # the Lagrange multiplier of the set's own constraint, over nu
+    multiplier: (
+        float  # the Lagrange multiplier of the set's own constraint, or the temperature, over nu
+    )
 
 
 class Jacobian(NamedTuple):
@@ -65,6 +74,7 @@ class Jacobian(NamedTuple):
 class WeightSet(ABC):
     """A closed, convex set of probability vectors over `rows` rows that holds `uniform`.
 
+    The robust risk is the greatest weights @ losses - charge(weights) over its members.
     `counts` are positive sample weights, or None if every row counts once.
     """
 
@@ -82,18 +92,26 @@ class WeightSet(ABC):
     def is_point(self) -> bool:
         """Whether `uniform` is the only member, so that the robust risk is the mean."""
 
+    @property
+    def milder(self) -> str:
+        """The setting to advise when the worst case is too harsh."""
+        return "a smaller rho or radius"
+
     @abstractmethod
     def definition(self) -> dict[str, Any]:
         """The keyword arguments that describe this set to `reference`."""
 
     @abstractmethod
     def worst_case(self, losses: Vector) -> Vector:
-        """The member that maximises weights @ losses. Equal losses are treated alike."""
+        """The member that attains the robust risk. Equal losses are treated alike."""
 
-    def risk(self, losses: Vector) -> tuple[float, Vector]:
-        """The greatest weighted mean of the losses, and the weights that attain it."""
+    def charge(self, weights: Vector) -> float:
+        """What the worst case pays for choosing this member. It is 0 without a temperature."""
+        return 0.0
+
+    def risk(self, losses: Vector) -> WorstCase:
         weights = self.worst_case(losses)
-        return float(np.sum(weights * losses)), weights
+        return WorstCase(weighted_mean(losses, weights), weights)
 
     @abstractmethod
     def feasible(self, weights: Vector) -> Vector:
@@ -101,7 +119,7 @@ class WeightSet(ABC):
 
     @abstractmethod
     def proximal_step(self, centre: Vector, losses: Vector, nu: float, guess: float) -> Proximal:
-        """The member that maximises weights @ losses - nu distance(weights, centre).
+        """The member that maximises weights @ losses - charge - nu distance(weights, centre).
 
         The set chooses the distance, which is about mean (q - q_centre)^2 / 2 for the ratios
         q = weights / uniform. A `guess` at the multiplier only saves time.
@@ -118,3 +136,11 @@ class WeightSet(ABC):
     def safe_centre(self, weights: Vector, caution: float) -> Vector:
         """The next centre: these weights, moved up to `caution` of the way to `uniform`."""
         return weights
+
+
+def weighted_mean(values: Vector, weights: Vector) -> float:
+    """weights @ values, corrected for weights that sum to 1 only up to rounding."""
+    halves = 0.5 * values  # so that no difference overflows
+    estimate = weights @ halves
+    halves -= estimate
+    return 2 * float(estimate + weights @ halves)

@@ -47,6 +47,13 @@ def nearest_in_ball(
     return exact.q / float(uniform @ exact.q), exact.lam
 
 
+def nearest_with_charge(y: Vector, uniform: Vector, lam: float, k: float) -> Vector:
+    """q for a given lam, which is the nearest point when the divergence has a price."""
+    search = _NestedSearch(y - uniform @ y, uniform, math.inf, k)
+    search.normalise(lam)
+    return search.q / float(uniform @ search.q)
+
+
 def _bins(y: Vector) -> Indices:
     """Each row's bin, numbered from 0. They are narrowest at the top, where q changes fastest."""
     depths = y.max() - y
@@ -70,12 +77,17 @@ class _NestedSearch:
         greatest = max((self.greatest - self.least) / self.radius, math.exp(LEAST_LOG_LAM))
         rising_root(self._slack, math.log(guess), LEAST_LOG_LAM, math.log(greatest))
 
+    def normalise(self, lam: float) -> None:
+        """Find the eta, and the q, of mean 1 at this lam."""
+        before, self.lam = self.lam, lam
+        at_one = 1 + lam / (self.k - 1)
+        eta = self.eta - self.drift * (lam / before - 1) if before else -at_one
+        self.eta = rising_root(self._deficit, eta, self.least - at_one, self.greatest - at_one)
+
     def _slack(self, log_lam: float) -> tuple[float, float]:
         """log(radius / divergence) at this lam, and its derivative in log lam."""
-        k, before, self.lam = self.k, self.lam, math.exp(log_lam)
-        at_one = 1 + self.lam / (k - 1)
-        eta = self.eta - self.drift * (self.lam / before - 1) if before else -at_one
-        self.eta = rising_root(self._deficit, eta, self.least - at_one, self.greatest - at_one)
+        k = self.k
+        self.normalise(math.exp(log_lam))
         mass = self.uniform * self.rates
         power = (self.y - self.eta - self.q) * (self.q > 0)  # lam q^(k-1) / (k - 1)
         self.drift = float(mass @ power / mass.sum())

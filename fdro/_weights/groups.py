@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fast.internal import Vector
 from fdro._core.arrays import Indices
-from fdro._weights.base import Jacobian, Proximal, WeightSet
+from fdro._weights.base import Jacobian, Proximal, WeightSet, WorstCase
 
 
 class Grouped(WeightSet):
@@ -28,12 +28,23 @@ class Grouped(WeightSet):
     def is_point(self) -> bool:
         return self.between.is_point or self.between.rows == 1
 
+    @property
+    def milder(self) -> str:
+        return self.between.milder
+
     def definition(self) -> dict[str, Any]:
         rows = {"sample_weight": self.counts, "sample_group": self.groups}
         return self.between.definition() | rows
 
     def worst_case(self, losses: Vector) -> Vector:
         return self._spread(self.between.worst_case(self._accurate_means(losses)))
+
+    def charge(self, weights: Vector) -> float:
+        return self.between.charge(self._masses(weights))
+
+    def risk(self, losses: Vector) -> WorstCase:
+        risk, masses = self.between.risk(self._accurate_means(losses))
+        return WorstCase(risk, self._spread(masses))
 
     def feasible(self, weights: Vector) -> Vector:
         return self._spread(self.between.feasible(self._masses(weights)))

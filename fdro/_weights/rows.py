@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fast.internal import Vector, checked_counts
 from fdro._core.arrays import Indices
-from fdro._weights import DivergenceBall, Grouped, WeightSet, WorstShare
+from fdro._weights import DivergenceBall, Grouped, Penalised, WeightSet, WorstShare
 from fdro._weights.size import Size
 
 
@@ -37,10 +37,12 @@ class Rows(NamedTuple):
         total = None if counts is None else float(counts.sum())
         if self.groups is not None:
             counts = np.bincount(self.groups, counts).astype(np.float64)
-            members = counts.size
+            members, size = counts.size, size.for_groups()
         inner: WeightSet
         if size.share is not None:
             inner = WorstShare(members, counts, share=float(size.share))
+        elif size.temperature is not None:
+            inner = Penalised(members, counts, temperature=float(size.temperature), k=float(size.k))
         elif (rho := size.ball_rho(self.size, total)) == np.inf:
             inner = WorstShare(members, counts, share=0.0)
         else:

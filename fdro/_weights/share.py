@@ -26,6 +26,10 @@ class WorstShare(WeightSet):
     def is_point(self) -> bool:
         return self.share == 1
 
+    @property
+    def milder(self) -> str:
+        return "a larger share" if self.share else super().milder
+
     def definition(self) -> dict[str, Any]:
         size = {"share": self.share} if self.share else {"rho": math.inf}
         return {**size, "sample_weight": self.counts}

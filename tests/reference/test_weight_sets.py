@@ -68,8 +68,8 @@ def test_a_fit_is_a_saddle_point_of_the_definition(size, groups):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "exactly one of rho and share"),
-        ({"rho": 1, "share": 0.5}, "exactly one of rho and share"),
+        ({}, "exactly one of rho, share and temperature"),
+        ({"rho": 1, "share": 0.5}, "exactly one of rho, share and temperature"),
         ({"rho": np.nan}, "rho must"),
         ({"share": 0}, "share must"),
         ({"share": 1.5}, "share must"),

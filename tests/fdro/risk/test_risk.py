@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def test_a_row_of_weight_zero_is_absent():
     assert robust_risk([1, 2, 3, 100], rho=1e9, sample_weight=[1, 1, 1, 0]) == 3
 
 
-@pytest.mark.parametrize("function", [robust_risk, confidence_interval])
+@pytest.mark.parametrize("function", [partial(robust_risk, rho=1), confidence_interval])
 def test_normalised_weights_warn_at_the_caller(function):
     with pytest.warns(UserWarning, match="weights are counts") as caught:
         function(LOSSES, sample_weight=[0.25] * 4)

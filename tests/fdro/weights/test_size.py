@@ -1,7 +1,12 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy.stats import chi2
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import AdaBoostClassifier
 
+from fdro import RobustClassifier, RobustRegressor, robust_risk, robust_weights
 from fdro._weights.size import Size, rho_for_level
 
 
@@ -46,10 +51,9 @@ def test_a_bad_size_is_named(rho, radius, message):
         resolve_rho(rho, radius, 10)
 
 
-@pytest.mark.parametrize("rho", [None, 1.0])
-def test_rho_with_normalised_weights_warns(rho):
+def test_rho_with_normalised_weights_warns():
     with pytest.warns(UserWarning, match=r"sample_weight averages 0\.25") as caught:
-        resolve_rho(rho, None, 4, np.full(4, 0.25))
+        resolve_rho(1.0, None, 4, np.full(4, 0.25))
     assert caught[0].filename == __file__
 
 
@@ -57,3 +61,31 @@ def test_no_warning_where_the_scale_of_the_weights_is_harmless():
     assert resolve_rho(None, 2, 4, np.full(4, 0.25)) == 2
     assert resolve_rho(0, None, 4, np.full(4, 0.25)) == 0
     assert resolve_rho(1, None, 3, np.ones(3)) == 1
+
+
+def test_groups_with_no_size_mean_the_worst_group():
+    losses, groups = [1] * 5 + [0] * 995, [0] * 5 + [1] * 995
+    assert robust_risk(losses, sample_group=groups) == 1
+    assert robust_weights(losses, sample_group=groups)[:5].sum() == pytest.approx(1)
+    assert robust_risk(losses, rho=1.9207, sample_group=groups) == pytest.approx(0.0094, abs=1e-4)
+    X = np.linspace(-1, 1, 1000)[:, None] ** 2
+    model = RobustRegressor(max_norm=1e-3).fit(X, losses, sample_group=groups)
+    assert (model.rho_, model.intercept_) == (np.inf, pytest.approx(0.5, abs=1e-3))
+
+
+@pytest.mark.parametrize("total", [1, 1e-200, 2.9])
+def test_with_no_size_small_weights_count_the_rows_that_are_present(total):
+    losses, weights = [1, 2, 5, 100], np.array([0.5, 0.3, 0.2, 0])
+    expected = robust_risk(losses, sample_weight=3 * weights, rho=rho_for_level(0.95))
+    assert robust_risk(losses, sample_weight=total * weights) == pytest.approx(expected, rel=1e-12)
+
+
+def test_weights_that_sum_to_one_are_ordinary_in_a_fit():
+    X, y = load_breast_cancer(return_X_y=True)
+    X = X[:, :2]
+    weighted = RobustClassifier().fit(X, y, sample_weight=np.full(y.size, 1 / y.size))
+    assert weighted.objective_ == pytest.approx(RobustClassifier().fit(X, y).objective_, rel=1e-6)
+    assert weighted.score(X, y) == pytest.approx(0.89, abs=0.005)
+    with warnings.catch_warnings():  # boosting ends with weights under which nothing predicts
+        warnings.filterwarnings("ignore", "the best model is constant")
+        assert AdaBoostClassifier(RobustClassifier(), n_estimators=5).fit(X, y).score(X, y) > 0.88

@@ -186,7 +186,8 @@ class MethodOfMultipliers:
         if objective <= self.objective:
             self.objective, self.model = objective, iterate.model
         weights = iterate.weights
-        return Bias(risk - float(weights @ losses), float(weights @ (losses - tangents)))
+        attained = float(weights @ losses) - problem.weight_set.charge(weights)
+        return Bias(risk - attained, float(weights @ (losses - tangents)))
 
     def _nearly_solved(self, decrement: float, bias: Bias) -> bool:
         """A bound is dear, so it waits until one step could square the error down to tol."""
