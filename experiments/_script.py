@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from rich import box
+from rich.console import Console
+from rich.table import Table
 from threadpoolctl import threadpool_limits
 
 from experiments._data import Data, generate, load
@@ -62,14 +65,13 @@ def draw(axes: Any, points: Iterable[tuple[float, float]], label: str, style: in
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """In Markdown, ready for the docs."""
-    print(f"\n{title}\n")
-    for row in [headings, ["---"] * len(headings), *rows]:
-        print("|", " | ".join(map(cell_text, row)), "|", flush=True)
+    table = Table(*headings, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*map(cell_text, row))
+    Console(width=200, markup=False, emoji=False, highlight=False).print(f"\n{title}", table)
 
 
 def cell_text(value: object) -> str:
-    if isinstance(value, float):
+    if isinstance(value, int | float):
         return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
-    if isinstance(value, int):
-        return f"{value:,}"
     return "" if value is None else str(value)

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
 
 def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Columns are padded to one width. Floats get three digits, and None is an empty cell."""
-    cells = [[cell_text(value) for value in row] for row in [headings, *rows]]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+    table = Table(*headings, box=box.MARKDOWN)
+    for row in rows:
+        table.add_row(*map(cell_text, row))
+    # Users' names stay text, and no cell is wrapped.
+    console = Console(width=10_000, markup=False, emoji=False)
+    return "".join(segment.text for segment in console.render(table)).strip()
 
 
 def cell_text(value: object) -> str:
-    if isinstance(value, float):
+    if isinstance(value, int | float):
         return f"{value:,.0f}" if 999.5 <= value < 1e9 else f"{value:.3g}"
-    if isinstance(value, int):
-        return f"{value:,}"
     return "" if value is None else str(value)

@@ -6,12 +6,12 @@ from sklearn.datasets import dump_svmlight_file
 from experiments import robustness, subgroups
 from experiments._data import generate
 from fdro import RobustClassifier
+from tests.experiments.test_experiments import table_rows
 
 
 def figures(text, first_cell):
     """The numbers in the last row of a printed table that starts with this cell."""
-    row = [line for line in text.splitlines() if line.startswith(f"| {first_cell} |")][-1]
-    return [float(cell) for cell in row.split("|")[2:-1]]
+    return [float(cell) for cell in table_rows(text, first_cell)[-1]]
 
 
 def test_the_best_shift_closes_the_gap_to_the_relaxed_set(tmp_path, capsys):
