@@ -131,10 +131,10 @@ class Examiner:
         """None if the routine does not answer this input."""
         seconds = []
         for _ in range(TIMED_CALLS):
-            outcome = self.routine(call.arguments, call.options["rho"], self.timeout)
-            if outcome.weights is None:
+            reply = self.routine(call.arguments, call.options["rho"], self.timeout)
+            if reply.weights is None:
                 return None
-            seconds.append(outcome.seconds)
+            seconds.append(reply.seconds)
         twin = partial(getattr(fast, call.function), *call.arguments, **call.options)
         fast_seconds = repeat(twin, number=1, repeat=TIMED_CALLS)
         return Timing(call.counts.size, min(seconds), min(fast_seconds))

@@ -14,7 +14,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from fdro.testing._check.routine import CRASH, Outcome, Routine, Vector, describe, timed_out
+from fdro.testing._check.routine import CRASH, Reply, Routine, Vector, describe, timed_out
 
 CALLS_PER_IMPORT = 6  # importing PyTorch, say, may take longer than any one call
 
@@ -32,15 +32,15 @@ class IsolatedRoutine:
         self.child: subprocess.Popen[bytes] | None = None
         self._start()
 
-    def __call__(self, arguments: tuple[Vector, ...], rho: float, limit: float) -> Outcome:
+    def __call__(self, arguments: tuple[Vector, ...], rho: float, limit: float) -> Reply:
         if self.child is None:
             self._start()
         start = perf_counter()
         try:
-            return Outcome(*self._ask((arguments, rho, limit)))
+            return Reply(*self._ask((arguments, rho, limit)))
         except ChildProcessError as error:
             seconds = perf_counter() - start
-            return timed_out(limit) if seconds >= limit else Outcome(None, 0.0, CRASH, str(error))
+            return timed_out(limit) if seconds >= limit else Reply(None, 0.0, CRASH, str(error))
 
     def close(self) -> None:
         if self.child is not None:

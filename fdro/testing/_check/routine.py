@@ -1,4 +1,4 @@
-"""Calling the routine under test, and turning whatever it does into an `Outcome`."""
+"""Calling the routine under test, and turning whatever it does into a `Reply`."""
 
 import inspect
 import signal
@@ -19,7 +19,7 @@ PARAMETERS = {"worst_case": ("losses",), "project": ("w",), "mirror_step": ("p",
 TIMEOUT, CRASH = "timeout", "crash"
 
 
-class Outcome(NamedTuple):
+class Reply(NamedTuple):
     """Finite weights of the right shape, or else the kind of failure and what happened."""
 
     weights: Vector | None
@@ -46,14 +46,14 @@ class Routine:
         # Where a test can import it from, if anywhere.
         self.module = home if getattr(sys.modules.get(home), name, None) is function else None
 
-    def __call__(self, arguments: tuple[Vector, ...], rho: float, limit: float) -> Outcome:
+    def __call__(self, arguments: tuple[Vector, ...], rho: float, limit: float) -> Reply:
         try:
             with _alarm(limit):
                 return self.attempt(arguments, rho)
         except TimeIsUp:
             return timed_out(limit)
 
-    def attempt(self, arguments: tuple[Vector, ...], rho: float) -> Outcome:
+    def attempt(self, arguments: tuple[Vector, ...], rho: float) -> Reply:
         """One call with no time limit. A warning, as of an overflow on the way, is no failure."""
         copies = [argument.copy() for argument in arguments]
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -62,11 +62,11 @@ class Routine:
                 function = self.function
                 answer = function(*copies, rho=rho) if self.rho_by_name else function(*copies, rho)
             except (Exception, SystemExit) as error:
-                return Outcome(None, perf_counter() - start, "exception", describe(error))
+                return Reply(None, perf_counter() - start, "exception", describe(error))
             seconds = perf_counter() - start
         if not all(map(np.array_equal, copies, arguments)):
-            return Outcome(None, seconds, "input changed", "it wrote to its argument")
-        return _as_outcome(answer, arguments[0].size, seconds)
+            return Reply(None, seconds, "input changed", "it wrote to its argument")
+        return _as_reply(answer, arguments[0].size, seconds)
 
     def close(self) -> None:
         """Only an `IsolatedRoutine` has anything to close."""
@@ -89,21 +89,21 @@ def _takes_rho_by_name(function: Callable[..., Any], vectors: tuple[str, ...]) -
     return by_name
 
 
-def _as_outcome(answer: Any, n: int, seconds: float) -> Outcome:
+def _as_reply(answer: Any, n: int, seconds: float) -> Reply:
     try:
         weights = np.asarray(answer).astype(np.float64, casting="same_kind")
     except (TypeError, ValueError, RuntimeError) as error:
         detail = f"it returned a {type(answer).__name__}, not real weights ({describe(error)})"
-        return Outcome(None, seconds, "wrong shape", detail)
+        return Reply(None, seconds, "wrong shape", detail)
     if weights.shape != (n,):
-        return Outcome(None, seconds, "wrong shape", f"the shape is {weights.shape}, not {(n,)}")
+        return Reply(None, seconds, "wrong shape", f"the shape is {weights.shape}, not {(n,)}")
     if not np.isfinite(weights).all():
-        return Outcome(None, seconds, "NaN", f"a weight is {weights[~np.isfinite(weights)][0]}")
-    return Outcome(weights, seconds)
+        return Reply(None, seconds, "NaN", f"a weight is {weights[~np.isfinite(weights)][0]}")
+    return Reply(weights, seconds)
 
 
-def timed_out(limit: float) -> Outcome:
-    return Outcome(None, 0.0, TIMEOUT, f"no answer in {limit:g} s; raise the timeout if it is slow")
+def timed_out(limit: float) -> Reply:
+    return Reply(None, 0.0, TIMEOUT, f"no answer in {limit:g} s; raise the timeout if it is slow")
 
 
 def describe(error: BaseException) -> str:
