@@ -1,11 +1,9 @@
 """`fdro verify`: check a user's routine with --against, or else `fast` against `reference`."""
 
-import math
 from argparse import Namespace
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
 
-import numpy as np
+import msgspec
 
 from fdro import testing
 from fdro._cli.files.memory import require_memory
@@ -16,8 +14,13 @@ BYTES_PER_WEIGHT = 1000  # the inputs of the largest family, and the oracle's nu
 
 
 def run(args: Namespace) -> Report:
-    if args.against is not None:
-        return check_routine(args)
+    report = check_fast(args) if args.against is None else check_routine(args)
+    # JSON has no NaN, which is just what a broken routine returns. msgspec writes it as null.
+    fields = msgspec.json.encode(report.fields, enc_hook=lambda array: array.tolist())
+    return replace(report, fields=msgspec.json.decode(fields))
+
+
+def check_fast(args: Namespace) -> Report:
     for option in ONLY_WITH_AGAINST:
         if getattr(args, option) is not None:
             raise ValueError(f"--{option} needs --against")
@@ -36,14 +39,5 @@ def check_routine(args: Namespace) -> Report:
     given = {name: value for name, value in options.items() if value is not None}
     with progress_bar("Checking") as progress:
         result = testing.check(args.against, progress=progress, **given)
-    fields = {"passed": result.passed, **for_json(asdict(result))}
+    fields = {"passed": result.passed, **asdict(result)}
     return Report(fields, str(result), None if result.passed else result.summary)
-
-
-def for_json(value: Any) -> Any:
-    """JSON has no arrays of NumPy's, and no NaN, which is just what a broken routine returns."""
-    if isinstance(value, dict):
-        return {name: for_json(item) for name, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [for_json(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

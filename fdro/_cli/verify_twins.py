@@ -3,7 +3,7 @@
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from time import perf_counter
 from timeit import repeat
 from typing import Any
@@ -17,7 +17,6 @@ import reference
 from fast.internal import Vector, checked_k
 from fdro._cli.files.memory import require_memory
 from fdro._cli.output import Report, progress_bar
-from fdro._cli.verify import for_json
 
 DEFAULT_N = 300
 EVERY_K = (-1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
@@ -56,7 +55,7 @@ def check_twins(args: Namespace) -> Report:
     fields = {
         "n": n,
         "agrees": not failures,
-        "comparisons": [for_json(asdict(one)) for row in results.values() for one in row],
+        "comparisons": [one for row in results.values() for one in row],
     }
     mismatch = f"fast is not confirmed at {', '.join(failures)}" if failures else None
     return Report(fields, table_of(results, n), mismatch)
