@@ -1,10 +1,12 @@
 """From columns to the matrix X: numbers as they are, and one indicator for each category."""
 
+import sys
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
@@ -20,6 +22,8 @@ MOST_DIFFERENT = 0.9  # categories for each row; with more, new rows would hardl
 SPARSE_BELOW = 0.3  # the share of entries in use, as in scikit-learn's ColumnTransformer
 BLOCK_ROWS = 4096
 
+Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -27,7 +31,11 @@ class Feature:
 
     name: str
     categories: list[str] | None = None
-    median: float | None = None
+    median: Finite | None = None
+
+    def __post_init__(self) -> None:
+        if self.categories and len({*self.categories}) < len(self.categories):
+            raise ValueError(f"{self.name!r} repeats a category")
 
     @property
     def names(self) -> list[str]:
