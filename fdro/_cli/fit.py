@@ -12,7 +12,6 @@ from sklearn.base import clone, is_classifier
 
 from fdro._cli.describe import Fields, describe_fit
 from fdro._cli.estimator import Model, estimator_for
-from fdro._cli.files.cells import CsvOptions
 from fdro._cli.files.data import Data, bundled, read_like, read_training
 from fdro._cli.files.files import output_file
 from fdro._cli.files.memory import require_memory
@@ -42,7 +41,7 @@ def run(args: Namespace) -> Report:
         read, source = (bundled, args.dataset) if args.dataset else (read_training, args.file)
         data = read(source, options, roles, classify=is_classifier(model))
         require_room(data)
-        test = None if args.test is None else read_test(args.test, options, data)
+        test = None if args.test is None else read_like(data.schema, args.test, options)
         fields = fit_fields(fitted(model, data), data)
         if test is not None:
             fields["test"] = scores(model, test, fields["n"])
@@ -85,16 +84,6 @@ def estimator(args: Namespace) -> Model:
         random_state=args.seed,
     )
     return model
-
-
-def read_test(path: str, options: CsvOptions, training: Data) -> Data:
-    try:
-        return read_like(training.schema, path, options)
-    except ValueError as error:
-        if "give --" not in str(error):
-            raise
-        # Or --skip-rows for a title in this file would cost the other its first row.
-        raise ValueError(f"{error} (options apply to the training file too)") from None
 
 
 def fitted(model: Model, data: Data) -> Model:

@@ -116,6 +116,7 @@ class Sheet:
             return ValueError(f"{self.path} holds LIBSVM rows, where CSV is needed")
         if line := self._start_under_title():
             message += f"; if the table starts on line {line}, give --skip-rows {line - 1}"
+            message += " (options apply to every file of the command)"
         elif self.width == 1:
             for sep in " |":
                 if all(len(record.cells) > 1 for record in self._head(sep)):

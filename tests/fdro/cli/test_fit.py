@@ -158,7 +158,11 @@ def test_the_test_file_is_matched_by_name(cli, plain):
     [
         ("f --test t", csv(FRAME.drop(columns="b")), "lacks the training column(s) 'b'"),
         ("f --test t", csv() + "0,0,0,7\n", "row 31 has the label 7, which is not among"),
-        ("f --test t", "Title\n" + csv(), "--skip-rows 1 (options apply to the training file too)"),
+        (
+            "f --test t",
+            "Title\n" + csv(),
+            "--skip-rows 1 (options apply to every file of the command)",
+        ),
         ("f --test t", "1 1:2\n", "t holds LIBSVM rows, where CSV is needed"),
         ("f --test t --loss squared_error", "a,b,c,y\n1e200,0,0,0", "t: the losses overflow"),
         ("--dataset iris --test t", csv(), "--test needs a training FILE"),
