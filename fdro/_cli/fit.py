@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 from argparse import Namespace
 from contextlib import ExitStack
 from typing import Any
@@ -20,6 +19,7 @@ from fdro._cli.files.results import write_weights
 from fdro._cli.files.schema import Roles
 from fdro._cli.options import csv_options
 from fdro._cli.output import Report, progress_bar, summary
+from fdro._core.warn import warn
 from fdro._risk.risk import robust_risk
 
 # The solvers' working vectors, for each output.
@@ -175,12 +175,12 @@ def reference_fields(model: Model, data: Data) -> Fields | None:
     """The same fit by CVXPY. If that fails, the fit in hand is still worth printing."""
     if math.isinf(model.gap_):
         message = "no gap is proved, so --verify judges nothing: give --alpha above 0 or --max-norm"
-        warnings.warn(message, stacklevel=1)
+        warn(message)
     check = clone(model).set_params(solver="reference", max_iter=None)
     try:
         return solution_fields(fitted(check, data))
     except ValueError as error:
-        warnings.warn(str(error), stacklevel=1)
+        warn(str(error))
         return None
 
 

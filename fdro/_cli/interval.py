@@ -1,7 +1,6 @@
 """`fdro interval`: a confidence interval for the mean of a column."""
 
 import math
-import warnings
 from argparse import Namespace
 
 import numpy as np
@@ -11,6 +10,7 @@ from fdro._cli.files.files import quoted
 from fdro._cli.files.table import read_column
 from fdro._cli.options import csv_options
 from fdro._cli.output import Report, summary
+from fdro._core.warn import warn
 from fdro._risk.intervals import confidence_interval
 from fdro._risk.risk import weighted_mean
 from fdro._weights.size import rho_for_level
@@ -22,7 +22,7 @@ def run(args: Namespace) -> Report:
     low, high = confidence_interval(sample, level=args.level, k=args.k)
     mean = weighted_mean(sample, np.full(sample.size, 1 / sample.size))
     if sample.min() == sample.max():
-        warnings.warn("the values are all equal, so the interval has no width", stacklevel=1)
+        warn("the values are all equal, so the interval has no width")
 
     digits = digits_to_separate(low, high)
     table = summary(

@@ -1,7 +1,6 @@
 """Class labels. They are numbers if all of them are, and otherwise text."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from fdro._cli.files.cells import LOOKS_NUMERIC, TRUTH, Column, lookalikes
 from fdro._cli.files.files import listed
+from fdro._core.warn import warn
 
 Label = int | float | str
 
@@ -43,14 +43,14 @@ def learn_classes(cells: Column, target: str, *, keep_text: bool = False) -> lis
     words = [text for text in cells.texts if not LOOKS_NUMERIC.fullmatch(text)]
     if as_text and 0 < len(words) < len(classes):
         advice = "--missing TEXT drops the rows that have no label"
-        _warn(f"{target} has labels that mix numbers with {listed(words)}, each a class; {advice}")
+        warn(f"{target} has labels that mix numbers with {listed(words)}, each a class; {advice}")
     if as_text and (alike := lookalikes(classes)):
-        _warn(f"{target} has the labels {listed(alike)}, which look alike but are two classes")
+        warn(f"{target} has the labels {listed(alike)}, which look alike but are two classes")
     if not as_text and len(classes) < len(meanings) and not isinstance(classes[0], str):
         twice = max(classes, key=meanings.count)
         texts = [text for text, label in zip(cells.texts, meanings, strict=True) if label == twice]
         advice = "name that column with --categorical to keep them apart"
-        _warn(f"{target} has the labels {listed(texts)}, which count as one class: {advice}")
+        warn(f"{target} has the labels {listed(texts)}, which count as one class: {advice}")
     return classes
 
 
@@ -75,7 +75,3 @@ def _meanings(cells: Column) -> list[Label]:
         else:
             meanings.append(int(value) if value.is_integer() else value)
     return meanings
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=1)

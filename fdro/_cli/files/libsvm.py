@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from bisect import bisect_left
 from typing import Any
 
@@ -12,6 +11,7 @@ from sklearn.datasets import load_svmlight_file
 
 from fast.internal import Vector
 from fdro._cli.files.files import quoted
+from fdro._core.warn import warn
 
 FIRST_ROW = re.compile(rb"^[ \t]*([^#\s].*)", re.MULTILINE)
 # A whole row, also with several labels or none.
@@ -57,7 +57,7 @@ def select_features(path: str, X: sparse.csr_matrix, indices: range) -> sparse.c
     selected = X[:, indices.start : indices.stop]
     if unseen := X.nnz - selected.nnz:
         message = f"{path}: features that the training file lacks count for 0 ({unseen:,} values)"
-        warnings.warn(message, stacklevel=1)
+        warn(message)
     return selected
 
 

@@ -1,6 +1,5 @@
 """Which column plays which part: chosen in the training file, and found again in later ones."""
 
-import warnings
 from collections import Counter
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from fdro._cli.files.features import Feature
 from fdro._cli.files.files import listed, quoted
 from fdro._cli.files.labels import Label
 from fdro._cli.files.sheet import Sheet
+from fdro._core.warn import warn
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def matching_columns(sheet: Sheet, schema: Schema, wanted: list[str]) -> list[in
     refuse_unclear_names(sheet, columns)
     known = {folded(name) for name in (*schema.columns, "")}
     if extra := [name for name in unique if folded(name) not in known]:
-        warnings.warn(f"{sheet.path}: the model does not use {listed(extra)}", stacklevel=1)
+        warn(f"{sheet.path}: the model does not use {listed(extra)}")
     return columns
 
 

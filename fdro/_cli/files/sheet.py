@@ -8,7 +8,6 @@ import csv
 import io
 import re
 import shlex
-import warnings
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -18,6 +17,7 @@ import numpy as np
 from fdro._cli.files.cells import LOOKS_NUMERIC, CsvOptions, Mask, folded
 from fdro._cli.files.files import listed, quoted
 from fdro._cli.files.libsvm import PAIRS
+from fdro._core.warn import warn
 
 TOP_ROWS = 30  # where the separator and the header are sought
 
@@ -103,7 +103,7 @@ class Sheet:
             # Two stray quotes make one cell of all the rows between them.
             if last > first and not joined and any("\n" in c and self.sep in c for c in cells):
                 joined = f"{self.path}: quotes join lines {first} to {last} into one row"
-                warnings.warn(joined, stacklevel=1)
+                warn(joined)
         return np.array(is_row)
 
     def line(self, row: int) -> int:
@@ -171,7 +171,7 @@ class Sheet:
         if self.width == 1 and not line.startswith(b'"'):  # a title above two columns
             return False
         message = f"{self.path}: the header is one cell short, so each row starts with its name"
-        warnings.warn(message, stacklevel=1)
+        warn(message)
         return True
 
     def _start_under_title(self) -> int | None:

@@ -5,7 +5,6 @@ Each check notes what is wrong with a column, and `refuse_faults` reports all of
 
 import math
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
@@ -24,6 +23,7 @@ from fdro._cli.files.cells import (
 from fdro._cli.files.columns import read_columns
 from fdro._cli.files.files import listed, quoted, read_utf8
 from fdro._cli.files.sheet import Sheet
+from fdro._core.warn import warn
 
 MOST_QUOTED = 5  # of the faults that share their advice; the other columns are only named
 TOTAL_TOLERANCE = 1e-6  # a spreadsheet may save a total to only seven digits
@@ -105,7 +105,7 @@ class Table:
             )
 
     def warn(self, message: str) -> None:
-        warnings.warn(f"{self.sheet.path}: {message}", stacklevel=1)
+        warn(f"{self.sheet.path}: {message}")
 
     def listed(self, columns: list[int]) -> str:
         return listed(self.sheet.names[column] for column in columns)
