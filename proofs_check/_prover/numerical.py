@@ -101,9 +101,9 @@ class Model:
     def _look_up(self, term: Term) -> Array:
         if term.is_Symbol:
             return np.asarray(self.values[term], dtype=float)
-        stored = next(value for key, value in self.values.items() if key.func is term.func)
+        stored = next(value for key, value in self.values.items() if key.args[:1] == term.args[:1])
         array, rounds = np.array(stored, dtype=float, ndmin=3), int(self.values.get(T, 1))
-        for argument in set(term.args) - {COORDINATE, PATH}:
+        for argument in term.args[1:]:
             first = int(argument.xreplace({ROUND: 1, T: rounds})) - 1
             array = array[:, first : first + (rounds if argument.has(ROUND) else 1)]
         return array

@@ -1,11 +1,12 @@
 """A statement in plain text, as the kernel read it: SymPy simplifies x / x before that."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from proofs_check._prover.kernel.language import PATH, Statement, Term, Variable
+from proofs_check._prover.kernel.language import PATH, Defined, Statement, Term, Variable
 
 
 def text(part: Statement | Term) -> str:
@@ -40,11 +41,13 @@ class _Printer(StrPrinter):  # type: ignore[misc]
         index, inner = total.args
         return f"{'E' if index == PATH else f'sum_{index}'}[{self._print(inner)}]"
 
-    def _print_Function(self, term: Term) -> str:
-        if not isinstance(term, Variable):
-            return str(super()._print_Function(term))
-        indices = ",".join(self._print(index) for index in term.args if index != PATH)
-        return f"{term.func.__name__}[{indices.replace(' ', '')}]"
+    def _print_Defined(self, term: Defined) -> str:
+        arguments = [self._print(argument) for argument in term.arguments]
+        return re.sub(r"#(\d)", lambda match: arguments[int(match[1]) - 1], term.label.text)
+
+    def _print_Variable(self, term: Variable) -> str:
+        indices = ",".join(self._print(index) for index in term.indices if index != PATH)
+        return f"{term.label.text}[{indices.replace(' ', '')}]"
 
     def _print_Relational(self, relation: Statement) -> str:
         left, right = map(self._print, relation.args)

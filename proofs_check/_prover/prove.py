@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
@@ -20,6 +20,7 @@ from proofs_check._prover.kernel.language import (
 from proofs_check._prover.kernel.rules import Derivation, Theorem, content
 from proofs_check._prover.points import Sample
 from proofs_check._prover.printing import sides, sides_text, theorem_text
+from proofs_check._prover.record import Proved
 from proofs_check._runner.cases import Case
 
 PROVER, INTERVALS = "Z3", "interval arithmetic"
@@ -42,17 +43,17 @@ class Instance:
 class Proof(Case):
     """What `prove` returns: a case that later proofs can cite."""
 
-    _theorem: Theorem | None = field(default=None, repr=False, compare=False)
-
     def at(self, **values: Any) -> Instance:
         """This statement with terms in place of the symbols of these names, to pass as `using`."""
-        if self._theorem is None:
+        if self.proof is None:
             return Instance(None, {})  # the kernel will refuse it
-        hypotheses, goal, _ = content(self._theorem)
+        hypotheses, goal, _ = content(self.proof.theorem)
         symbols = {symbol.name: symbol for symbol in sympy.Tuple(goal, *hypotheses).free_symbols}
         if unknown := values.keys() - symbols.keys():
             raise ValueError(f"the statement has no symbol {', '.join(sorted(unknown))}")
-        return Instance(self._theorem, {symbols[name]: _exact(x) for name, x in values.items()})
+        return Instance(
+            self.proof.theorem, {symbols[name]: _exact(x) for name, x in values.items()}
+        )
 
 
 def prove(
@@ -117,7 +118,7 @@ def prove(
         if (point := sample.climb()) is not None:
             return _refuted(undecided, goal, point)
         return replace(undecided, reason=str(refusal))
-    return replace(undecided, verdict="holds", proved=True, _theorem=theorem)
+    return replace(undecided, verdict="holds", proof=Proved(theorem))
 
 
 def _derive(

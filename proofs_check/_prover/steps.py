@@ -11,6 +11,7 @@ from proofs_check._prover.kernel.language import Refused, Term
 from proofs_check._prover.numerical import Model
 from proofs_check._prover.printing import sides_text, text, theorem_text
 from proofs_check._prover.prove import PROVER, Proof
+from proofs_check._prover.record import Proved
 from proofs_check._prover.sums import Result
 from proofs_check._runner.cases import Case, Cases
 from proofs_check._runner.claim import Claim
@@ -67,7 +68,7 @@ def _proved(result: Result) -> Case:
     setting = result.setting
     shown = theorem_text(result.goal, setting.given, setting.assumed)
     case = Case("holds", PROVER, *sides_text(result.goal), {}, statement=shown)
-    return replace(case, proved=True, assumes=tuple(setting.assumed))
+    return replace(case, proof=Proved(result.theorem, setting.assumed))
 
 
 def _on_models(result: Result, models: Iterable[Model]) -> Case:

@@ -9,6 +9,7 @@ from proofs_check._prover.kernel.language import (
     COORDINATE,
     PATH,
     ROUND,
+    Label,
     Refused,
     Statement,
     Term,
@@ -20,7 +21,7 @@ from proofs_check._prover.prove import Instance
 
 
 def variable(name: str, *indices: Term) -> Term:
-    return type(name, (Variable,), {})(*indices)
+    return Variable(Label(name, name, "", indices, sympy.false), *{ROUND} & {*indices})
 
 
 def sum_i(term: Term) -> Term:

@@ -11,7 +11,7 @@ from proofs_check._runner.second_solver import SecondOpinion
 
 CLAIM = "id title verdict expected tightness cases proved assumes printed printed_tightness section"
 STEP = "name title role verdict expected tightness evidence faults crash proved covers"
-CASE = " ".join(field.name for field in fields(Case))
+CASE = " ".join(field.name for field in fields(Case) if field.name != "proof")
 
 
 def as_json(outcomes: Sequence[Outcome], settings: Settings, opinion: SecondOpinion | None) -> str:
@@ -27,7 +27,7 @@ def as_json(outcomes: Sequence[Outcome], settings: Settings, opinion: SecondOpin
 
 
 def _step(step: StepOutcome) -> dict[str, Any]:
-    witness = step.witness and _fields(step.witness, CASE)
+    witness = step.witness and _fields(step.witness, CASE) | _fields(step, "proved assumes")
     return _fields(step, STEP) | {"cases": len(step.cases), "witness": witness}
 
 

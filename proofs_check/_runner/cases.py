@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Rational
 from typing import Any, Literal
 
@@ -11,6 +11,8 @@ import sympy
 from mpmath import mp, mpf
 from numpy.typing import ArrayLike
 from scipy import optimize, special
+
+from proofs_check._prover.record import Proved
 
 Verdict = Literal["holds", "refuted", "inconclusive"]
 
@@ -33,11 +35,20 @@ class Case:
     inputs: dict[str, Any]
     tightness: float | None = None  # left / right, for an inequality with a positive right side
     error: float | None = None  # |left - right| of an equation, or a Monte Carlo margin
-    proved: bool = False  # for all values of its symbols
-    assumes: tuple[str, ...] = ()  # what the proof takes on trust
+    proof: Proved | None = field(default=None, repr=False, compare=False)
     statement: str = ""  # what was proved, as the prover read it
     reason: str = ""  # why it is inconclusive
     refused: bool = False  # the prover rejected a proof, and has no point to show against it
+
+    @property
+    def proved(self) -> bool:
+        """Whether the kernel holds a theorem for it."""
+        return self.proof is not None and self.proof.is_genuine
+
+    @property
+    def assumes(self) -> tuple[str, ...]:
+        """The names of what the proof takes on trust."""
+        return tuple(self.proof.assumed) if self.proof else ()
 
 
 Cases = Iterator[Case]
@@ -139,7 +150,7 @@ def identity(left: Any, right: Any, /, **inputs: Any) -> Case:
     verdict: Verdict = "holds" if proved else "inconclusive"
     statement = f"{left} = {right}{_declared_ranges(symbols)}"
     sides = str(left), str(right)
-    return Case(verdict, "SymPy", *sides, _record(inputs), proved=proved, statement=statement)
+    return Case(verdict, "SymPy", *sides, _record(inputs), statement=statement)
 
 
 def mean_at_most(

@@ -5,12 +5,13 @@ import traceback
 import zlib
 from collections.abc import Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from mpmath import mp
 
+from proofs_check._prover.record import Record
 from proofs_check._runner.cases import DIGITS, Case, Cases, Verdict
 from proofs_check._runner.catalogue import load, title_and_text
 from proofs_check._runner.claim import MUST_FAIL, Role, Step
@@ -38,6 +39,7 @@ class StepOutcome:
     cases: list[Case]
     faults: dict[str, bool]  # whether each was caught
     crash: str | None
+    records: list[Record]  # what the kernel proved, one for each proved case
 
     @property
     def expected(self) -> Verdict:
@@ -55,11 +57,11 @@ class StepOutcome:
     @property
     def proved(self) -> bool:
         """Whether it holds for all values, and not only for those tried."""
-        return self.verdict == "holds" and all(case.proved for case in self.cases)
+        return self.verdict == "holds" and len(self.records) == len(self.cases)
 
     @property
     def assumes(self) -> list[str]:
-        return list(dict.fromkeys(fact for case in self.cases for fact in case.assumes))
+        return list(dict.fromkeys(fact for record in self.records for fact in record.assumed))
 
     @property
     def evidence(self) -> str:
@@ -207,9 +209,10 @@ def _judge_step(step: Step, settings: Settings) -> StepOutcome:
         step.plot,
         step.covers,
         step.cross_check,
-        cases,
+        [replace(case, proof=None) for case in cases],  # a theorem is void in another process
         faults,
         crash,
+        [case.proof.record() for case in cases if case.proof and case.proved],
     )
 
 

@@ -9,7 +9,7 @@ A statement about sums may also use `Variable` and `Total`. It holds if it holds
 coordinate i = 1..n, in every round t = 1..T and on every path of a finite probability space.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import sympy
@@ -17,8 +17,8 @@ import sympy
 Term = Any  # a SymPy expression
 Statement = Any  # a SymPy relation, or a Boolean combination of them
 
-COORDINATE, ROUND, PATH = sympy.symbols("i t omega", integer=True)
-n, T = sympy.symbols("n T", real=True)
+COORDINATE, ENTRY, ROUND, PATH, DRAW = sympy.symbols("i j t omega draw", integer=True)
+n, d, T = sympy.symbols("n d T", real=True)
 SIZES = {COORDINATE: n, ROUND: T, PATH: sympy.S.One}  # the total of 1 over each index
 
 CONNECTIVES = {sympy.And: "and", sympy.Or: "or", sympy.Not: "not", sympy.Implies: "=>"}
@@ -35,10 +35,66 @@ class Guard(sympy.Function):  # type: ignore[misc]
     is_real = True
 
 
-class Variable(sympy.Function):  # type: ignore[misc]
-    """Each subclass is a real number for every value of its arguments, which are indices."""
+class Label(sympy.Atom):  # type: ignore[misc]
+    """What a variable or a definition is called, in plain text and in TeX, and what it is."""
 
-    is_real = True
+    text: str
+    tex: str
+    meaning: str
+    slots: tuple[Term, ...]  # a variable's indices, or a definition's parameters
+    body: Term  # what a definition stands for; for a variable, whether it is known before the draw
+
+    def __new__(cls, text: str, tex: str, meaning: str, slots: Iterable[Term], body: Term) -> Any:
+        label = super().__new__(cls)
+        label.text, label.tex, label.meaning = text, tex, meaning
+        label.slots, label.body = tuple(slots), body
+        return label
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.text, self.tex, self.meaning, self.slots, self.body
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.text, self.tex, self.meaning, sympy.Tuple(*self.slots), self.body
+
+    def _sympystr(self, printer: Any) -> str:
+        return self.text
+
+
+class _Named(sympy.Expr):  # type: ignore[misc]
+    is_real = is_commutative = True
+    is_number = False
+
+    @property
+    def label(self) -> Label:
+        label: Label = self.args[0]
+        return label
+
+
+class Variable(_Named):
+    """Variable(label, round) is a real number for every value of its indices.
+
+    One that does not change with the round has its label alone.
+    """
+
+    @property
+    def indices(self) -> tuple[Term, ...]:
+        return tuple(self.args[1] if index == ROUND else index for index in self.label.slots)
+
+    @property
+    def free_symbols(self) -> set[Term]:
+        return set(sympy.Tuple(*self.indices).free_symbols)
+
+    def in_round(self, t: Term) -> "Variable":
+        """The same variable in another round, such as t + 1, 1 or T + 1."""
+        return Variable(self.label, sympy.S(t)) if self.args[1:] else self
+
+
+class Defined(_Named):
+    """Defined(label, *arguments) is the label's body, with the arguments for its parameters."""
+
+    @property
+    def arguments(self) -> tuple[Term, ...]:
+        return tuple(self.args[1:])
 
 
 class Total(sympy.Function):  # type: ignore[misc]

@@ -80,7 +80,7 @@ def test_what_cannot_be_read_is_inconclusive_and_says_why(goal, reason):
 
 def test_a_lemma_cannot_be_forged():
     goal, unproved = exp(y) >= 1 + y, prove(TANGENT, given=[x > 0])
-    for forged in (unproved, replace(unproved, verdict="holds", proved=True)):
+    for forged in (unproved, replace(unproved, verdict="holds")):
         assert "has not been proved" in prove(goal, using=[forged.at(x=exp(y))]).reason
     relabelled = replace(prove(x >= 0, given=[x >= 1]), statement=tangent().statement)
     assert not prove(goal, using=[relabelled.at(x=exp(y))]).proved
