@@ -17,7 +17,7 @@ from proofs_check._prover.kernel import solver
 from proofs_check._report import terminal, text
 from proofs_check._report.record import as_json
 from proofs_check._runner.catalogue import claim_ids, load
-from proofs_check._runner.judge import Outcome, Settings, judge
+from proofs_check._runner.judge import JudgedClaim, Settings, judge
 from proofs_check._runner.second_solver import replay
 
 # Each worker holds its own CVXPY and numba, and the slowest claim sets the pace anyway.
@@ -117,7 +117,7 @@ def _workers(names: Sequence[str]) -> int:
     return min(len(names), int(cpu_count()), MOST_WORKERS)
 
 
-def _judge_all(names: Sequence[str], settings: Settings) -> tuple[list[Outcome], set[str]]:
+def _judge_all(names: Sequence[str], settings: Settings) -> tuple[list[JudgedClaim], set[str]]:
     """The outcomes, and the queries that Z3 accepted on the way."""
     workers = Parallel(_workers(names), return_as="generator_unordered")
     # The slowest claim is near the end of the list. Begun last, it would leave cores idle.
@@ -130,6 +130,6 @@ def _judge_all(names: Sequence[str], settings: Settings) -> tuple[list[Outcome],
     return sorted(outcomes, key=lambda outcome: names.index(outcome.source)), set().union(*queries)
 
 
-def _judge_one(name: str, settings: Settings) -> tuple[Outcome, set[str]]:
+def _judge_one(name: str, settings: Settings) -> tuple[JudgedClaim, set[str]]:
     # All the queries of this process, because a claim may cite a lemma that was proved earlier.
     return judge(name, settings), set(solver.ACCEPTED)

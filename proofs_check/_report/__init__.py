@@ -1,1 +1,1 @@
-"""Outcomes as tables, as JSON and as a page."""
+"""Judged claims as tables, as JSON and as a page."""

@@ -13,7 +13,7 @@ from matplotlib.mathtext import math_to_image
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 import fast
-from proofs_check._runner.judge import StepOutcome
+from proofs_check._runner.judge import JudgedStep
 
 BLUE, ORANGE, GREY = "#1f6fb2", "#d9660a", "#6b7280"
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
@@ -39,7 +39,7 @@ def figure_image(figure: Figure) -> str:
     return _address(buffer)
 
 
-def curves(step: StepOutcome) -> Figure:
+def curves(step: JudgedStep) -> Figure:
     """The two sides, and their ratio, against the step's plotted input."""
     x, cases = np.array(list(step.curve), dtype=float), list(step.curve.values())
     left, right = np.array([(case.left, case.right) for case in cases]).T

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from proofs_check._report import errata, figures, text
 from proofs_check._runner.appendix import DISPLAYS
 from proofs_check._runner.catalogue import claim_ids
-from proofs_check._runner.judge import Outcome, Settings, StepOutcome
+from proofs_check._runner.judge import JudgedClaim, JudgedStep, Settings
 
 
 class Display(NamedTuple):
@@ -21,7 +21,7 @@ class Display(NamedTuple):
     section: str
     key: str
     says: str
-    steps: list[tuple[Outcome, int, StepOutcome]]
+    steps: list[tuple[JudgedClaim, int, JudgedStep]]
 
     @property
     def status(self) -> text.Status:
@@ -34,7 +34,7 @@ class Display(NamedTuple):
         return text.Status("sampled", "sampled") if steps else text.Status("not covered", "fails")
 
 
-def render(outcomes: Sequence[Outcome], settings: Settings) -> str:
+def render(outcomes: Sequence[JudgedClaim], settings: Settings) -> str:
     environment = Environment(
         loader=PackageLoader("proofs_check._report", "."),
         autoescape=True,
@@ -70,14 +70,14 @@ def _prose(words: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words))))
 
 
-def _displays(outcomes: Sequence[Outcome]) -> Iterator[Display]:
+def _displays(outcomes: Sequence[JudgedClaim]) -> Iterator[Display]:
     steps = [(o, number, step) for o in outcomes for number, step in enumerate(o.steps, 1)]
     for section, displays in DISPLAYS.items():
         for key, says in displays.items():
             yield Display(section, key, says, [entry for entry in steps if key in entry[2].covers])
 
 
-def _assumptions(outcomes: Sequence[Outcome]) -> dict[str, list[str]]:
+def _assumptions(outcomes: Sequence[JudgedClaim]) -> dict[str, list[str]]:
     """Each assumption, with the claims that make it."""
     users: dict[str, list[str]] = {}
     for outcome in outcomes:

@@ -1,4 +1,4 @@
-"""Outcomes as JSON."""
+"""Judged claims as JSON."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from proofs_check._runner.cases import Case
-from proofs_check._runner.judge import Outcome, Settings, StepOutcome
+from proofs_check._runner.judge import JudgedClaim, JudgedStep, Settings
 from proofs_check._runner.second_solver import SecondOpinion
 
 CLAIM = "id title verdict expected tightness cases proved assumes printed printed_tightness section"
@@ -14,7 +14,9 @@ STEP = "name title role verdict expected tightness evidence faults crash proved 
 CASE = " ".join(field.name for field in fields(Case) if field.name != "proof")
 
 
-def as_json(outcomes: Sequence[Outcome], settings: Settings, opinion: SecondOpinion | None) -> str:
+def as_json(
+    outcomes: Sequence[JudgedClaim], settings: Settings, opinion: SecondOpinion | None
+) -> str:
     claims = [
         _fields(outcome, CLAIM)
         | {"faults_caught": outcome.caught, "faults_planted": outcome.planted}
@@ -26,7 +28,7 @@ def as_json(outcomes: Sequence[Outcome], settings: Settings, opinion: SecondOpin
     return json.dumps(json.loads(text, parse_constant=lambda _: None))  # JSON has no NaN
 
 
-def _step(step: StepOutcome) -> dict[str, Any]:
+def _step(step: JudgedStep) -> dict[str, Any]:
     witness = step.witness and _fields(step.witness, CASE) | _fields(step, "proved assumes")
     return _fields(step, STEP) | {"cases": len(step.cases), "witness": witness}
 

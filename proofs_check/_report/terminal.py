@@ -1,4 +1,4 @@
-"""Outcomes in the terminal: a table of claims, and the steps of one claim."""
+"""Judged claims in the terminal: a table of claims, and the steps of one claim."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,12 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from proofs_check._report import tex, text
-from proofs_check._runner.judge import Outcome, StepOutcome
+from proofs_check._runner.judge import JudgedClaim, JudgedStep
 
 COLOURS = {"good": "green", "sampled": "", "fails": "yellow", "wrong": "bold red"}
 
 
-def print_table(console: Console, outcomes: Sequence[Outcome]) -> None:
+def print_table(console: Console, outcomes: Sequence[JudgedClaim]) -> None:
     for heading, group in text.groups(outcomes).items():
         verdicts = [text.verdict_columns(outcome) for outcome in group]
         numbers = [Column(name, justify="right") for name in ("tightness", "cases", "faults")]
@@ -32,7 +32,7 @@ def print_table(console: Console, outcomes: Sequence[Outcome]) -> None:
     console.print(f"\n{text.summary(outcomes)}")
 
 
-def print_steps(console: Console, outcome: Outcome) -> None:
+def print_steps(console: Console, outcome: JudgedClaim) -> None:
     console.print(Text(outcome.title, "bold"), *_paragraphs(outcome.text), sep="\n\n")
     for number, step in enumerate(outcome.steps, 1):
         console.print(Text(f"\n{number}. {step.title}", "bold"))
@@ -44,7 +44,7 @@ def print_steps(console: Console, outcome: Outcome) -> None:
             console.print(Padding(Text(f"- {fact}"), (0, 0, 0, 3), expand=False))
 
 
-def _step_lines(step: StepOutcome, is_unicode: bool) -> list[Text]:
+def _step_lines(step: JudgedStep, is_unicode: bool) -> list[Text]:
     lines = _paragraphs(step.text)
     if step.formula:
         lines.append(Text(tex.as_text(step.formula) if is_unicode else step.formula, "cyan"))

@@ -1,4 +1,4 @@
-"""Outcomes in words, for the terminal and the report alike."""
+"""Judged claims in words, for the terminal and the report alike."""
 
 import shlex
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from proofs_check._report.errata import CAVEATS
 from proofs_check._runner.cases import MONTE_CARLO, Case
-from proofs_check._runner.judge import Outcome, Settings, StepOutcome
+from proofs_check._runner.judge import JudgedClaim, JudgedStep, Settings
 from proofs_check._runner.second_solver import SecondOpinion
 
 PAPER = "The paper's claims"
@@ -21,10 +21,10 @@ class Status(NamedTuple):
     tone: Literal["good", "sampled", "fails", "wrong"]
 
 
-def groups(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+def groups(outcomes: Sequence[JudgedClaim]) -> dict[str, list[JudgedClaim]]:
     """The outcomes under their headings. No heading is left empty."""
 
-    def heading(outcome: Outcome) -> str:
+    def heading(outcome: JudgedClaim) -> str:
         if outcome.section is not None:
             return PAPER if outcome.expected == "holds" else ERRATA
         return YOURS if outcome.source.endswith(".py") else OURS
@@ -33,7 +33,7 @@ def groups(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
     return {heading: group for heading, group in found.items() if group}
 
 
-def verdict_columns(outcome: Outcome) -> dict[str, Status]:
+def verdict_columns(outcome: JudgedClaim) -> dict[str, Status]:
     """What the table says of a claim: two things if it is the paper's, and otherwise one."""
     if outcome.section is not None:
         return {"as printed": _as_printed(outcome), "as repaired": _support(outcome)}
@@ -43,13 +43,13 @@ def verdict_columns(outcome: Outcome) -> dict[str, Status]:
     return {"verdict": Status(words if tone == "wrong" else f"holds: {words}", tone)}
 
 
-def step_status(step: StepOutcome) -> Status:
+def step_status(step: JudgedStep) -> Status:
     if step.verdict == step.expected == "refuted":
         return Status("fails, as expected", "fails")
     return _support(step)
 
 
-def footnotes(group: Sequence[Outcome]) -> list[str]:
+def footnotes(group: Sequence[JudgedClaim]) -> list[str]:
     """What the column "as printed" needs beside it."""
     notes = [f"* {CAVEATS[outcome.source]}" for outcome in group if outcome.source in CAVEATS]
     if any(o.printed == "holds" and o.printed_tightness is not None for o in group):
@@ -57,7 +57,7 @@ def footnotes(group: Sequence[Outcome]) -> list[str]:
     return notes
 
 
-def summary(outcomes: Sequence[Outcome]) -> str:
+def summary(outcomes: Sequence[JudgedClaim]) -> str:
     expected = sum(outcome.verdict == outcome.expected for outcome in outcomes)
     caught, planted = sum(o.caught for o in outcomes), sum(o.planted for o in outcomes)
     return (
@@ -78,7 +78,7 @@ def unconfirmed(opinion: SecondOpinion) -> list[str]:
     ]
 
 
-def statements(step: StepOutcome) -> list[str]:
+def statements(step: JudgedStep) -> list[str]:
     """What the step's proofs say, as the prover read them."""
     return list(dict.fromkeys(case.statement for case in step.cases if case.statement))
 
@@ -98,7 +98,7 @@ def show_case(case: Case, digits: int | None = 6) -> str:
     return f"{sides}, at {_show_inputs(case.inputs, digits)}" if case.inputs else sides
 
 
-def show_findings(step: StepOutcome) -> list[str]:
+def show_findings(step: JudgedStep) -> list[str]:
     """The plotted cases, or the most telling one. A proved identity has none to show."""
     case = step.witness
     if step.curve and step.verdict == step.expected:
@@ -108,12 +108,12 @@ def show_findings(step: StepOutcome) -> list[str]:
     return [f"{'counterexample' if case.verdict == 'refuted' else 'closest'}: {show_case(case)}"]
 
 
-def replay_command(outcome: Outcome, settings: Settings) -> str:
+def replay_command(outcome: JudgedClaim, settings: Settings) -> str:
     command = f"python -m proofs_check {shlex.quote(outcome.source)} --seed {settings.seed}"
     return command + " --thorough" * settings.thorough
 
 
-def problems(outcome: Outcome) -> list[str]:
+def problems(outcome: JudgedClaim) -> list[str]:
     """Why a verdict is not the expected one."""
     found = [] if outcome.planted else ["no fault is planted, so nothing shows that it can fail"]
     for step in outcome.steps:
@@ -129,7 +129,7 @@ def problems(outcome: Outcome) -> list[str]:
     return found
 
 
-def _support(item: Outcome | StepOutcome) -> Status:
+def _support(item: JudgedClaim | JudgedStep) -> Status:
     """How well a claim, a step or an erratum's repair is supported."""
     if item.verdict != item.expected:
         return Status(f"{item.verdict} (expected: {item.expected})", "wrong")
@@ -138,7 +138,7 @@ def _support(item: Outcome | StepOutcome) -> Status:
     return Status("sampled", "sampled")
 
 
-def _as_printed(outcome: Outcome) -> Status:
+def _as_printed(outcome: JudgedClaim) -> Status:
     if outcome.printed == "fails":
         return Status("fails" + " *" * (outcome.source in CAVEATS), "fails")
     if outcome.printed is None:

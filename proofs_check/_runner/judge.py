@@ -26,7 +26,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class StepOutcome:
+class JudgedStep:
     name: str
     title: str
     text: str
@@ -93,14 +93,14 @@ class StepOutcome:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JudgedClaim:
     id: str
     title: str
     text: str
     formulas: tuple[str, ...]
     section: str | None
     errata: tuple[str, ...]
-    steps: list[StepOutcome]
+    steps: list[JudgedStep]
     source: str  # what to type to run it again
 
     @property
@@ -164,22 +164,22 @@ class Outcome:
     def caught(self) -> int:
         return sum(sum(step.faults.values()) for step in self.steps)
 
-    def _with_role(self, *roles: str) -> list[StepOutcome]:
+    def _with_role(self, *roles: str) -> list[JudgedStep]:
         return [step for step in self.steps if step.role in roles]
 
 
-def judge(name: str, settings: Settings) -> Outcome:
+def judge(name: str, settings: Settings) -> JudgedClaim:
     # What a claim prints must not land in the table or the JSON.
     with redirect_stdout(sys.stderr):
         entry = load(name)
         with mp.workdps(DIGITS):
             steps = [_judge_step(step, settings) for step in entry.steps]
-    return Outcome(
+    return JudgedClaim(
         entry.id, entry.title, entry.text, entry.formulas, entry.section, entry.errata, steps, name
     )
 
 
-def _judge_step(step: Step, settings: Settings) -> StepOutcome:
+def _judge_step(step: Step, settings: Settings) -> JudgedStep:
     name = step.check.__name__
 
     def run(**fault: Any) -> Cases:
@@ -199,7 +199,7 @@ def _judge_step(step: Step, settings: Settings) -> StepOutcome:
     except Exception:  # a crash proves nothing, catches no fault, and stops no other step
         crash = traceback.format_exc()
     title, text = title_and_text(step.check.__doc__, name)
-    return StepOutcome(
+    return JudgedStep(
         name,
         title,
         text,
