@@ -1,14 +1,29 @@
-"""Confidence intervals."""
+"""Confidence intervals for a mean."""
+
+import math
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
-from fast.internal import checked_k, finite_vector
-from fdro._core.arrays import is_dask
-from fdro._risk.risk import weighted_mean
-from fdro._weights import DivergenceBall
-from fdro._weights.rows import checked_rows
-from fdro._weights.size import rho_for_level, warn_unless_whole
+from fast import worst_case
+from fast.internal import Vector, checked_k, finite_number
+from fdro._risk.betting import betting_interval
+from fdro._risk.sample import Sample, Summary, checked_sample
+from fdro._weights.size import rho_for_level
+
+# Degrees of freedom for each unit of Kish's effective size. They fall below n - 1 only when the
+# importance weights are so uneven that this size is under about half of n.
+FREEDOM_PER_HEAVY_ROW = 2
+
+
+class Bounds(NamedTuple):
+    """The range that holds every possible value."""
+
+    low: float
+    high: float
 
 
 def confidence_interval(
@@ -17,49 +32,197 @@ def confidence_interval(
     level: float = 0.95,
     k: float = 0.0,
     sample_weight: ArrayLike | None = None,
+    weights_are: Literal["counts", "importance"] | None = None,
+    bounds: tuple[float, float] | None = None,
+    calibrate: bool = True,
 ) -> tuple[float, float]:
-    """A two-sided interval for the mean of the distribution behind `sample`.
+    """A two-sided interval for the mean of the distribution behind `sample`, in O(n) time.
 
-    Its ends are the least and greatest mean over the ball whose rho is half the `level` quantile
-    of chi-square(1). It follows the skew of the data and never leaves their range, so a constant
-    sample gives that value twice.
+    The values must be independent draws from that distribution. What is promised depends on what
+    is known of them:
 
-    Coverage is asymptotic, and assumes independent draws of finite variance: on a small or
-    heavy-tailed sample the interval holds the true mean less often than `level` says.
+    - With `bounds`, the interval holds the mean with probability at least `level`, for every
+      distribution within them and at every n at once, so you may look after each new value.
+    - Values that are all 0 or 1 are taken for the outcomes of a yes-or-no trial, and get Clopper
+      and Pearson's interval, whose coverage is at least `level` at any one n.
+    - Other values get the least and greatest mean over a divergence ball, calibrated for small
+      samples. It follows the skew of the data. Its coverage tends to `level` as n grows if the
+      variance is finite, and can be lower on a small sample with a heavy tail.
 
     Parameters
     ----------
     sample : array-like of shape (n,)
         Finite numbers. A Dask array is read in a few passes, and not gathered.
     level : float in (0, 1), default 0.95
-        The nominal coverage.
+        The coverage. Each end is allowed half of the misses.
     k : float from -10 to 10, default 0
-        The divergence. At 0 this is Owen's empirical-likelihood interval.
+        The divergence of the ball: 0 is empirical likelihood. It plays no part with `bounds`, or
+        in Clopper and Pearson's interval.
     sample_weight : array-like of shape (n,) or float, optional
-        Counts, as in a frequency table. Weights that are not whole numbers give a warning, since
-        importance or survey weights w are not counts at any scale. For those, take the interval
-        of `m + w / w.mean() * (x - m)` without weights, where `m = np.average(x, weights=w)`.
+        A weight for each value. A value of weight 0 is absent.
+    weights_are : {"counts", "importance"}, optional
+        "counts" say how often each value was drawn, as in a frequency table. "importance" weights,
+        such as survey weights, say how much each single draw stands for, and their scale does not
+        matter; the coverage is then asymptotic, even on 0 and 1. Fractions are taken for importance
+        weights. Whole numbers could be either, so you must say which.
+    bounds : (float, float), optional
+        The least and greatest value that could ever be drawn, known before seeing the sample.
+    calibrate : bool, default True
+        False gives the plain ball, whose rho is half the `level` quantile of chi-square(1), on any
+        values. At k = 0 that is Owen's interval. It misses too often on a small sample.
 
     Returns
     -------
     low, high : float
 
+    Raises
+    ------
+    ValueError
+        If a value lies outside `bounds`. Also if the values are all equal, unless they are 0 or 1,
+        or `bounds` or `calibrate=False` is given: such a sample says nothing of the spread.
+
     Examples
     --------
-    >>> [round(end, 6) for end in confidence_interval([1, 2, 3, 4])]
+    >>> [round(end, 3) for end in confidence_interval([1, 2, 3, 4])]
+    [-0.526, 5.526]
+    >>> [round(end, 3) for end in confidence_interval([0] * 30)]
+    [0.0, 0.116]
+    >>> [round(end, 3) for end in confidence_interval([2.5] * 100, bounds=(0, 10))]
+    [2.379, 2.862]
+    >>> [round(end, 6) for end in confidence_interval([1, 2, 3, 4], calibrate=False)]
     [1.511622, 3.488378]
     """
+    level, k, known = checked_level(level), checked_k(k), checked_bounds(bounds)
+    if weights_are not in (None, "counts", "importance"):
+        raise ValueError(f"weights_are must be 'counts' or 'importance', not {weights_are!r}")
+    if calibrate not in (True, False):
+        raise ValueError(f"calibrate must be True or False, not {calibrate!r}")
+    if known and not calibrate:
+        raise ValueError("give bounds, for a guarantee, or calibrate=False, not both")
     with np.errstate(under="ignore"):
-        rho = rho_for_level(level)
-        checked_k(k)
-        if is_dask(sample):
-            from fdro._dask.intervals import sharded_interval
+        values = checked_sample("sample", sample, sample_weight)
+        summary = Summary.of(values)
+        if known:
+            refuse_outside("sample", summary, known)
+        if _has_importance_weights(summary, weights_are):
+            if summary.lightest < summary.heaviest:
+                return _importance_interval(values, summary, level, k, known, calibrate)
+            values = values.mapped(lambda values, weights: values)
+            summary = Summary.of(values)
+        if not calibrate:
+            return _ball_interval(values, rho_for_level(level), k)
+        if not summary.whole_weights:
+            raise ValueError("counts must be whole numbers, but sample_weight holds fractions")
+        return mean_interval(values, summary, level, known, k)
 
-            return sharded_interval(sample, sample_weight, rho, k)
-        values = finite_vector("sample", sample)
-        rows = checked_rows(values.size, sample_weight)
-        if rows.counts is not None:
-            warn_unless_whole(rows.counts)
-        values, ball = rows.select(values), DivergenceBall(rows.size, rows.counts, rho=rho, k=k)
-        low = weighted_mean(values, ball.worst_case(-values))
-        return low, weighted_mean(values, ball.worst_case(values))
+
+def mean_interval(
+    sample: Sample, summary: Summary, level: float, bounds: Bounds | None, k: float = 0.0
+) -> tuple[float, float]:
+    """The interval that suits these values, whose weights are counts."""
+    if bounds:
+        return betting_interval(sample, level, *bounds)
+    if summary.zero_or_one:
+        return _clopper_pearson(summary, level)
+    if summary.least == summary.greatest:
+        raise ValueError(
+            f"every value is {summary.least:g}, which says nothing of their spread: "
+            "give bounds, the least and greatest value that is possible"
+        )
+    return calibrated_interval(sample, summary.mean, summary.total, level, k)
+
+
+def calibrated_interval(
+    sample: Sample, mean: float, size: float, level: float, k: float = 0.0
+) -> tuple[float, float]:
+    """The ball's interval, widened because its spread is judged from only `size` values.
+
+    Student's quantile replaces the normal one. The ends are then stretched away from the mean as in
+    extended empirical likelihood (Tsao and Wu, 2013), which lets them leave the range of the data.
+    """
+    rho = float(special.stdtrit(size - 1, (1 - level) / 2)) ** 2 / 2
+    stretch = 2 * rho / size  # of half the distance, which cannot overflow
+    low, high = (end + stretch * (end / 2 - mean / 2) for end in _ball_interval(sample, rho, k))
+    return low, high
+
+
+def checked_level(level: float) -> float:
+    rho_for_level(level)
+    return float(level)
+
+
+def checked_bounds(bounds: Any) -> Bounds | None:
+    if bounds is None:
+        return None
+    if not np.iterable(bounds) or len(ends := list(bounds)) != 2:
+        raise ValueError(f"bounds must be a pair, (low, high), not {bounds!r}")
+    low, high = (finite_number("each of bounds", end) for end in ends)
+    if not 0 < high - low < math.inf:
+        raise ValueError(f"bounds must have low < high and a finite width, not ({low}, {high})")
+    return Bounds(low, high)
+
+
+def refuse_outside(name: str, summary: Summary, bounds: Bounds) -> None:
+    for value in (summary.least, summary.greatest):
+        if not bounds.low <= value <= bounds.high:
+            raise ValueError(f"{name} holds {value}, which is outside the bounds {tuple(bounds)}")
+
+
+def _ball_interval(sample: Sample, rho: float, k: float) -> tuple[float, float]:
+    def both_ends(values: Vector, counts: Vector) -> list[Vector]:
+        weights = None if np.all(counts == 1) else counts  # the search is quicker without
+        return [worst_case(sign * values, rho=rho, k=k, sample_weight=weights) for sign in (-1, 1)]
+
+    low, high = sample.means_under(both_ends).tolist()
+    return low, high
+
+
+def _clopper_pearson(summary: Summary, level: float) -> tuple[float, float]:
+    ones, risk = round(summary.mean * summary.total), (1 - level) / 2
+    zeros = round(summary.total) - ones
+    low = special.betaincinv(float(ones), zeros + 1.0, risk) if ones else 0.0
+    high = special.betainccinv(ones + 1.0, float(zeros), risk) if zeros else 1.0
+    return float(low), float(high)
+
+
+def _has_importance_weights(summary: Summary, weights_are: str | None) -> bool:
+    if summary.lightest == summary.heaviest == 1:
+        return False  # both readings give the same interval
+    if weights_are is None and summary.whole_weights:
+        raise ValueError(
+            "sample_weight holds whole numbers, which can mean two things: give "
+            "weights_are='counts' if each says how often its value was drawn, or "
+            "weights_are='importance' for survey or importance weights"
+        )
+    return weights_are != "counts"
+
+
+def _importance_interval(
+    sample: Sample, summary: Summary, level: float, k: float, bounds: Bounds | None, calibrate: bool
+) -> tuple[float, float]:
+    """The interval of unweighted terms whose mean has, to first order, the same error."""
+    if bounds:
+        raise ValueError(
+            "bounds gives no guarantee with importance weights, since a draw that has not been "
+            "seen could have any weight: leave out one of them"
+        )
+    terms = sample.mapped(partial(_influences, summary.mean, summary.total / summary.rows))
+    if not calibrate:
+        return _ball_interval(terms, rho_for_level(level), k)
+    if summary.least == summary.greatest:
+        raise ValueError(
+            f"every value is {summary.least:g}, which says nothing of their spread, "
+            "and bounds cannot make up for that with importance weights"
+        )
+    # A few heavy rows draw the mean to themselves, and their terms then hide its error.
+    size = min(summary.rows, 1 + FREEDOM_PER_HEAVY_ROW * (1 / summary.concentration - 1))
+    if size < 2:
+        raise ValueError(
+            f"one value has {summary.heaviest / summary.total:.0%} of the importance weight, "
+            "so the others say too little of the spread"
+        )
+    return calibrated_interval(terms, summary.mean, size, level, k)
+
+
+def _influences(mean: float, mean_weight: float, values: Vector, weights: Vector) -> Vector:
+    return mean + weights / mean_weight * (values - mean)

@@ -130,9 +130,9 @@ def test_a_point_among_decimal_commas_is_not_guessed(cli):
     ],
 )
 def test_only_marks_that_fit_the_number_are_suggested(cli, cell, options, value):
-    assert cli.refusal(COMMAND, f=f"name;income\na;{cell}\n").endswith(f"give {options}")
+    assert cli.refusal(COMMAND, f=f"name;income\na;{cell}\nb;0\n").endswith(f"give {options}")
     command = f"{COMMAND} --json {options.partition(' or ')[0]}"
-    assert json.loads(cli.text(shlex.split(command)))["mean"] == value
+    assert json.loads(cli.text(shlex.split(command)))["mean"] == value / 2
 
 
 @pytest.mark.parametrize("cell", ["1,5", "0,125", "1234,567", "1,2,345"])
@@ -146,7 +146,7 @@ def test_a_thousands_mark_that_does_not_group_digits_is_refused(cli, cell):
 def test_numbers_are_read_to_the_last_digit(cli, options, value):
     cell = format(value, "_.45f" if "_" in options else ".45f")
     cell = cell.replace(".", ",") if "," in options else cell
-    assert cli.json(f"interval f {options}", f=f"x\n{cell}\n")["mean"] == value
+    assert cli.json(f"interval f {options}", f=f"x\n{cell}\n0\n")["mean"] == value / 2
 
 
 @pytest.mark.parametrize(
@@ -202,8 +202,8 @@ def test_the_summary_shows_names_as_text_and_enough_digits(cli):
         "interval f", f="[/red]:smile:\x1b\n" + "".join(f"{1e9 + i}\n" for i in range(4))
     )
     assert r"'[/red]:smile:\x1b', 4 values" in out
-    assert "95% interval  1000000000.512 to 1000000002.488" in out
+    assert "95% interval  999999998.4736 to 1000000004.526" in out
 
 
-def test_an_interval_without_width_warns(cli):
-    assert "all equal" in cli.json("interval f", f="x\n3\n3\n")["warnings"][0]
+def test_equal_values_are_refused(cli):
+    assert "bounds" in cli.refusal("interval f", f="x\n3\n3\n")

@@ -141,4 +141,4 @@ def test_a_closed_standard_output_gets_one_line(cli, monkeypatch):
 def test_warnings_do_not_reach_the_result_when_standard_error_is_closed(cli, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", None)
-        assert cli.json("interval f", f="x\n3\n3\n")["warnings"]
+        assert cli.json("interval f", f="x\nTRUE\nFALSE\n")["warnings"]

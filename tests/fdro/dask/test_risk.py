@@ -1,15 +1,13 @@
-"""`robust_risk` and `confidence_interval` of Dask input agree with those in memory."""
+"""`robust_risk` of Dask input agrees with that in memory."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from fdro import confidence_interval, robust_risk, robust_weights
+from fdro import robust_risk, robust_weights
 from tests.sharded_data import counted
 
 da = pytest.importorskip("dask.array")
-dd = pytest.importorskip("dask.dataframe")
 
 pytestmark = pytest.mark.heavy
 
@@ -39,14 +37,6 @@ def test_the_risk_takes_a_few_passes(family, size):
     assert passes() <= 4
 
 
-def test_an_interval_with_counts_from_a_series():
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame({"x": rng.lognormal(size=SIZE), "count": rng.integers(0, 5, SIZE)})
-    frame = dd.from_pandas(table, npartitions=20)
-    expected = confidence_interval(table.x, sample_weight=table["count"])
-    assert_allclose(confidence_interval(frame.x, sample_weight=frame["count"]), expected, rtol=1e-9)
-
-
 def test_a_short_array_takes_one_pass():
     watched, passes = counted(da.from_array(np.arange(1.0, 5.0), ((2, 0, 2),)))
     assert_allclose(robust_risk(watched, rho=0.4), 3)
@@ -65,6 +55,6 @@ def test_bad_input():
     with pytest.raises(ValueError, match=r"block 1 .* losses\[0\] is nan"):
         robust_risk(da.from_array(np.array([1, 2, np.nan]), 2))
     with pytest.raises(ValueError, match="must not be empty"):
-        confidence_interval(da.zeros(0))
+        robust_risk(da.zeros(0))
     with pytest.raises(ValueError, match="losses"):
         robust_risk(da.ones((4, 2)))
