@@ -5,7 +5,6 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 from numba.core import event
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
@@ -13,7 +12,8 @@ from sklearn.utils import check_random_state
 from fast.internal import finite_number, positive_integer
 from fdro._core.warn import warn
 from fdro._linear.problem import LinearProblem, Progress, Solution
-from fdro._linear.solvers.newton.solve import separates, solve_newton
+from fdro._linear.shortfall import warn_of_shortfall
+from fdro._linear.solvers.newton.solve import solve_newton
 from fdro._weights.size import Size
 
 SOLVERS = ("auto", "bandit", "reference")
@@ -74,34 +74,5 @@ def warn_about(
         if message := bandit_shortfall(problem, solution):
             warn(message, ConvergenceWarning)
         return
-    allowed = estimator.tol * problem.gap_scale(solution.objective)
-    unfinished = solution.gap > allowed if problem.certifiable else solution.status != "solved"
-    if not problem.certifiable and others_separated and separates(problem, solution):
-        warn(
-            "the classes are separable and alpha is 0, so ever larger coefficients do at least "
-            "as well and no model is the best: give alpha > 0 or a max_norm",
-            ConvergenceWarning,
-        )
-    elif unfinished and estimator.solver == "auto":
-        warn(shortfall(solution, allowed), ConvergenceWarning)
-    elif not problem.weight_set.is_point and solution.objective > 0 and not np.any(solution.coef):
-        warn(
-            "the best model is constant (every coefficient is 0): the worst case cancels "
-            "whatever the features predict, or they predict nothing. Try "
-            f"{problem.weight_set.milder} or, if the features are tiny for this alpha, scale them."
-        )
-
-
-def shortfall(solution: Solution, allowed: float) -> str:
-    """The warning for a solver that stopped with a gap above `allowed`, or unconverged."""
-    reached = "before it had converged"
-    if solution.gap < np.inf:
-        reached = f"with a gap of {solution.gap:.2g} where tol asks for {allowed:.2g}"
-    if solution.status == "out of iterations":
-        cause, remedy = "reached max_iter", "raise max_iter or tol"
-    else:
-        cause, remedy = "was stopped by rounding", "raise tol or alpha"
-    return (
-        f"the solver {cause} after {solution.n_iter} steps, {reached}: "
-        f"{remedy}, or centre and scale the data"
-    )
+    tol = float(estimator.tol) if estimator.solver == "auto" else None
+    warn_of_shortfall(problem, solution, tol, others_separated=others_separated)

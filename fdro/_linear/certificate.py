@@ -11,14 +11,13 @@ of `dual.py` has three conditions, and each is enforced first:
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fast.internal import Vector
 from fdro._linear.dual import DualSums
-from fdro._linear.problem import LinearProblem, Solution
+from fdro._linear.problem import LinearProblem, LowerBound, Solution
 
 
 def evaluate(problem: LinearProblem, coef: ArrayLike, intercept: ArrayLike) -> Solution:
@@ -30,31 +29,29 @@ def evaluate(problem: LinearProblem, coef: ArrayLike, intercept: ArrayLike) -> S
     return Solution(coef, intercept, weights, objective, gap=math.inf, n_iter=0)
 
 
-def lower_bound(problem: LinearProblem, weights: Vector, slopes: ArrayLike) -> float:
-    """The Fenchel dual's value near any non-negative weights and any slopes.
+def lower_bound(problem: LinearProblem, weights: Vector, slopes: ArrayLike) -> LowerBound | None:
+    """The Fenchel dual's value near any non-negative weights and any slopes, if it is finite.
 
     Both are first made feasible, so poor ones give a poor bound, never a wrong one.
     """
     if not problem.certifiable:
-        return -math.inf
+        return None
     loss, weights = problem.loss, problem.weight_set.feasible(weights)
     slopes = loss.admissible(np.array(slopes, float, ndmin=2))
     if problem.design.fit_intercept:
         slopes = loss.balanced(slopes, weights)
     sums = DualSums.of(problem.design, loss, weights, slopes)
-    return sums.bound(problem.alpha, problem.max_norm, problem.weight_set.charge(weights))
+    value = sums.bound(problem.alpha, problem.max_norm, problem.weight_set.charge(weights))
+    return LowerBound(value, weights, slopes) if value > 0 else zero_bound(problem)
 
 
-def certify(
-    problem: LinearProblem,
-    coef: ArrayLike,
-    intercept: ArrayLike,
-    *,
-    n_iter: float,
-    bound: float = -math.inf,
-) -> Solution:
-    """The model with its gap to the better of `bound` and the bound from its own slopes."""
-    model = evaluate(problem, coef, intercept)
+def zero_bound(problem: LinearProblem) -> LowerBound:
+    """No loss is negative, as slopes of 0 prove."""
+    slopes = np.zeros((problem.loss.outputs, problem.design.rows))
+    return LowerBound(0.0, problem.weight_set.uniform, slopes)
+
+
+def proved_by_own_slopes(problem: LinearProblem, model: Solution) -> Solution:
+    """The model with the bound from its own worst case and slopes, unless it has a better one."""
     slopes = problem.loss.slopes(problem.residuals(model.coef, model.intercept))
-    bound = max(bound, lower_bound(problem, model.weights, slopes))
-    return replace(model, gap=max(0.0, model.objective - bound), n_iter=n_iter)
+    return model.proved_by(lower_bound(problem, model.weights, slopes))

@@ -28,13 +28,22 @@ def solve_conditioned(
     if not (level or offsets.any()):
         return solve(problem)
     loss = type(loss)(loss.y - level) if level else loss
-    shifted = replace(problem, design=design.shifted(offsets), loss=loss)
+    shifted = replace(
+        problem, design=design.shifted(offsets), loss=loss, offsets=offsets, level=level
+    )
     found = solve(shifted)
     intercept = found.intercept + level - found.coef @ offsets
     # That rounds, so score the model afresh, and on the shifted data, where nothing large cancels.
     model = evaluate(shifted, found.coef, shifted_intercept(found.coef, intercept, offsets, level))
-    gap = max(0.0, found.gap + (model.objective - found.objective))
-    return replace(model, intercept=intercept, gap=gap, n_iter=found.n_iter, status=found.status)
+    rise = model.objective - found.objective
+    return replace(
+        found,
+        intercept=intercept,
+        weights=model.weights,
+        objective=model.objective,
+        gap=max(0.0, found.gap + rise),
+        rounding=found.rounding + max(0.0, rise),
+    )
 
 
 def shifted_intercept(

@@ -53,9 +53,9 @@ class DivergenceBall(DivergenceSet):
         weights = self.uniform * ratios
         return Proximal(weights, weights, multiplier)
 
-    def _binding_normals(self, step: Proximal, ratios: Vector, all_positive: bool) -> list[Vector]:
+    def _binding_normals(self, step: Proximal, ratios: Vector, support: Any) -> list[Vector]:
         # For k <= 0, a vanishing weight takes up any change of divergence by itself.
-        if step.multiplier > 0 and (self.k > 0 or all_positive):
+        if step.multiplier > 0 and (self.k > 0 or support.all()):
             return [ratios if self.k == 2 else box_cox(np.log(ratios), self.k - 1)]
         return []
 

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from copy import copy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -27,10 +28,10 @@ class DivergenceSet(WeightSet):
     def __init__(self, rows: int, counts: Vector | None, k: float) -> None:
         super().__init__(rows, counts)
         self.k = k
-        self._euclidean = False
+        self.euclidean = False
 
     def proximal_step(self, centre: Vector, losses: Vector, nu: float, guess: float) -> Proximal:
-        if self._euclidean:
+        if self.euclidean:
             return self._euclidean_step(centre / self.uniform + losses / nu, nu, guess)
         return self._mirror_step(centre, losses, nu)
 
@@ -39,20 +40,20 @@ class DivergenceSet(WeightSet):
         support = ratios > VANISHED
         ratios = np.where(support, ratios, 1.0)
         f_curvature = ratios ** (self.k - 2)
-        curvature = (1.0 if self._euclidean else f_curvature) + step.multiplier * f_curvature
-        constraints = [np.ones(self.rows), *self._binding_normals(step, ratios, support.all())]
+        curvature = (1.0 if self.euclidean else f_curvature) + step.multiplier * f_curvature
+        constraints = [np.ones(self.rows), *self._binding_normals(step, ratios, support)]
         return Jacobian.constrained(self.uniform * support / (nu * curvature), constraints)
 
     def with_distance_for(self, step: Proximal) -> WeightSet:
         """f_k is nearly flat at large weights for k <= 0, and at small ones for k > 2."""
-        if self._euclidean or 0 < self.k <= 2:
+        if self.euclidean or 0 < self.k <= 2:
             return self
         ratios = step.masses / self.uniform
         extreme = ratios.max() if self.k <= 0 else ratios[ratios > 0].min()
         if (2 - self.k) * math.log(extreme) <= math.log(STIFFEST * (1 + step.multiplier)):
             return self
         other = copy(self)
-        other._euclidean = True
+        other.euclidean = True
         return other
 
     def safe_centre(self, weights: Vector, caution: float) -> Vector:
@@ -68,7 +69,7 @@ class DivergenceSet(WeightSet):
     def _euclidean_step(self, target: Vector, nu: float, guess: float) -> Proximal:
         """`proximal_step` as a projection of the ratios `target`."""
 
-    def _binding_normals(self, step: Proximal, ratios: Vector, all_positive: bool) -> list[Vector]:
+    def _binding_normals(self, step: Proximal, ratios: Vector, support: Any) -> list[Vector]:
         """The normals of the constraints that bind at this step, other than sum p = 1."""
         return []
 

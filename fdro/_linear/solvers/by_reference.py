@@ -1,8 +1,10 @@
 """The solver "reference": CVXPY's answer, with our certificate."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from fdro._linear.certificate import certify, lower_bound
+from fdro._linear.certificate import evaluate, lower_bound, proved_by_own_slopes
 from fdro._linear.problem import LinearProblem, Solution
 from reference import fit_linear
 
@@ -21,4 +23,5 @@ def solve_by_reference(problem: LinearProblem) -> Solution:
     coef, norm = fit.coef, float(np.linalg.norm(fit.coef))
     if problem.max_norm is not None and norm > problem.max_norm:  # by CVXPY's tolerance
         coef = coef * (problem.max_norm / norm)
-    return certify(problem, coef, fit.intercept, n_iter=fit.iterations, bound=bound)
+    model = replace(evaluate(problem, coef, fit.intercept), n_iter=fit.iterations)
+    return proved_by_own_slopes(problem, model.proved_by(bound))

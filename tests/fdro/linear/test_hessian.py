@@ -7,7 +7,7 @@ from scipy import sparse
 
 from fdro._linear.solvers.newton.hessian import Hessian
 from fdro._linear.solvers.newton.smoothing import Smoothing
-from fdro._weights.ball import _WithEuclideanDistance
+from fdro._weights import DivergenceBall, Penalised
 from tests.linear_problems import LOSSES, changed, small_problem
 
 COUNTS, GROUPS = np.linspace(1, 3, 24), np.arange(24) % 7
@@ -51,8 +51,16 @@ def test_each_divergence(k, rho, binds):
 
 @pytest.mark.parametrize(("k", "rho"), [(-3, 2), (-0.5, 2), (0, 2), (0, 1e6), (5, 2), (5, 1e9)])
 def test_the_euclidean_distance(k, rho):
-    ball = _WithEuclideanDistance(24, None, rho=float(rho), k=float(k))
+    ball = DivergenceBall(24, None, rho=float(rho), k=float(k))
+    ball.euclidean = True
     check_the_hessian(small_problem("squared_error"), ball)
+
+
+@pytest.mark.parametrize(("k", "euclidean"), [(-1, True), (0, False), (1, False), (3, True)])
+def test_a_temperature(k, euclidean):
+    weight_set = Penalised(24, COUNTS, temperature=0.3, k=float(k))
+    weight_set.euclidean = euclidean
+    check_the_hessian(small_problem("squared_error"), weight_set)
 
 
 @pytest.mark.parametrize("groups", [None, GROUPS], ids=["rows", "groups"])

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from fdro._linear.certificate import certify, evaluate
+from fdro._linear.certificate import evaluate, proved_by_own_slopes
 from fdro._linear.solvers.newton.multipliers import MethodOfMultipliers
-from fdro._linear.solvers.newton.solve import separates, solve_newton
+from fdro._linear.solvers.newton.solve import solve_newton
+from fdro._linear.stopping import allowed_gap
 from tests.linear_problems import (
     BINARY,
     LOSSES,
@@ -25,7 +26,7 @@ classifiers = pytest.mark.parametrize("loss", [*BINARY, "multinomial"])
 def certified(problem, tol=1e-9, max_iter=300):
     solution = solve_newton(problem, tol=tol, max_iter=max_iter)
     assert solution.status == "solved"
-    assert 0 <= solution.gap <= tol * problem.gap_scale(solution.objective)
+    assert 0 <= solution.gap <= allowed_gap(problem, tol, solution.objective, solution.rounding)
     assert solution.objective == evaluate(problem, solution.coef, solution.intercept).objective
     assert np.linalg.norm(solution.coef) <= (problem.max_norm or np.inf) * (1 + 1e-14)
     assert problem.design.fit_intercept or not solution.intercept.any()
@@ -102,13 +103,12 @@ def test_an_early_stop_says_so_and_its_gap_still_holds(loss):
 def test_an_early_stop_proves_at_least_what_its_own_slopes_do():
     problem = small_problem("log_loss", rho=0.0)
     early = solve_newton(problem, tol=1e-12, max_iter=1)
-    assert early.gap <= certify(problem, early.coef, early.intercept, n_iter=1).gap < 0.1
+    alone = proved_by_own_slopes(problem, evaluate(problem, early.coef, early.intercept))
+    assert early.gap <= alone.gap < 0.1
 
 
-def test_a_tolerance_below_rounding_stalls():
-    solution = solve_newton(small_problem("log_loss"), tol=1e-17, max_iter=1000)
-    assert solution.status == "stalled"
-    assert 20 < solution.n_iter < 50
+def test_a_tolerance_below_rounding_is_met_as_far_as_rounding_allows():
+    solution = certified(small_problem("log_loss"), tol=1e-17, max_iter=20)
     assert solution.gap < 1e-13
 
 
@@ -143,7 +143,7 @@ def test_a_feature_of_no_use_leaves_exactly_the_intercept(loss):
 def test_a_ridge_keeps_separable_classes_off_the_boundary(loss):
     problem = problem_of(*sample(loss, noise=0), loss, 2.0, 1.0, 1e-5)
     solution = certified(problem, tol=1e-6)
-    assert separates(problem, solution)
+    assert problem.is_separated_by(solution)
     confined = certified(changed(problem, max_norm=1e4), tol=1e-6)
     assert confined.objective == pytest.approx(solution.objective, rel=1e-5)
 
@@ -152,7 +152,7 @@ def test_a_ridge_keeps_separable_classes_off_the_boundary(loss):
 def test_separable_classes_end_on_the_boundary(loss):
     problem = problem_of(*sample(loss, noise=0), loss, 2.0, 1.0, 0.0, max_norm=1e4)
     solution = certified(problem, tol=1e-6)
-    assert separates(problem, solution)
+    assert problem.is_separated_by(solution)
     assert np.linalg.norm(solution.coef) == pytest.approx(1e4)
 
 
@@ -160,8 +160,8 @@ def test_separable_classes_end_on_the_boundary(loss):
 def test_overlapping_classes_and_regressions_are_not_separated(loss):
     problem = small_problem(loss)
     solution = certified(problem, tol=1e-3)
-    assert not separates(problem, solution)
-    assert not separates(problem, evaluate(problem, 0 * solution.coef, 0 * solution.intercept))
+    assert not problem.is_separated_by(solution)
+    assert not problem.is_separated_by(evaluate(problem, 0 * solution.coef, 0 * solution.intercept))
 
 
 @pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
@@ -173,8 +173,8 @@ def test_targets_of_zero_are_fitted_at_once(loss):
 @pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
 def test_a_regression_with_every_sign_right_is_not_separated(loss):
     problem = problem_of(np.array([[1.0], [-1]]), np.array([1.0, -1]), loss, 2.0, 1.0, 0.0)
-    assert not separates(problem, evaluate(problem, [1], 0))
-    assert separates(changed(problem, loss="hinge"), evaluate(problem, [0.5], 0))
+    assert not problem.is_separated_by(evaluate(problem, [1], 0))
+    assert changed(problem, loss="hinge").is_separated_by(evaluate(problem, [0.5], 0))
 
 
 def test_progress_counts_digits_up_to_a_hundred_per_cent():
@@ -217,7 +217,8 @@ def test_other_units_change_neither_the_model_nor_the_work(loss, unit):
 def test_a_few_steps_bring_another_solvers_gap_near_its_true_error(loss):
     problem = problem_of(*sample(loss, rows=400, features=4), loss, 2.0, 10.0, 1e-4)
     best = certified(problem)
-    rough = certify(problem, best.coef * [1.05, 0.95, 1, 1], best.intercept, n_iter=3)
+    rough = evaluate(problem, best.coef * [1.05, 0.95, 1, 1], best.intercept)
+    rough = proved_by_own_slopes(problem, rough)
     error, method = rough.objective - best.objective, MethodOfMultipliers(problem, 1e-9, rough)
     for _ in range(10):
         method.step(always_bound=True)

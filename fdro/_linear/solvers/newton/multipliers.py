@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
-from fdro._linear.certificate import lower_bound
+from fdro._linear.certificate import lower_bound, zero_bound
 from fdro._linear.problem import LinearProblem, Solution
 from fdro._linear.solvers.newton.hessian import Hessian
 from fdro._linear.solvers.newton.smoothing import Smoothing
@@ -20,6 +20,7 @@ from fdro._linear.solvers.newton.step import (
     line_search,
     newton_direction,
 )
+from fdro._linear.stopping import allowed_gap, rounding_error_at
 
 # The schedule was found by trial. It decides how many steps a fit takes, never what it proves.
 WARM_MU = 0.05  # of a typical residual, when the start is already near the optimum
@@ -33,9 +34,13 @@ UNSEEN_KINKS = 1e-4  # a shortened step ends a round only with a decrement this 
 CAUTION = 0.1  # of the relative bias: how far a new centre may be drawn towards uniform weights
 KEPT_WEIGHT = 1e-3  # of a weight, if the Newton step predicts less: at k <= 0, zero is infeasible
 
+BLUNTEST = 10.0  # of the objective, which in a near-exact fit is far below the first mu and nu
 SHARPEST = 1e-6  # of the objective; the multipliers magnify rounding by its inverse
 DAMPING = 1e-13  # of a column's usual curvature: just above the rounding of the Hessian's sums
 OVERDAMPED = 0.1  # of the curvature along a step, if the damping supplies more than this
+# The rounding error costs a pass, and is allowed for only after a step that leaves this share of
+# the error, when that is below NEAR_ROUNDING times the constant model's loss.
+SLOWED, NEAR_ROUNDING = 0.5, 1e-8
 UNPROVED_MARGIN = 100.0  # an estimate of the gap is multiplied by this, as it can fall short
 
 
@@ -67,7 +72,8 @@ class MethodOfMultipliers:
         design, loss, weight_set = problem.design, problem.loss, problem.weight_set
         self.unit = problem.constant_loss or 1.0  # at 0 the start is optimal, and any unit serves
         self.objective = self.estimate = math.inf
-        self.bound = 0.0 if problem.certifiable else -math.inf
+        self.best_bound = zero_bound(problem) if problem.certifiable else None
+        self.rounding = 0.0
         self.norm_multiplier: float | None = None
         self.round_steps = 0
 
@@ -88,6 +94,14 @@ class MethodOfMultipliers:
         self._measure_columns(weight_set.uniform)
 
     @property
+    def bound(self) -> float:
+        return -math.inf if self.best_bound is None else self.best_bound.value
+
+    @property
+    def allowed(self) -> float:
+        return allowed_gap(self.problem, self.tol, self.objective, self.rounding)
+
+    @property
     def scale(self) -> float:
         return self.problem.gap_scale(self.objective)
 
@@ -99,7 +113,7 @@ class MethodOfMultipliers:
         return min(self.objective, UNPROVED_MARGIN * self.estimate)
 
     def is_solved(self) -> bool:
-        allowed = self.tol * self.scale
+        allowed = self.allowed
         if self.error > allowed:
             return False
         return self.problem.certifiable or self.objective <= allowed or self._is_stationary()
@@ -107,6 +121,7 @@ class MethodOfMultipliers:
     def step(self, *, always_bound: bool = False) -> bool:
         """Take a Newton step, and end the round if it is time. Says if it was more than noise."""
         self._choose_distance()
+        before = self.error
         newton = self._newton_step()
         self.iterate, length = line_search(
             self.problem, self.smoothing, self.iterate, newton.direction
@@ -118,12 +133,19 @@ class MethodOfMultipliers:
             self._measure_columns(self.problem.weight_set.uniform * self._rows_that_matter())
         round_over = _ends_round(length, newton.decrement, bias)
         if always_bound or round_over or self._nearly_solved(newton.decrement, bias):
-            self.bound = max(self.bound, lower_bound(self.problem, *_predicted_duals(newton)))
+            found = lower_bound(self.problem, *_predicted_duals(newton))
+            if found is not None and found.value > self.bound:
+                self.best_bound = found
+        slowed = SLOWED * before < self.error <= NEAR_ROUNDING * max(self.unit, self.objective)
+        self.rounding = self.rounding_error() if slowed else 0.0
         if round_over:
             self._next_round(bias)
         elif self.round_steps % HARD_ROUND == 0 and length < SHORT_STEP:
             self._smooth(mu=self.smoothing.mu / SHARPEN, nu=self.smoothing.nu / SHARPEN)
         return length * newton.decrement > NOISE * self.scale
+
+    def rounding_error(self) -> float:
+        return rounding_error_at(self.problem, self.model, self.iterate.weights)
 
     def _is_stationary(self) -> bool:
         """Whether each feature's terms of the gradient cancel, to a share sqrt(tol) of their size.
@@ -134,10 +156,11 @@ class MethodOfMultipliers:
         that occurs in one class only.
         """
         multipliers = self.iterate.weights * self.iterate.rows.slopes
+        share = math.sqrt(self.allowed / self.scale)
         cancels = np.zeros(self.problem.design.features, dtype=bool)
         for rows in (True, self._rows_that_matter()):
             sums, sizes = self.problem.design.compensated_sums(multipliers * rows)
-            cancels |= np.abs(sums).sum(axis=0) <= math.sqrt(self.tol) * sizes.sum(axis=0)
+            cancels |= np.abs(sums).sum(axis=0) <= share * sizes.sum(axis=0)
             if cancels.all():
                 return True
         return False
@@ -145,7 +168,7 @@ class MethodOfMultipliers:
     def _rows_that_matter(self) -> NDArray[np.bool_]:
         """All but rows whose weighted losses add up to less than the tolerance."""
         terms = self.iterate.weights * self.problem.loss.values(self.iterate.residuals)
-        return np.asarray(terms > self.tol * self.scale / terms.size)
+        return np.asarray(terms > self.allowed / terms.size)
 
     def _measure_columns(self, weights: Vector) -> None:
         """Scale each column's damping to these rows, unless it is 0 there or would underflow."""
@@ -192,17 +215,20 @@ class MethodOfMultipliers:
     def _nearly_solved(self, decrement: float, bias: Bias) -> bool:
         """A bound is dear, so it waits until one step could square the error down to tol."""
         one_step = self.problem.loss.quadratic or decrement <= math.sqrt(self.tol) * self.scale
-        return one_step and bias.total <= self.tol * self.scale
+        return one_step and bias.total <= self.allowed
 
     def _next_round(self, bias: Bias) -> None:
         """Move the centre to the iterate and, if the round was easy, smooth less."""
-        size = max(self.objective, self.tol * self.scale)
+        size = self.scale
         mu, nu = self.smoothing.mu, self.smoothing.nu
         if self.round_steps <= EASY_ROUND:
             if bias.slopes > MINOR_BIAS * bias.weights:
                 mu = max(SHARPEN * mu, SHARPEST * size)
             if bias.weights > MINOR_BIAS * bias.slopes:
                 nu = max(SHARPEN * nu, SHARPEST * size)
+        nu = min(nu, BLUNTEST * size)
+        if self.problem.loss.regression:
+            mu = min(mu, BLUNTEST * size)
         self.round_steps = 0
         caution = CAUTION * min(1.0, max(0.0, bias.weights) / size)
         weights = self.problem.weight_set.safe_centre(self.iterate.weights, caution)

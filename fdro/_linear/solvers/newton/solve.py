@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdro._linear.certificate import certify, evaluate
+from fdro._linear.certificate import evaluate, proved_by_own_slopes
 from fdro._linear.problem import LinearProblem, Progress, Solution, Status
 from fdro._linear.solvers.newton.multipliers import MethodOfMultipliers
+from fdro._linear.stopping import percentage_done
 
 # The solver gives up after this many steps in a row that are lost in rounding and lower the error
 # by under 1%. Several rounds can pass in that way before the multipliers reach a kink.
@@ -19,7 +20,7 @@ SAME_AS_CONSTANT = 1e-12  # relative, and looser: it only decides whether to com
 def solve_newton(
     problem: LinearProblem, *, tol: float, max_iter: int, progress: Progress | None = None
 ) -> Solution:
-    """Step until the gap is at most tol times `problem.gap_scale`.
+    """Step until the gap is at most `stopping.allowed_gap`.
 
     After each step it calls `progress(done, 100)`, with log(relative gap) / log(tol) in per cent.
     """
@@ -36,22 +37,14 @@ def solve_newton(
         elif idle >= PATIENCE:
             status = "stalled"
         if progress is not None:
-            progress(100 if status == "solved" else _percentage(method), 100)
+            done = percentage_done(method.error, method.objective, tol)
+            progress(100 if status == "solved" else done, 100)
     best = _exact_if_possible(problem, evaluate(problem, *problem.design.split(method.model)))
     if status != "solved":  # the method may not have tried for a bound lately
-        best = certify(problem, best.coef, best.intercept, n_iter=n_iter)
-    gap = min(best.gap, max(0.0, best.objective - method.bound))
-    return replace(best, gap=gap, n_iter=n_iter, status=status)
-
-
-def separates(problem: LinearProblem, solution: Solution) -> bool:
-    """Whether this is a classifier that gets every row strictly right."""
-    return problem.loss.separates(problem.residuals(solution.coef, solution.intercept))
-
-
-def _percentage(method: MethodOfMultipliers) -> int:
-    relative = method.error / method.scale
-    return min(99, int(100 * math.log(relative, method.tol))) if relative > method.tol else 99
+        best = proved_by_own_slopes(problem, best)
+    best = best.proved_by(method.best_bound)
+    rounding = method.rounding_error() if tol * best.objective < best.gap < math.inf else 0.0
+    return replace(best, n_iter=n_iter, status=status, rounding=rounding)
 
 
 def _exact_if_possible(problem: LinearProblem, found: Solution) -> Solution:
@@ -59,7 +52,7 @@ def _exact_if_possible(problem: LinearProblem, found: Solution) -> Solution:
     candidates = []
     if found.objective >= problem.constant_loss * (1 - SAME_AS_CONSTANT):
         candidates += [(0 * found.coef, 0 * found.intercept), (0 * found.coef, found.intercept)]
-    if problem.alpha == 0 and problem.max_norm is not None and separates(problem, found):
+    if problem.alpha == 0 and problem.max_norm is not None and problem.is_separated_by(found):
         growth = problem.max_norm / float(np.linalg.norm(found.coef))
         candidates.append((growth * found.coef, growth * found.intercept))
     for coef, intercept in candidates:
