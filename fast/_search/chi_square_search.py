@@ -29,14 +29,14 @@ def chi_square_search(path: Path) -> Solution | None:
         z = mass if gain is None else gain if mass is None else mass + gain
         assert z is not None
         if delta is None:
-            slope = _on_simplex_set(z, counts, n, rho, cap, weights)
+            slope = on_simplex_set(z, counts, n, rho, cap, weights)
         else:
             slope = _on_relaxed_set(z, counts, n, rho, cap, weights, origin, delta)
     return None if math.isnan(slope) else Solution(weights, slope / n)
 
 
 @kernel
-def _on_simplex_set(
+def on_simplex_set(
     z: Vector, counts: Vector | None, n: float, rho: float, cap: float, weights: Vector
 ) -> float:
     """Write q = n / inside + slope (z - mean) on the support. Returns the slope, or NaN."""

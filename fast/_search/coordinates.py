@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fast._core.checks import Vector
-from fast._core.compile import kernel, kernel_with
 from fast._core.divergence import box_cox
+from fast._search.order import extent
 from fast._search.path import Path
 
 BLOCK = 16_384  # rows at a time, so that a chain of NumPy calls stays in the cache
@@ -39,15 +39,21 @@ def coordinates(path: Path) -> Coordinates | None:
     if path.mass is None:
         assert path.gain is not None
         z = path.gain
-        bottom, top = z.min(), z.max()
+        bottom, top = extent(z)
         if not math.sqrt(NARROWEST) < (size := max(top, -bottom)) < math.sqrt(WIDEST):
-            z = np.ldexp(z, -math.frexp(size)[1])  # exact, and the answer ignores the scale
-            bottom, top = z.min(), z.max()
+            with np.errstate(under="ignore"):
+                z = np.ldexp(z, -math.frexp(size)[1])  # exact, and the answer ignores the scale
+            bottom, top = extent(z)
         return _checked(path, z, bottom, top, 0.0)
 
+    with np.errstate(all="ignore"):  # what overflows is declined, and log 0 is meant
+        return _of_masses(path, path.mass)
+
+
+def _of_masses(path: Path, mass: Vector) -> Coordinates | None:
     power, n = path.ball.k - 1, np.float64(path.n)
     factor = n**power
-    least, largest = n * path.mass.min(), n * path.mass.max()
+    least, largest = (n * end for end in extent(mass))
     if not 1 / WIDEST < factor < WIDEST:
         return None
     if abs(power) < 0.5 and largest**power > LARGEST_POWER_NEAR_K_1:
@@ -60,7 +66,7 @@ def coordinates(path: Path) -> Coordinates | None:
     z = np.empty(path.size)
     for start in range(0, path.size, BLOCK):
         rows = slice(start, start + BLOCK)
-        q = np.multiply(path.mass[rows], n, out=z[rows])
+        q = np.multiply(mass[rows], n, out=z[rows])
         if centred:
             q[:] = box_cox(np.log(q), power)
         else:
@@ -70,7 +76,7 @@ def coordinates(path: Path) -> Coordinates | None:
             q *= 1 / power
         if path.gain is not None:
             q += factor * path.gain[rows]
-    return _checked(path, z, z.min(), z.max(), 0.0 if centred else 1 / power)
+    return _checked(path, z, *extent(z), 0.0 if centred else float(1 / power))
 
 
 def _checked(path: Path, z: Vector, bottom: float, top: float, origin: float) -> Coordinates | None:
@@ -91,45 +97,3 @@ def _raise_to(power: float, q: Vector) -> None:
         q **= -1
     else:
         q **= power
-
-
-def moments(rows: Coordinates, centre: float, n: float) -> tuple[float, float, float]:
-    """The means of the first three powers of (z - centre) / width."""
-    first, second, third = _moments(rows.z, rows.counts, centre, 1 / rows.width)
-    return first / n, np.float64(second) / n, third / n
-
-
-@kernel_with(fastmath={"reassoc", "contract"})
-def _moments(
-    z: Vector, counts: Vector | None, centre: float, per_unit: float
-) -> tuple[float, float, float]:
-    first = second = third = 0.0
-    for i in range(z.size):
-        deviation = (z[i] - centre) * per_unit
-        weighted = deviation if counts is None else counts[i] * deviation
-        first += weighted
-        second += weighted * deviation
-        third += weighted * deviation * deviation
-    return first, second, third
-
-
-@kernel
-def neighbours(z: Vector, anchor: float, offset: float) -> tuple[float, float]:
-    """The largest z below anchor + offset, and the least that is not. The sum is never rounded."""
-    # Maxima of floats do not vectorise, so these are taken over integers in the same order.
-    below, above = (
-        _ordered(np.float64(-math.inf).view(np.int64)),
-        np.float64(math.inf).view(np.int64),
-    )
-    none_below, none_above, bits = below, above, z.view(np.int64)
-    for i in range(z.size):
-        key, is_below = _ordered(bits[i]), z[i] - anchor < offset
-        below = max(below, key if is_below else none_below)
-        above = min(above, none_above if is_below else key)
-    return np.int64(_ordered(below)).view(np.float64), np.int64(_ordered(above)).view(np.float64)
-
-
-@kernel
-def _ordered(bits: np.int64) -> np.int64:
-    """Map a float's bits to an integer that rises with the float, or back."""
-    return bits ^ ((bits >> 63) & 0x7FFF_FFFF_FFFF_FFFF)

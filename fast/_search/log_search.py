@@ -5,6 +5,7 @@ mirror coordinates, or powers q^(k-1) of the answer, that span more than about 2
 """
 
 import math
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ def log_search(path: Path) -> Solution:
     weights = np.exp(answer.log_q) / path.n
     if delta is not None:
         np.maximum(weights, delta / path.n, out=weights)
+    if path.ball.k <= 1:  # a weight of 0 would end a run of mirror steps
+        np.maximum(weights, sys.float_info.min, out=weights)
     at_cap = answer.log_scale > -10 * LOG_RESOLUTION
     return Solution(weights, 1.0 if at_cap else math.exp(answer.log_scale))
 

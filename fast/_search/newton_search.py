@@ -10,12 +10,14 @@ import math
 
 import numpy as np
 
-from fast._core.divergence import box_cox
-from fast._search.coordinates import Coordinates, coordinates, moments, neighbours
+from fast._search.coordinates import Coordinates, coordinates
+from fast._search.curve import Position
+from fast._search.first_guess import LARGEST_CORRECTION
+from fast._search.order import neighbours
 from fast._search.path import EDGE_MATTERS_FROM_K, Path, Solution
-from fast._search.probe import LARGEST_LOG_T, Position, Prober
 from fast._search.quadrature import BIN_WIDTH, compressed
-from fast._search.root import Outcome, find_root
+from fast._search.root import Root
+from fast._search.searcher import Searcher
 from fast._search.support import lowest_supported
 
 COMPRESS_FROM = 40_000  # rows; below this, compressing costs more than the passes that it saves
@@ -23,7 +25,6 @@ MAX_COMPRESSIONS = 5  # each one narrows the bins at the edge about 100 times
 MAX_PROBES = 100  # bisection alone would narrow the whole range of log t to an ulp in 60
 # Newton's method is through within so many probes, unless it is caught at the edge.
 PROBES_FROM_A_GUESS, PROBES_FROM_A_START = 10, 3
-LARGEST_CORRECTION = 0.3  # to the first guess; a larger one shows that its series diverges
 SMALL_RADIUS = 1e-3  # rho / n; above it, the first guess is seldom worth its two passes
 STEEP_SLOPE = 1e3  # of q against x; a floor that keeps the slope below this hides the edge
 
@@ -35,60 +36,40 @@ def newton_search(path: Path) -> Solution | None:
         return None
     if rows.width == 0:
         return Solution(np.full(path.size, 1 / path.n), 1.0)
-    prober = Prober(path, rows)
-    start = None
+    searcher, start = Searcher(path, rows), None
     if path.size >= COMPRESS_FROM:
-        start = _start_in_small_ball(prober) or _start_from_compressed(path, rows)
-    probe, step = _search(prober, start)
-    return None if step is None else prober.finish(probe, step)
-
-
-def _search(prober: Prober, start: Position | None = None) -> Outcome:
-    """Search from `start`, which should be nearly the answer, or else from a first guess."""
-    position = start or _first_guess(prober)
-    if prober.k < EDGE_MATTERS_FROM_K:
-        return find_root(prober, position, -LARGEST_LOG_T, MAX_PROBES)
-    patience = PROBES_FROM_A_START if start else PROBES_FROM_A_GUESS
-    outcome = find_root(prober, position, -LARGEST_LOG_T, patience)
-    if outcome.step is not None:
-        return outcome
-    prober.anchor_is_lowest = True
-    return find_root(prober, *lowest_supported(prober, outcome.probe.position), MAX_PROBES)
-
-
-def _first_guess(prober: Prober) -> Position:
-    """The answer for a small ball, where f_k(g(x)) is about x^2 / 2 + (2 - k) x^3 / 3."""
-    rows, power = prober.rows, prober.power
-    centre = rows.origin
-    if not prober.relaxed:
-        centre = rows.top + rows.width * moments(rows, rows.top, prober.n)[0]
-    mean, variance, third = moments(rows, centre, prober.n)
-    log_width = math.log(rows.width)
-    log_range = (prober.log_radius - np.log(variance / 2)) / 2  # of x: the scale times the width
-    skew = (1 - power) / 3 * np.exp(log_range) * third / variance
-    log_range -= skew if abs(skew) < LARGEST_CORRECTION else 0.0
-    log_range = min(log_range, log_width + (0.0 if prober.capped else prober.largest_log_t))
-
-    x_range = np.exp(log_range)
-    x_top = x_range * ((rows.top - centre) / rows.width)
-    if not prober.relaxed:
-        offset = x_range * (mean + (1 - power) / 2 * x_range * variance)  # keeps the mean q at 1
-        x_top -= offset if abs(offset) < LARGEST_CORRECTION * x_top else 0.0
-    elif power >= 0 or x_top <= 0:  # no row can meet a pole
-        return Position(rows.origin, log_range - log_width)
-    if power < 0:  # stay short of the pole, at about the largest q that one row can afford
-        x_top = min(x_top, box_cox(math.log1p(2 * math.sqrt(prober.rho)), power))
-    log_q_top = min(prober.log_g(x_top), math.log1p(prober.n))
-    return Position(rows.top, log_range - log_width - power * log_q_top, log_q_top)
-
-
-def _start_in_small_ball(prober: Prober) -> Position | None:
-    """The first guess, if it shows every q near 1. It is then as good as compressing."""
-    if prober.rho > SMALL_RADIUS * prober.n:
+        with np.errstate(all="ignore"):  # a start that overflows is not used
+            start = _start_in_small_ball(searcher) or _start_from_compressed(path, rows)
+    root = _search(searcher, start)
+    if not root.found:
         return None
-    guess = _first_guess(prober)
-    x_range = np.exp(guess.log_t) * prober.rows.width
-    return guess if x_range * max(1.0, abs(prober.power)) < LARGEST_CORRECTION else None
+    weights = searcher.weights
+    if path.ball.delta is None and path.ball.k > 2:  # the steep rows at the edge upset the sum
+        with np.errstate(under="ignore"):
+            weights /= weights.sum() if rows.counts is None else (rows.counts * weights).sum()
+    return Solution(weights, root.scale)
+
+
+def _search(searcher: Searcher, start: Position | None = None) -> Root:
+    """Search from `start`, which should be nearly the answer, or else from a first guess."""
+    if searcher.path.ball.k < EDGE_MATTERS_FROM_K:
+        return searcher.search(start, MAX_PROBES)
+    root = searcher.search(start, PROBES_FROM_A_START if start else PROBES_FROM_A_GUESS)
+    if root.found:
+        return root
+    with np.errstate(all="ignore"):
+        start, least_log_t = lowest_supported(searcher, root.position)
+    return searcher.search(start, MAX_PROBES, least_log_t, anchor_is_lowest=True)
+
+
+def _start_in_small_ball(searcher: Searcher) -> Position | None:
+    """The first guess, if it shows every q near 1. It is then as good as compressing."""
+    rho, k, _ = searcher.path.ball
+    if rho > SMALL_RADIUS * searcher.path.n:
+        return None
+    guess = searcher.search(None, most_probes=0).position
+    x_range = np.exp(guess.log_t) * searcher.rows.width
+    return guess if x_range * max(1.0, abs(k - 1)) < LARGEST_CORRECTION else None
 
 
 def _start_from_compressed(path: Path, rows: Coordinates) -> Position | None:
@@ -100,9 +81,8 @@ def _start_from_compressed(path: Path, rows: Coordinates) -> Position | None:
     steep = power > 1 and (delta or 0.0) ** (power - 1) < 1 / STEEP_SLOPE
     centre = rows.bottom if k >= EDGE_MATTERS_FROM_K else rows.top
     for _ in range(MAX_COMPRESSIONS):
-        prober = Prober(path, compressed(rows, centre))
-        probe, step = _search(prober)
-        start = prober.moved(probe, probe.position.log_t + (step or 0.0))
+        searcher = Searcher(path, compressed(rows, centre))
+        start = _search(searcher).position
         if k < EDGE_MATTERS_FROM_K:
             break
         to_edge = math.exp(-start.log_t) / power
@@ -110,9 +90,9 @@ def _start_from_compressed(path: Path, rows: Coordinates) -> Position | None:
         below, above = neighbours(rows.z, start.anchor, -to_edge)
         widest_bin = 2 * (above - below)  # the quadrature is exact for two rows
         if steep:
-            lowest = min(above, rows.origin) if prober.relaxed else above
+            lowest = min(above, rows.origin) if delta else above
             log_t = -np.log(power * ((lowest - start.anchor) + to_edge))
-            start = Position(lowest, min(log_t, prober.largest_log_t), start.log_q_top)
+            start = Position(lowest, min(log_t, searcher.largest_log_t), start.log_q_top)
         else:
             widest_bin = max(widest_bin, BIN_WIDTH * (rows.top - edge))
         if BIN_WIDTH * abs(edge - centre) <= widest_bin:

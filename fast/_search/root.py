@@ -1,94 +1,177 @@
-"""The zero of the residual in log t, at one anchor: Newton's method with a bracket."""
+"""The zero of the residual in log t, at one anchor: Newton's method with a bracket.
+
+The whole search is one compiled call, because on a short vector a call costs more than a pass.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from fast._search.probe import EPSILON, LARGEST_CANCELLATION, TOLERANCE, Position, Probe, Prober
+from fast._core.checks import Vector
+from fast._core.compile import kernel_with
+from fast._core.subroutine import subroutine
+from fast._search.curve import Position, curve_of, line_at
+from fast._search.first_guess import first_guess
+from fast._search.last_step import EPSILON, TOLERANCE, is_vertex, step_errors
+from fast._search.probe import Probe, moved, probe_of
+from fast._search.sweep import finish, sweep
 
 # Where rounding stops all progress, a residual up to this is accepted. D may exceed rho by 1e-9.
 LARGEST_RESIDUAL = 1e-10
+# D is a difference that cancels unless the mean of u is near 1. Where it has lost more than this
+# factor, a pass can steer the search but not end it.
+LARGEST_CANCELLATION = 16.0
+MOST_REPEATS = 2  # of a probe: the first corrects the normaliser, and the second its rounding
 
 
-class Outcome(NamedTuple):
-    probe: Probe  # the last
-    step: float | None  # in log t, from there to the answer; None if the answer is not certain
+class Root(NamedTuple):
+    """Where a search ended. `find_root` gives the bare fields, which Python receives sooner."""
+
+    scale: float  # s at the answer, or NaN if the answer is not certain
+    anchor: float
+    log_t: float  # of the answer if it is certain, and otherwise of the last probe
+    log_q_top: float
+    newton_step: float  # from the last probe
+    passes: int
+
+    @property
+    def found(self) -> bool:
+        return not math.isnan(self.scale)
+
+    @property
+    def position(self) -> Position:
+        return Position(self.anchor, self.log_t, self.log_q_top)
 
 
-def find_root(prober: Prober, start: Position, least_log_t: float, max_probes: int) -> Outcome:
-    bracket = _Bracket(least_log_t, prober.largest_log_t)
-    position, previous = start._replace(log_t=bracket.clipped(start.log_t)), None
-    for _ in range(max_probes):
-        probe = prober.at(position)
-        if math.isnan(probe.residual) or not probe.line.scale > 0:
-            break
-        log_t, step = position.log_t, probe.newton_step
-        at_the_end = step == math.inf or log_t == prober.largest_log_t
-        if at_the_end and probe.residual < 0 and prober.is_vertex(probe):
-            return Outcome(probe, 0.0)
-
-        stalled = not bracket.narrow(log_t, step)
-        stalled |= abs(probe.residual) <= EPSILON * (1 + abs(prober.power))
-        if probe.cancellation <= LARGEST_CANCELLATION:
-            truncation, rounding = prober.step_errors(probe, step)
-            if stalled and not truncation <= TOLERANCE and abs(probe.residual) <= LARGEST_RESIDUAL:
-                step = 0.0
-                truncation, rounding = prober.step_errors(probe, step)
-            if truncation <= TOLERANCE:
-                return Outcome(probe, step if rounding <= TOLERANCE else None)
-        if stalled:
-            break
-        position = prober.moved(probe, bracket.next_trial(log_t, _curved_step(probe, previous)))
-        previous = probe
-    return Outcome(probe, None)
-
-
-class _Bracket:
+class Bracket(NamedTuple):
     """Where the zero can still be, and the safeguards of Brent's method on the steps."""
 
-    def __init__(self, least: float, largest: float) -> None:
-        self.least, self.largest = least, largest  # the limits of the search
-        self.low, self.high = -math.inf, math.inf  # probed, and on either side of the zero
-        self.longest_step = 2.0  # it triples whenever it is used, to cross the whole range in six
-        self.last_step = self.step_before = math.inf
-
-    def clipped(self, log_t: float) -> float:
-        return min(max(log_t, self.least), self.largest)
-
-    def narrow(self, log_t: float, step: float) -> bool:
-        """Record on which side of log_t the zero lies. Returns whether any float is left to try."""
-        if step < 0:
-            self.high = log_t
-        else:
-            self.low = log_t
-        room = min(self.high, self.largest) - max(self.low, self.least)
-        return room > 4 * EPSILON * max(1.0, abs(log_t))
-
-    def next_trial(self, log_t: float, step: float) -> float:
-        """Take the step if it stays in the bracket and the steps are shrinking, or else bisect."""
-        if not abs(step) <= self.longest_step:
-            step = math.copysign(self.longest_step, step)
-            self.longest_step *= 3
-        promising = self.low < log_t + step < self.high and abs(step) < self.step_before / 2
-        if self.high - self.low < math.inf and not promising:
-            step = (self.low + self.high) / 2 - log_t
-        self.step_before, self.last_step = self.last_step, abs(step)
-        return self.clipped(log_t + step)
+    low: float  # probed, and on either side of the zero
+    high: float
+    longest_step: float  # it triples whenever it is used, to cross the whole range in six steps
+    last_step: float
+    step_before: float
 
 
-def _curved_step(probe: Probe, previous: Probe | None) -> float:
+@kernel_with(_nrt=False, no_cfunc_wrapper=True)
+def find_root(
+    z: Vector,
+    counts: Vector,
+    weights: Vector,
+    room: Vector,
+    n: float,
+    rho: float,
+    k: float,
+    floor: float,
+    capped: bool,
+    top: float,
+    origin: float,
+    width: float,
+    anchor_is_lowest: bool,
+    start: tuple[float, float, float],
+    least_log_t: float,
+    most_probes: int,
+) -> tuple[float, float, float, float, float, int]:
+    """Search from `start`, or from a first guess if that is NaN. Returns the fields of a `Root`.
+
+    If the answer is certain, it is written to `weights`. With no probes, the start is returned.
+    """
+    curve = curve_of(n, rho, k, floor, capped, top, origin, width, anchor_is_lowest)
+    position = first_guess(curve, z, counts) if math.isnan(start[0]) else Position(*start)
+    log_t = min(max(position.log_t, least_log_t), curve.largest_log_t)
+    position = Position(position.anchor, log_t, position.log_q_top)
+    bracket = Bracket(-math.inf, math.inf, 2.0, math.inf, math.inf)
+    previous = Secant(log_t, math.nan, True)
+    scale = newton_step = math.nan
+    probes = passes = repeats = 0
+
+    while probes < most_probes:
+        line = line_at(curve, position)
+        probe = probe_of(curve, position, line, sweep(curve, line, z, counts, weights, room))
+        position, newton_step, passes = probe.position, probe.first.newton_step, passes + 1
+        if repeats < MOST_REPEATS and _needs_a_better_normaliser(probe):
+            repeats += 1
+            continue
+        probes, repeats = probes + 1, 0
+        if math.isnan(probe.residual) or not line.scale > 0:
+            break
+
+        log_t, step = position.log_t, newton_step
+        bracket = _narrowed(bracket, log_t, step)
+        room_left = min(bracket.high, curve.largest_log_t) - max(bracket.low, least_log_t)
+        stalled = not room_left > 4 * EPSILON * max(1.0, abs(log_t))
+        stalled |= abs(probe.residual) <= EPSILON * (1 + abs(curve.power))
+        truncation, rounding = math.inf, 0.0
+        at_the_end = step == math.inf or log_t == curve.largest_log_t
+        if at_the_end and probe.residual < 0 and is_vertex(curve, line, z):
+            step = truncation = 0.0
+        elif probe.cancellation <= LARGEST_CANCELLATION:
+            truncation, rounding = step_errors(curve, line, probe, z, step)
+            if stalled and not truncation <= TOLERANCE and abs(probe.residual) <= LARGEST_RESIDUAL:
+                step = 0.0
+                truncation, rounding = step_errors(curve, line, probe, z, step)
+
+        if truncation <= TOLERANCE and rounding <= TOLERANCE:
+            move, factor = step * probe.rate, math.exp(-probe.log_mean) / n
+            finish(curve, line, z, weights, move, probe.pivot, factor)
+            log_scale = math.log(line.scale) - curve.power * probe.log_mean + move
+            scale = math.exp(min(log_scale, 0.0)) if capped and probe.ball_binds else 1.0
+            position = moved(curve, line, probe, log_t + step)
+        if truncation <= TOLERANCE or stalled or probes == most_probes:
+            break
+        bracket, step = _safeguarded(bracket, log_t, _curved_step(probe, previous))
+        previous = Secant(log_t, probe.first.slope, probe.ball_binds)
+        log_t = min(max(log_t + step, least_log_t), curve.largest_log_t)
+        position = moved(curve, line, probe, log_t)
+    return scale, position.anchor, position.log_t, position.log_q_top, newton_step, passes
+
+
+@subroutine
+def _needs_a_better_normaliser(probe: Probe) -> bool:
+    """Whether D cancelled, in a probe that is too near the answer for its sign to be certain."""
+    far = abs(probe.residual) > max(math.sqrt(TOLERANCE), TOLERANCE * probe.cancellation)
+    return not (probe.cancellation <= LARGEST_CANCELLATION or far)
+
+
+@subroutine
+def _narrowed(bracket: Bracket, log_t: float, step: float) -> Bracket:
+    low, high = (bracket.low, log_t) if step < 0 else (log_t, bracket.high)
+    return Bracket(low, high, bracket.longest_step, bracket.last_step, bracket.step_before)
+
+
+@subroutine
+def _safeguarded(bracket: Bracket, log_t: float, step: float) -> tuple[Bracket, float]:
+    """Keep the step if it stays in the bracket and the steps are shrinking, or else bisect."""
+    low, high, longest_step, last_step, step_before = bracket
+    if not abs(step) <= longest_step:
+        step = math.copysign(longest_step, step)
+        longest_step *= 3
+    promising = low < log_t + step < high and abs(step) < step_before / 2
+    if high - low < math.inf and not promising:
+        step = (low + high) / 2 - log_t
+    return Bracket(low, high, longest_step, abs(step), last_step), step
+
+
+class Secant(NamedTuple):
+    """What is remembered of the probe before the last."""
+
+    log_t: float
+    slope: float
+    ball_binds: bool
+
+
+@subroutine
+def _curved_step(probe: Probe, previous: Secant) -> float:
     """The step to the zero of a + b t^c, fitted to the last residual and the last two slopes.
 
     Outside a small ball the residual follows such a power law, along which Newton's own steps
     would creep. The step is infinite if the fitted curve has no zero.
     """
-    step = probe.newton_step
-    if previous is None or previous.ball_binds != probe.ball_binds or not previous.slope > 0:
+    step = probe.first.newton_step
+    if previous.ball_binds != probe.ball_binds or not previous.slope > 0:
         return step
-    exponent = np.log(probe.slope / previous.slope) / (
-        probe.position.log_t - previous.position.log_t
-    )
+    exponent = np.log(probe.first.slope / previous.slope) / (probe.position.log_t - previous.log_t)
     if not 0 < abs(exponent * step) < math.inf:
         return step
-    return float(np.log1p(max(exponent * step, -1.0)) / exponent)
+    return np.log1p(max(exponent * step, -1.0)) / exponent  # type: ignore[no-any-return]

@@ -1,40 +1,23 @@
-"""The O(n) passes of the Newton search, in blocks that fit the cache.
+"""One O(n) pass of the Newton search, in runs of rows that stay in the fastest cache."""
 
-NumPy takes the logarithms and exponentials, which numba does not vectorise, and numba the sums.
-A pass finds u = g(x), where x = f_k'(u) is a linear function of z. Every x is written as that of
-the anchor plus a rise, and so is u^(k-1) = 1 + (k - 1) x, which is called the base.
-"""
-
-import functools
 import math
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
-from fast._core.checks import Ball, Vector
-from fast._core.compile import kernel, kernel_with
-from fast._core.divergence import box_cox, f_of_log
-from fast._search.coordinates import BLOCK, Coordinates
+from fast._core.checks import Vector
+from fast._core.subroutine import subroutine, subroutine_with
+from fast._core.divergence import NEGLIGIBLE_POWER
+from fast._search.curve import SMALL_DIVISOR, Curve, Line
+from fast._search.elementary import LEAST_BASE, exponentials, logarithms
 
 RUN = 512  # terms added one by one; among many equal terms, rounding errors do not average out
-# The closed form of f_k(g(x)) divides by k, and the power of the base by k - 1. Where a divisor is
-# below this, a slower form is used, so that no rounding error grows more than 16 times.
-SMALL_DIVISOR = 1 / 16
-# The closed form also cancels for small x. Where |x| max(1, |k - 1|) is below SERIES_RADIUS, the
-# Taylor series takes over. Both are right to about 1e-12 of f_k at that point.
-SERIES_RADIUS, SERIES_TERMS = 1 / 32, 8
-LEAST_LOG_U = -700.0  # on the simplex set a smaller u counts as 0, which avoids slow subnormals
-LEAST_BASE = 1e-300  # for a row that rounding has put on the wrong side of the edge
-
-
-class Line(NamedTuple):
-    """x = x_anchor + rise, where rise = scale (z - anchor)."""
-
-    anchor: float
-    scale: float
-    x_anchor: float
-    base_anchor: float
-    least_rise: float  # rows that rise less are on the floor
+ONES = np.ones(RUN)  # the counts of any run, if there are no sample weights
+# The closed form of f_k(g(x)) cancels for small x. Where |x| max(1, |k - 1|) is below this, eight
+# terms of its Taylor series take over. Both are right to about 1e-12 of f_k at that point.
+SERIES_RADIUS = 1 / 32
+SMALLEST_NORMAL = sys.float_info.min
 
 
 class Means(NamedTuple):
@@ -44,182 +27,139 @@ class Means(NamedTuple):
     excess: float  # of u - 1, which keeps its digits when u is near 1
     f: float  # of f_k(u)
     h: float
-    h_rise: float
+    h_dx: float
     h_x: float
-    h_x_rise: float
+    h_x_dx: float
 
 
-class Sweep:
-    """The passes over one set of rows. `u` holds the result of the last."""
+MEANS = len(Means._fields)
 
-    def __init__(self, rows: Coordinates, n: float, ball: Ball) -> None:
-        self.rows, self.n, self.k, self.power = rows, n, ball.k, ball.k - 1
-        self.floor = ball.delta or 0.0
-        self.x_floor, self.base_floor, self.constants = _constants(self.k, self.floor)
-        self.sums = np.empty((len(Means._fields), math.ceil(rows.z.size / RUN)))
-        self.u = np.empty(rows.z.size)
-        self.rises = np.empty(min(BLOCK, rows.z.size))
-        self.transformed = np.empty(self.rises.size) if abs(self.k) < SMALL_DIVISOR else self.rises
 
-    def line(self, anchor: float, t: float, log_u_anchor: float) -> Line:
-        """The line on which u is proportional to g(t (z - anchor)), with this u at the anchor."""
-        x, base = float(box_cox(log_u_anchor, self.power)), float(np.exp(self.power * log_u_anchor))
-        scale = min(t * base, 1 / LEAST_BASE)  # so large a scale leaves only the anchor supported
-        if self._needs_log1p(base):
-            return Line(anchor, scale, x, base, self.x_floor - x)
-        return Line(anchor, scale, x, base, (self.base_floor - base) / self.power)
+def workspace() -> Vector:
+    """Room for the numbers of one run."""
+    return np.empty((4, RUN))
 
-    def run(self, line: Line) -> Means:
-        """Fill `u`, except in the rows that are on the floor."""
-        z, counts = self.rows.z, self.rows.counts
-        for start in range(0, z.size, BLOCK):
-            block = slice(start, start + BLOCK)
-            u, block_counts = self.u[block], None if counts is None else counts[block]
-            self._fill(z[block], line, u)
-            _add_sums(
-                u,
-                self.rises,
-                self.transformed,
-                block_counts,
-                line[2:],
-                self.constants,
-                self.sums,
-                start // RUN,
-            )
-        return Means._make(np.add.reduce(self.sums, axis=1) / self.n)
 
-    def finish(self, line: Line, move: float, pivot: float, factor: float) -> Vector:
-        """Overwrite `u` with factor g(x + move (rise - pivot)), to first order in `move`."""
-        _finish(self.u, self.rows.z, line[:], self.power, self.floor, move, pivot, factor)
-        return self.u
-
-    def _needs_log1p(self, base_anchor: float) -> bool:
-        return abs(self.power) < SMALL_DIVISOR and base_anchor > 0.5
-
-    def _fill(self, z: Vector, line: Line, u: Vector) -> None:
-        """Write one block of `u` and `rises` and, for k near 0, (u^k - 1) / k to `transformed`."""
-        power, near_zero = self.power, abs(self.k) < SMALL_DIVISOR
-        rise = (line.anchor, line.scale, line.least_rise)
-        if power == 0:
-            _affine(z, rise, line.x_anchor, 1.0, -math.inf, self.rises, u)
-        elif self._needs_log1p(line.base_anchor):
-            _affine(z, rise, power * line.x_anchor, power, -1.0, self.rises, u)
-            np.log1p(u, out=u)
-            u *= 1 / power
+@subroutine
+def sweep(curve: Curve, line: Line, z: Vector, counts: Vector, u: Vector, room: Vector) -> Means:
+    """Fill `u`, except in the rows that are on the floor. `counts` may be `ONES` at any size."""
+    power, k = curve.power, curve.k
+    near_0 = abs(k) < SMALL_DIVISOR
+    algebraic = abs(power) == 0.5 or abs(power) == 1 or abs(power) == 2  # k = -1, 0, 1/2, 3/2, 3
+    dx, bases, logs, totals = room[0], room[1], room[2], room[3]
+    for j in range(2 * MEANS):  # the sums so far, and then their rounding errors
+        totals[j] = 0.0
+    for start in range(0, z.size, RUN):
+        run = u[start : start + RUN]
+        _bases(power, line, z[start : start + RUN], dx, bases)
+        if power != 0 and (near_0 or not algebraic):
+            logarithms(bases, logs, run.size, power, 1.0 if line.near_1 else 0.0)
+        if algebraic:
+            _algebraic_power(bases, run, power)
         else:
-            _affine(z, rise, line.base_anchor, power, LEAST_BASE, self.rises, u)
-            if abs(power) in (0.5, 1, 2):  # k = -1, 0, 1/2, 3/2, 2 and 3 need no exponential
-                if power < 0:
-                    np.reciprocal(u, out=u)
-                if abs(power) != 1:
-                    (np.sqrt if abs(power) == 2 else np.square)(u, out=u)
-                if near_zero:
-                    np.log(u, out=self.transformed[: u.size])
-                return
-            np.log(u, out=u)
-            u *= 1 / power
-        if near_zero:
-            self.transformed[: u.size] = box_cox(u, self.k)
-        np.exp(u, out=u)
+            exponentials(bases if power == 0 else logs, run, run.size, 1.0, 0.0)
+        if near_0 and abs(k) >= NEGLIGIBLE_POWER:
+            exponentials(logs, logs, run.size, k, 1.0)
+        sums = _sums(curve, line, run, dx, logs, counts[start if counts.size == z.size else 0 :])
+        for j in range(MEANS):  # Kahan's compensated summation
+            term = sums[j] - totals[MEANS + j]
+            total = totals[j] + term
+            totals[MEANS + j] = (total - totals[j]) - term if abs(total) < math.inf else 0.0
+            totals[j] = total
+    n = curve.n
+    return Means(
+        u=totals[0] / n,
+        excess=totals[1] / n,
+        f=totals[2] / n,
+        h=totals[3] / n,
+        h_dx=totals[4] / n,
+        h_x=totals[5] / n,
+        h_x_dx=totals[6] / n,
+    )
 
 
-@functools.lru_cache(maxsize=64)
-def _constants(k: float, floor: float) -> tuple[float, float, Vector]:
-    """x and the base on the floor, and the constants of `_add_sums`."""
-    power, log_floor = k - 1, math.log(floor) if floor else LEAST_LOG_U
-    divisor = power if abs(k) < SMALL_DIVISOR else k
-    radius = SERIES_RADIUS / max(1.0, abs(power))
-    constants = np.array([k, 1 / divisor, floor, f_of_log(log_floor, k), radius, *_series(power)])
-    return float(box_cox(log_floor, power)), float(np.exp(power * log_floor)), constants
-
-
-def _series(power: float) -> list[float]:
-    """The Taylor coefficients of f_k(g(x)) from x^2 on, by integrating x g'(x)."""
-    of_g, coefficients = 1.0, []
-    for j in range(1, SERIES_TERMS + 1):
-        coefficients.append(of_g * j / (j + 1))
-        of_g *= (1 - j * power) / (j + 1)
-    return coefficients
-
-
-@kernel
-def _affine(
-    z: Vector,
-    line: tuple[float, float, float],
-    intercept: float,
-    slope: float,
-    least: float,
-    rises: Vector,
-    out: Vector,
-) -> None:
-    """Write the rises, and max(least, intercept + slope rise). The floor gets a harmless 1."""
-    anchor, scale, least_rise = line
+@subroutine
+def _bases(power: float, line: Line, z: Vector, dxs: Vector, bases: Vector) -> None:
+    """Write dx and the base. Near k = 1 write the base less 1, and at k = 1 write x."""
+    intercept, slope, least = line.base_anchor, power, LEAST_BASE
+    if power == 0:
+        intercept, slope, least = line.x_anchor, 1.0, -math.inf
+    elif line.near_1:
+        intercept, least = power * line.x_anchor, -1.0
     for i in range(z.size):
-        rises[i] = rise = scale * (z[i] - anchor)
-        out[i] = max(intercept + slope * rise, least) if rise >= least_rise else 1.0
+        dxs[i] = dx = line.scale * (z[i] - line.anchor)
+        base = max(intercept + slope * dx, least)
+        bases[i] = base if dx >= line.dx_floor else 1.0  # the floor gets a harmless number
 
 
-@kernel_with(fastmath={"reassoc", "contract"})
-def _add_sums(
-    us: Vector,
-    rises: Vector,
-    transformed: Vector,
-    counts: Vector | None,
-    line: tuple[float, float, float],
-    constants: Vector,
-    sums: Vector,
-    first_run: int,
+@subroutine
+def _algebraic_power(bases: Vector, u: Vector, power: float) -> None:
+    """Raise to the power 1 / `power`, where that takes at most a division and a square root."""
+    if abs(power) == 2:
+        for i in range(u.size):
+            u[i] = math.sqrt(1 / bases[i] if power < 0 else bases[i])
+    else:
+        for i in range(u.size):
+            root = 1 / bases[i] if power < 0 else bases[i]
+            u[i] = root if abs(power) == 1 else root * root
+
+
+@subroutine_with(fastmath={"reassoc", "contract"})
+def _sums(
+    curve: Curve, line: Line, us: Vector, dxs: Vector, box_coxes: Vector, counts: Vector
+) -> Means:
+    """The terms of `Means`, summed over one run. For k near 0, `box_coxes` holds (u^k - 1) / k."""
+    k, power, floor = curve.k, curve.power, curve.floor
+    near_0 = abs(k) < SMALL_DIVISOR
+    per_divisor = 1 / (power if near_0 else k)
+    series_radius = SERIES_RADIUS / max(1.0, abs(power))
+    # The derivative of f_k(g(x)) is x g'(x), and g1 to g7 are the Taylor coefficients of g'.
+    g1 = 1 - power
+    g2 = g1 * (1 - 2 * power) / 2
+    g3 = g2 * (1 - 3 * power) / 3
+    g4 = g3 * (1 - 4 * power) / 4
+    g5 = g4 * (1 - 5 * power) / 5
+    g6 = g5 * (1 - 6 * power) / 6
+    g7 = g6 * (1 - 7 * power) / 7
+
+    sum_u = sum_excess = sum_f = sum_h = sum_h_dx = sum_h_x = sum_h_x_dx = 0.0
+    for i in range(us.size):
+        u, dx, box_cox_of_u, count = us[i], dxs[i], box_coxes[i], counts[i]
+        free = dx >= line.dx_floor
+        dx = dx if free else 0.0
+        x = line.x_anchor + dx
+        square = x * x
+        head = 1 / 2 + g1 / 3 * x + (g2 / 4 + g3 / 5 * x) * square
+        tail = g4 / 6 + g5 / 7 * x + (g6 / 8 + g7 / 9 * x) * square
+        taylor = (head + tail * (square * square)) * square
+        # k f_k(u) = u x - (u - 1), and (k - 1) f_k(u) = (u^k - 1) / k - (u - 1).
+        closed = ((box_cox_of_u if near_0 else u * x) - (u - 1)) * per_divisor
+        small = abs(x) < series_radius
+        f, excess = taylor if small else closed, u * x - k * taylor if small else u - 1
+        sum_u += count * (u if free else floor)
+        sum_excess += count * (excess if free else floor - 1)
+        sum_f += count * (f if free else curve.f_floor)
+
+        mass = count * u if free else 0.0
+        per_base = 1 / max(line.base_anchor + power * dx, LEAST_BASE)
+        h_dx = mass * (dx * per_base)  # h alone may underflow
+        sum_h += mass * per_base
+        sum_h_dx += h_dx
+        sum_h_x += mass * (x * per_base)
+        sum_h_x_dx += h_dx * x
+    return Means(sum_u, sum_excess, sum_f, sum_h, sum_h_dx, sum_h_x, sum_h_x_dx)
+
+
+@subroutine
+def finish(
+    curve: Curve, line: Line, z: Vector, u: Vector, move: float, pivot: float, factor: float
 ) -> None:
-    """Write the terms of `Means` for one block, with a column of `sums` for each run of rows."""
-    x_anchor, base_anchor, least_rise = line
-    k, reciprocal, floor, f_floor, series_radius, c0, c1, c2, c3, c4, c5, c6, c7 = constants
-    power, near_zero = k - 1, abs(k) < SMALL_DIVISOR
-    for run in range((us.size + RUN - 1) // RUN):
-        sum_u = sum_excess = sum_f = sum_h = sum_h_rise = sum_h_x = sum_h_x_rise = 0.0
-        # Unsigned indices need no test for wrapping round, so the loop vectorises.
-        for i in range(np.uint64(run * RUN), np.uint64(min((run + 1) * RUN, us.size))):
-            u, rise, box_cox_of_u = us[i], rises[i], transformed[i]
-            count = 1.0 if counts is None else counts[i]
-            free = rise >= least_rise
-            rise = rise if free else 0.0
-            x = x_anchor + rise
-            square = x * x  # Estrin's scheme, whose multiplications can overlap
-            head, tail = c0 + c1 * x + (c2 + c3 * x) * square, c4 + c5 * x + (c6 + c7 * x) * square
-            taylor = (head + tail * (square * square)) * square
-            # k f_k(u) = u x - (u - 1), and (k - 1) f_k(u) = (u^k - 1) / k - (u - 1).
-            closed = ((box_cox_of_u if near_zero else u * x) - (u - 1)) * reciprocal
-            small = abs(x) < series_radius
-            f, excess = (taylor, u * x - k * taylor) if small else (closed, u - 1)
-            sum_u += count * (u if free else floor)
-            sum_excess += count * (excess if free else floor - 1)
-            sum_f += count * (f if free else f_floor)
-
-            mass = count * u if free else 0.0
-            per_base = 1 / max(base_anchor + power * rise, LEAST_BASE)
-            h_rise = mass * (rise * per_base)  # h alone may underflow
-            sum_h += mass * per_base
-            sum_h_rise += h_rise
-            sum_h_x += mass * (x * per_base)
-            sum_h_x_rise += h_rise * x
-        totals = sum_u, sum_excess, sum_f, sum_h, sum_h_rise, sum_h_x, sum_h_x_rise
-        for row, total in enumerate(totals):
-            sums[row, first_run + run] = total
-
-
-@kernel
-def _finish(
-    u: Vector,
-    z: Vector,
-    line: tuple[float, float, float, float, float],
-    power: float,
-    floor: float,
-    move: float,
-    pivot: float,
-    factor: float,
-) -> None:
-    anchor, scale, _, base_anchor, least_rise = line
+    """Overwrite `u` with factor g(x + move (dx - pivot)), to first order in `move`."""
+    # For k <= 1, a weight of 0 would end a run of mirror steps, and make D infinite at k <= 0.
+    least = SMALLEST_NORMAL if curve.k <= 1 else 0.0
     for i in range(z.size):
-        rise = scale * (z[i] - anchor)
-        relative_move = move * (rise - pivot) / max(base_anchor + power * rise, LEAST_BASE)
+        dx = line.scale * (z[i] - line.anchor)
+        relative_move = move * (dx - pivot) / max(line.base_anchor + curve.power * dx, LEAST_BASE)
         moved = u[i] + u[i] * min(max(relative_move, -1.0), 1.0)
-        u[i] = factor * (max(moved, floor) if rise >= least_rise else floor)
+        q = max(moved, curve.floor) if dx >= line.dx_floor else curve.floor
+        u[i] = max(factor * q, least)

@@ -248,11 +248,10 @@ def _follow(name: str, path: Path) -> Solution:
     if rho == 0:
         return Solution(np.full(path.size, 1 / path.n), 0.0)
     solution = chi_square_search(path) if k == 2 else None
+    solution = solution or newton_search(path)
     if solution is None:
-        with np.errstate(all="ignore"):  # a search declines what overflows, and means its log(0)
-            solution = newton_search(path) or log_search(path)
-    if k <= 1:  # a weight of 0 would end a run of mirror steps, and make D infinite at k <= 0
-        np.maximum(solution.weights, sys.float_info.min, out=solution.weights)
+        with np.errstate(all="ignore"):  # its logarithms of 0 are meant
+            solution = log_search(path)
     return solution
 
 

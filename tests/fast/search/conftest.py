@@ -5,18 +5,19 @@ from types import SimpleNamespace
 import pytest
 
 from fast._search import twins
-from fast._search.sweep import Sweep
+from fast._search.searcher import Searcher
 
 
 @pytest.fixture
 def work(monkeypatch):
     """`work.rows` counts the rows of every pass. The slow search in logarithms fails the test."""
-    work, run = SimpleNamespace(rows=0), Sweep.run
+    work, search = SimpleNamespace(rows=0), Searcher.search
 
-    def counted(sweep, line):
-        work.rows += sweep.u.size
-        return run(sweep, line)
+    def counted(searcher, *arguments, **options):
+        root = search(searcher, *arguments, **options)
+        work.rows += root.passes * searcher.weights.size
+        return root
 
-    monkeypatch.setattr(Sweep, "run", counted)
+    monkeypatch.setattr(Searcher, "search", counted)
     monkeypatch.setattr(twins, "log_search", lambda path: pytest.fail("searched in logarithms"))
     return work
