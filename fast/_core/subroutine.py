@@ -1,4 +1,4 @@
-"""Functions that are compiled as part of the kernels that call them, and are plain Python otherwise.
+"""Functions that are compiled into the kernels that call them, and are plain Python otherwise.
 
 They have no entry from Python and no cache of their own, so they compile sooner than kernels.
 """

@@ -1,6 +1,7 @@
 """Many short worst cases on the simplex set, in one compiled loop."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +51,10 @@ def _chi_square_rows(losses: Matrix, rho: float, weights: Matrix, solved: Flags)
 def _newton_rows(
     losses: Matrix, rho: float, k: float, ones: Vector, room: Vector, weights: Matrix, solved: Flags
 ) -> None:
-    n, never = float(losses.shape[1]), np.bool_(False)  # a literal False would compile it again
+    n = float(losses.shape[1])
+    # numba would compile `find_root` once more for a literal False or a literal integer.
+    never: Any = np.bool_(False)
+    probes: Any = np.int64(PROBES_FROM_A_GUESS)
     for row in range(len(losses)):
         bottom, top = extent(losses[row])
         if math.sqrt(NARROWEST) < top - bottom < math.sqrt(WIDEST):
@@ -70,7 +74,7 @@ def _newton_rows(
                 anchor_is_lowest=never,
                 start=NO_START,
                 least_log_t=-LARGEST_LOG_T,
-                most_probes=np.int64(PROBES_FROM_A_GUESS),
+                most_probes=probes,
             )[0]
             solved[row] = not math.isnan(scale)
         elif top == bottom:

@@ -1,6 +1,6 @@
 """Whether a probe can be the last: the error in q if Newton's step is taken without another pass.
 
-A step in log t changes each x by step rate (dx - pivot) (see `probe.py`), and `sweep.finish` applies
+A step in log t changes each x by step rate (dx - pivot) (see `probe.py`), and `finish` applies
 that to first order. The error in q, relative to max(1, q), has three sources.
 
 1. g is curved. A row's log q changes by about step dx / base, and dx / base is bounded by the range
@@ -8,7 +8,7 @@ that to first order. The error in q, relative to max(1, q), has three sources.
    change `move`. What the first order leaves out is then about move^2.
 
 2. g has a kink at the floor, and for k > 2 its slope grows without bound towards the edge. Both
-   matter most in the row nearest to the floor. Its x lies a distance `gap` from the floor's, and the
+   matter most in the row nearest to the floor. Its x lies `gap` away from the floor's, and the
    step changes it by `shift`, so its q changes by at most g' shift. If shift >= gap, the row may
    cross the floor, and all of that may be error. Otherwise the error is the part by which g'
    changes on the way, which is about |k - 1| shift / base, since g'' / g' = (2 - k) / base.
@@ -67,7 +67,7 @@ def step_errors(curve: Curve, line: Line, probe: Probe, z: Vector, step: float) 
             move * move, 0.0
         )  # no row crosses, and none is supported below the anchor
 
-    # Below the anchor, the base is smaller than the anchor's, and log q moves faster by that factor.
+    # Below the anchor the base is smaller than the anchor's, so log q moves that much faster.
     magnified = move * max(1.0, line.base_anchor)
     truncation = magnified * magnified
     if shift > 0:

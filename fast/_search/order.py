@@ -4,7 +4,7 @@ Maxima of floats do not vectorise, so these are taken over integers that are in 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def neighbours(z: Vector, anchor: float, offset: float) -> Neighbours:
 
 
 @subroutine
-def _ordered(bits: int) -> int:
+def _ordered(bits: Any) -> Any:
     """Map a float's bits to an integer that rises with the float, or back."""
     return bits ^ ((bits >> 63) & ALL_BUT_SIGN)
 

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from fast._core.checks import Vector
 from fast._search.coordinates import Coordinates
 from fast._search.curve import LARGEST_LOG_T, Position, largest_log_t
 from fast._search.path import Path

@@ -14,6 +14,7 @@ import pytest
 
 import fast
 import reference
+from fdro import robust_risk
 from tests.benchmarks.charts import Mark
 
 EVERY_K = [-1, 0, 0.5, 1, 1.5, 2, 3]
@@ -125,14 +126,35 @@ def test_chi_square(rho, time_ratio, figure):
     figure(label, ratio, accuracy=binding_error(fast.worst_case(losses, rho=rho), rho, 2))
 
 
-def test_a_minibatch(time_ratio, figure):
-    losses = exponential(256)
+def test_the_usual_divergences_on_a_long_vector(figure):
+    losses = exponential(10**6)
+    costs = [
+        passes_of_exp(losses, fast.worst_case, losses, rho=radius * losses.size, k=k)
+        for radius, k in itertools.product(GRID_RADII, [-1, 0, 0.5, 1, 1.5, 3])
+    ]
+    label = "`worst_case`, n = 1e6, in passes of `np.exp`: median over six usual k and four radii"
+    figure(label, np.median(costs), at_most=7)
+
+
+@pytest.mark.parametrize("k", [0, 1])
+@pytest.mark.parametrize("n", [32, 256])
+def test_a_minibatch(n, k, time_ratio, figure):
+    losses, rho = exponential(n), 0.1 * n
     ratio = time_ratio(
-        repeated(lambda: fast.worst_case(losses, rho=1.92), 2000),
-        repeated(lambda: np.exp(losses), 2000),
+        repeated(lambda: fast.worst_case(losses, rho=rho, k=k), 100),
+        repeated(lambda: fast.worst_case(losses, rho=rho), 100),
+        rounds=50,
     )
-    accuracy = binding_error(fast.worst_case(losses, rho=1.92), 1.92, 2)
-    figure("`worst_case`, n = 256, k = 2, in passes of `np.exp`", ratio, accuracy=accuracy)
+    accuracy = binding_error(fast.worst_case(losses, rho=rho, k=k), rho, k)
+    figure(f"`worst_case`, n = {n}, k = {k}: time over k = 2", ratio, at_most=3, accuracy=accuracy)
+
+
+def test_many_minibatches(time_ratio, figure):
+    losses = exponential((1024, 32))
+    ratio = time_ratio(
+        lambda: robust_risk(losses, radius=0.1, k=1, axis=1), lambda: np.exp(losses), rounds=50
+    )
+    figure("`robust_risk(axis=1)`, 1,024 x 32, k = 1, in passes of `np.exp`", ratio, at_most=60)
 
 
 @pytest.mark.parametrize("function", ["project", "worst_case"])
@@ -163,3 +185,13 @@ def test_start_up(time_ratio, figure):
         at_most=2.5,
         accuracy="within 1e-15",
     )
+
+
+def test_first_compilation(tmp_path, figure):
+    script = (
+        "import time; from fast import worst_case; start = time.process_time(); "
+        "worst_case([1, 2, 4], rho=0.5, k=1); print(time.process_time() - start)"
+    )
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    seconds = float(subprocess.check_output([sys.executable, "-c", script], env=environment))
+    figure("The first `worst_case` at k = 1, with an empty cache: seconds", seconds, at_most=3)
