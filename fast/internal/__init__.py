@@ -26,6 +26,7 @@ from fast._core.checks import (
 )
 from fast._core.compile import kernel, kernel_with
 from fast._core.divergence import box_cox, f_of_log
+from fast._search.batch import worst_cases
 from fast._search.twins import scaled_mirror_step
 
 __all__ = [
@@ -50,4 +51,5 @@ __all__ = [
     "positive_integer",
     "real_vector",
     "scaled_mirror_step",
+    "worst_cases",
 ]
