@@ -14,4 +14,4 @@ def class_indices(classes: Any, y: NDArray[Any]) -> Indices:
     labels, inverse = np.unique(y, return_inverse=True)
     if unknown := [label for label in labels.tolist() if label not in places]:
         raise ValueError(f"y has the label {unknown[0]!r}, which the model was not fitted on")
-    return np.array([places[label] for label in labels.tolist()])[inverse]
+    return np.array([places[label] for label in labels.tolist()], int)[inverse]

@@ -157,6 +157,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         """The problem, the rows that are in it, and the attributes that describe the targets."""
         if np.ma.is_masked(X) or np.ma.is_masked(y):  # scikit-learn would use the hidden values
             raise ValueError("X or y has masked entries: fill them in, or leave out their rows")
+        _refuse_times(X)
         # On a copy, because it also stores the number and the names of the features.
         X, y = validate_data(copy(self), X, y, accept_sparse="csr", dtype=np.float64, order="C")
         if sparse.issparse(X) and not X.has_canonical_format:
@@ -199,6 +200,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
             from fdro._estimators.on_dask import scores_by_block
 
             return scores_by_block(self, X)
+        _refuse_times(X)
         X = validate_data(self, X, accept_sparse=("csr", "csc"), reset=False)
         with np.errstate(under="ignore"):
             return np.asarray(X @ self.coef_.T + self.intercept_)
@@ -207,3 +209,14 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _refuse_times(X: Any) -> None:
+    """scikit-learn would count them in whatever unit they happen to be stored in."""
+    dtypes = X.dtypes if hasattr(X, "iloc") and X.ndim == 2 else {"X": getattr(X, "dtype", None)}
+    for name, dtype in dtypes.items():
+        if getattr(dtype, "kind", None) in ("M", "m"):
+            raise ValueError(
+                f"{name!r} holds dates or durations ({dtype}): convert them to numbers in a unit "
+                "of your choice, such as days since a fixed date"
+            )

@@ -1,22 +1,18 @@
 """The robust risk of any scikit-learn estimator's predictions, as a scorer."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import UNUSED
-from sklearn.utils.validation import column_or_1d
 
-from fast.internal import Vector, finite_vector
-from fdro._estimators.labels import class_indices
-from fdro._linear.losses import loss_named, loss_names
+from fast.internal import Vector
+from fdro._estimators.row_losses import RowLoss, losses_of_predictions, row_losses
+from fdro._linear.losses import loss_names
 from fdro._risk.risk import robust_risk
 from fdro._weights.size import Size
-
-RowLoss = Callable[[Any, Any], ArrayLike]
 
 
 def robust_scorer(
@@ -34,15 +30,23 @@ def robust_scorer(
     loss : str or callable
         Each row's loss: "log_loss" (of `predict_proba`), "hinge" (of `decision_function`, for two
         classes), "zero_one", "squared_error" or "absolute_error" (of `predict`). Or a function
-        `loss(y, estimator.predict(X))` that returns a loss for each row.
+        `loss(y, estimator.predict(X))` that returns a loss for each row. With several outputs, a
+        row's error is their mean, and "zero_one" is 1 if any of them is wrong.
     radius, share, temperature, k
-        The set of weights, as for `robust_risk`.
+        The set of weights, as for `robust_risk`. `radius=inf` is the worst group, and the scorer
+        then refuses to work without `sample_group`.
 
     Returns
     -------
     callable
         `scorer(estimator, X, y, sample_weight=None, sample_group=None)`; greater is better. A
         search or `cross_validate` passes `sample_group` to it only if metadata routing is on.
+
+    Notes
+    -----
+    "log_loss" is not clipped: a chance that has been rounded to 0 is recovered from
+    `decision_function` or `predict_log_proba`. A chance that is truly 0, as for a class that the
+    model never saw, costs what it does in `sklearn.metrics.log_loss`: 36.04 in double precision.
 
     Examples
     --------
@@ -81,8 +85,23 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         sample_group: Any = None,
     ) -> float:
-        return -robust_risk(
-            self._row_losses(estimator, X, y),
+        self._check_groups(sample_group)
+        return -self._risk(row_losses(self.loss, estimator, X, y), sample_weight, sample_group)
+
+    __call__ = score
+
+    def _check_groups(self, sample_group: Any) -> None:
+        if sample_group is None and self.radius == math.inf:
+            raise ValueError(
+                "a scorer with radius=inf scores the worst group, but got no sample_group. "
+                "A search or cross_validate passes it on only with metadata routing: call "
+                "sklearn.set_config(enable_metadata_routing=True). For the worst row, give a tiny "
+                "share instead."
+            )
+
+    def _risk(self, losses: Vector, sample_weight: ArrayLike | None, sample_group: Any) -> float:
+        return robust_risk(
+            losses,
             radius=self.radius,
             share=self.share,
             temperature=self.temperature,
@@ -91,36 +110,22 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
             sample_group=sample_group,
         )
 
-    __call__ = score
+    # scikit-learn looks for the rest in a scorer: to score by several at once, and to tune a
+    # classifier's threshold.
 
-    def _row_losses(self, estimator: Any, X: Any, y: Any) -> Vector:
-        if callable(self.loss):
-            losses = _one_a_row(self.loss(y, estimator.predict(X)), len(y), "the loss function")
-            return finite_vector("losses", losses)
-        y = column_or_1d(y)
-        if self.loss == "zero_one":
-            return np.asarray(_one_a_row(estimator.predict(X), y.size, "predict") != y, float)
-        kind = loss_named(self.loss)
-        if kind.task == "regression":
-            loss = kind(finite_vector("y", y))
-            scores = _one_a_row(estimator.predict(X), y.size, "predict")
-            return loss.values(scores[None] - loss.target)
-        classes = class_indices(estimator.classes_, y)
-        if kind.probabilistic:
-            chances = estimator.predict_proba(X)
-            own = _one_a_row(chances[np.arange(len(chances)), classes], y.size, "predict_proba")
-            # A chance of 0 costs what it does in sklearn.metrics.log_loss.
-            return np.asarray(-np.log(np.maximum(own, np.finfo(own.dtype).eps), dtype=float))
-        if len(estimator.classes_) != 2:
-            raise ValueError(f"the loss {self.loss!r} serves two classes only: use 'log_loss'")
-        loss = kind(2.0 * classes - 1)
-        scores = _one_a_row(estimator.decision_function(X), y.size, "decision_function")
-        return loss.values(scores[None] - loss.target)
+    _sign: ClassVar[int] = -1
+    _kwargs: ClassVar[dict[str, Any]] = {}
 
+    def _accept_sample_weight(self) -> bool:
+        return True
 
-def _one_a_row(values: ArrayLike, rows: int, source: str) -> NDArray[Any]:
-    if np.shape(values) not in ((rows,), (rows, 1)):
-        raise ValueError(
-            f"{source} must give one value for each of {rows} rows, not shape {np.shape(values)}"
-        )
-    return np.ravel(values)
+    def _score_func(
+        self,
+        y: Any,
+        predictions: Any,
+        sample_weight: ArrayLike | None = None,
+        sample_group: Any = None,
+    ) -> float:
+        self._check_groups(sample_group)
+        losses = losses_of_predictions(self.loss, y, predictions)
+        return self._risk(losses, sample_weight, sample_group)

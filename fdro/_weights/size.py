@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fast.internal import Vector, checked_k, checked_rho, finite_number
+from fast.internal import checked_k, checked_rho, finite_number
 from fdro._core.warn import warn
 
 SIZE_NAMES = ("share", "rho", "radius", "temperature")
@@ -102,14 +102,4 @@ def _warn_if_normalised(total: float, rows_present: int) -> None:
             f"sample_weight averages {average:.3g}, but weights are counts: their sum, "
             f"{total:.3g}, is taken as the number of rows, so rho gives a wider ball than "
             "you may intend. If they are importance weights, give radius instead of rho."
-        )
-
-
-def warn_unless_whole(counts: Vector) -> None:
-    if np.any(np.abs(counts - np.round(counts)) > FLOAT32_SLACK * counts):
-        warn(
-            "sample_weight holds fractions, but here weights are counts of repeated values. "
-            "Importance or survey weights w are not counts at any scale, and with them this "
-            "interval does not have its stated coverage. For those, take the interval of "
-            "m + w / w.mean() * (x - m) without weights, where m = np.average(x, weights=w)."
         )

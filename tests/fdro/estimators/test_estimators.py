@@ -189,6 +189,17 @@ def test_masked_entries_are_refused():
             RobustRegressor().fit(X, y)
 
 
+@pytest.mark.parametrize("kind", ["datetime64[ns]", "datetime64[s, UTC]", "timedelta64[s]"])
+def test_dates_are_refused_by_fit_and_by_predict(kind):
+    numbers = pd.DataFrame({"a": X[:, 0], "when": np.arange(60)})
+    for columns in (["a", "when"], ["when"]):
+        dates = numbers.astype({"when": kind})[columns]
+        with pytest.raises(ValueError, match="'when' holds dates or durations"):
+            RobustRegressor().fit(dates, TARGETS)
+        with pytest.raises(ValueError, match="'when' holds dates or durations"):
+            RobustRegressor().fit(numbers[columns], TARGETS).predict(dates)
+
+
 def test_bad_column_names_are_refused_before_any_work(monkeypatch):
     monkeypatch.delattr("fdro._estimators.linear_model.solve_conditioned")
     with pytest.raises(TypeError, match="string names"):
