@@ -1,5 +1,6 @@
 """The robust risk of a list of losses, and its worst case."""
 
+from collections.abc import Iterator
 from typing import Any, overload
 
 import numpy as np
@@ -7,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from fast.internal import Vector, finite_vector
 from fdro._core.arrays import is_dask
-from fdro._weights.base import weighted_mean as weighted_mean
-from fdro._weights.rows import Rows, checked_rows
+from fdro._risk.slices import Slices
+from fdro._weights.means import weighted_mean as weighted_mean
+from fdro._weights.rows import checked_rows
 from fdro._weights.size import Size
 
 
@@ -23,6 +25,7 @@ def robust_risk(
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
     sample_group: Any = None,
+    axis: None = None,
 ) -> float: ...
 @overload
 def robust_risk(
@@ -35,6 +38,7 @@ def robust_risk(
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
     sample_group: Any = None,
+    axis: int | None = None,
 ) -> Vector: ...
 def robust_risk(
     losses: ArrayLike,
@@ -46,6 +50,7 @@ def robust_risk(
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
     sample_group: Any = None,
+    axis: int | None = None,
 ) -> float | Vector:
     """The largest mean of `losses` under any reweighting within a set, in O(n) time.
 
@@ -55,7 +60,7 @@ def robust_risk(
 
     Parameters
     ----------
-    losses : array-like of shape (n,)
+    losses : array-like of shape (n,), or of any shape with `axis`
         Finite numbers of any sign. A Dask array is read in a few passes, and not gathered.
     rho, radius : float or array-like, optional
         The size of the f_k-divergence ball around uniform weights; radius is rho / n. The risk
@@ -75,11 +80,14 @@ def robust_risk(
         no size is given, n is the number of positive weights.
     sample_group : sequence of n hashable labels, optional
         Reweight whole groups only.
+    axis : int, optional
+        Take the risk of each slice of n losses along this axis. The slices share `sample_group`.
+        They share `sample_weight` too, unless it has the shape of `losses`.
 
     Returns
     -------
     float or ndarray
-        The risk or, for an array of sizes, an array of that shape.
+        The risk. An array has the dimensions of the sizes, then those of `losses` but for `axis`.
 
     Examples
     --------
@@ -89,17 +97,19 @@ def robust_risk(
     array([2.5, 3.5, 4. ])
     >>> robust_risk([1, 2, 3, 4], sample_group=["a", "b", "a", "b"])
     3.0
+    >>> robust_risk([[1, 2, 3, 4], [0, 0, 0, 8]], share=0.5, axis=1)
+    array([3.5, 4. ])
     """
-    with np.errstate(under="ignore"):
-        shape, sizes = _sizes(k, rho=rho, radius=radius, share=share, temperature=temperature)
-        if is_dask(losses) and sample_group is None:
-            from fdro._dask.risk import sharded_risks
+    shape, sizes = _sizes(k, rho=rho, radius=radius, share=share, temperature=temperature)
+    if is_dask(losses) and sample_group is None and axis is None:
+        from fdro._dask.risk import sharded_risks
 
+        with np.errstate(under="ignore"):
             risks = sharded_risks(losses, sample_weight, sizes)
-        else:
-            values, rows = _checked_losses(losses, sample_weight, sample_group)
-            risks = [rows.weight_set(size).risk(values).risk for size in sizes]
-    return np.reshape(risks, shape) if shape else risks[0]
+    else:
+        cases = _worst_cases(losses, sizes, sample_weight, sample_group, axis)
+        risks = [risk for risk, _ in cases]
+    return _stacked(risks, shape)  # type: ignore[no-any-return]
 
 
 def robust_weights(
@@ -112,6 +122,7 @@ def robust_weights(
     k: float = 2.0,
     sample_weight: ArrayLike | None = None,
     sample_group: Any = None,
+    axis: int | None = None,
 ) -> Vector:
     """The worst case itself: the weights that attain the `robust_risk`.
 
@@ -120,49 +131,58 @@ def robust_weights(
 
     Parameters
     ----------
-    losses, rho, radius, share, temperature, k, sample_weight, sample_group
+    losses, rho, radius, share, temperature, k, sample_weight, sample_group, axis
         As for `robust_risk`.
 
     Returns
     -------
-    ndarray of shape (n,), or (sizes, n) for an array of sizes
-        Each row's mass. The masses sum to 1. Rows with equal losses, or groups with equal means,
-        divide theirs in proportion to their sample weights.
+    ndarray with the dimensions of the sizes, then those of `losses`
+        Each row's mass. The masses sum to 1, along `axis` if it is given. Rows with equal losses,
+        or groups with equal means, divide theirs in proportion to their sample weights.
 
     Examples
     --------
     >>> robust_weights([1, 2, 3, 4], share=0.4)
     array([0.   , 0.   , 0.375, 0.625])
     """
-    with np.errstate(under="ignore"):
-        shape, sizes = _sizes(k, rho=rho, radius=radius, share=share, temperature=temperature)
-        values, rows = _checked_losses(losses, sample_weight, sample_group)
-        weights = [rows.expand(rows.weight_set(size).worst_case(values)) for size in sizes]
-    return np.reshape(weights, (*shape, -1)) if shape else weights[0]
+    shape, sizes = _sizes(k, rho=rho, radius=radius, share=share, temperature=temperature)
+    cases = _worst_cases(losses, sizes, sample_weight, sample_group, axis)
+    return _stacked([weights for _, weights in cases], shape)  # type: ignore[no-any-return]
 
 
-def _checked_losses(
-    losses: ArrayLike, sample_weight: ArrayLike | None, sample_group: Any
-) -> tuple[Vector, Rows]:
-    """The losses of the rows that are present, and those rows."""
+def _worst_cases(
+    losses: Any, sizes: list[Size], sample_weight: Any, sample_group: Any, axis: int | None
+) -> Iterator[tuple[Any, Vector]]:
+    """The risk and the weights for each size in turn."""
     if type(losses).__module__.startswith("cvxpy."):
         raise TypeError("losses is a CVXPY expression: use fdro.cvxpy.robust_risk for those")
     if is_dask(losses):
         from fdro._dask.blocks import gather
 
-        reason = "only robust_risk without sample_group works block by block"
+        reason = "only robust_risk without sample_group or axis works block by block"
         losses, sample_weight, sample_group = gather(
             losses, sample_weight, sample_group, because=reason
         )
+    if axis is not None:
+        slices = Slices(losses, axis, sample_weight, sample_group)
+        yield from map(slices.worst_cases, sizes)
+        return
     values = finite_vector("losses", losses)
     rows = checked_rows(values.size, sample_weight, sample_group)
-    return rows.select(values), rows
+    for size in sizes:
+        with np.errstate(under="ignore"):
+            risk, weights = rows.weight_set(size).risk(rows.select(values))
+        yield risk, rows.expand(weights)
+
+
+def _stacked(results: list[Any], shape: tuple[int, ...]) -> Any:
+    return np.reshape(results, shape + np.shape(results[0])) if shape else results[0]
 
 
 def _sizes(k: float, **given: Any) -> tuple[tuple[int, ...], list[Size]]:
     """The shape of the size that was given, and each of its entries, checked."""
     for name, size in given.items():
-        if size is not None and np.ndim(size):
+        if size is not None and type(size) is not float and np.ndim(size):
             entries = np.ravel(size).tolist()
             if not entries or None in entries:
                 raise ValueError(f"{name} must be a number or an array of numbers, not {size!r}")

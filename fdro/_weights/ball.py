@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from fast import divergence, worst_case
-from fast.internal import Vector, box_cox, scaled_mirror_step
-from fdro._weights.base import Proximal
+from fast.internal import Vector, box_cox, scaled_mirror_step, worst_cases
+from fdro._core.arrays import Matrix
+from fdro._weights.base import Proximal, WorstCases
 from fdro._weights.divergence import DivergenceSet
 from fdro._weights.euclidean_projection import nearest_in_ball
+from fdro._weights.means import weighted_means
 
 
 class DivergenceBall(DivergenceSet):
@@ -29,6 +31,12 @@ class DivergenceBall(DivergenceSet):
 
     def worst_case(self, losses: Vector) -> Vector:
         return worst_case(losses, rho=self.rho, k=self.k, sample_weight=self.counts)
+
+    def risks(self, losses: Matrix) -> WorstCases:
+        if self.counts is not None:
+            return super().risks(losses)
+        weights = worst_cases(losses, self.rho, self.k)
+        return WorstCases(weighted_means(losses, weights), weights)
 
     def feasible(self, weights: Vector) -> Vector:
         weights = weights / float(weights.sum())

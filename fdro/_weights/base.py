@@ -8,6 +8,7 @@ import numpy as np
 
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
+from fdro._weights.means import weighted_mean as weighted_mean
 
 # A constraint whose normal keeps less than this share of its squared length after Gram-Schmidt
 # depends on the earlier ones: what is left is within 500 ulps of zero.
@@ -19,6 +20,13 @@ class WorstCase(NamedTuple):
 
     risk: float
     weights: Vector
+
+
+class WorstCases(NamedTuple):
+    """A `WorstCase` for each row of a matrix of losses."""
+
+    risks: Vector
+    weights: Matrix
 
 
 class Proximal(NamedTuple):
@@ -113,6 +121,13 @@ class WeightSet(ABC):
         weights = self.worst_case(losses)
         return WorstCase(weighted_mean(losses, weights), weights)
 
+    def risks(self, losses: Matrix) -> WorstCases:
+        """`risk` for each row of a matrix. A set may do that faster than one by one."""
+        found = WorstCases(np.empty(len(losses)), np.empty(losses.shape))
+        for index, each in enumerate(losses):
+            found.risks[index], found.weights[index] = self.risk(each)
+        return found
+
     @abstractmethod
     def feasible(self, weights: Vector) -> Vector:
         """A member near these non-negative weights. The proof of every gap rests on it."""
@@ -136,11 +151,3 @@ class WeightSet(ABC):
     def safe_centre(self, weights: Vector, caution: float) -> Vector:
         """The next centre: these weights, moved up to `caution` of the way to `uniform`."""
         return weights
-
-
-def weighted_mean(values: Vector, weights: Vector) -> float:
-    """weights @ values, corrected for weights that sum to 1 only up to rounding."""
-    halves = 0.5 * values  # so that no difference overflows
-    estimate = weights @ halves
-    halves -= estimate
-    return 2 * float(estimate + weights @ halves)

@@ -27,8 +27,8 @@ class Rows(NamedTuple):
         """The weights of all the rows given, with 0 for those that are absent."""
         if self.present is None:
             return weights
-        expanded = np.zeros(self.present.size)
-        expanded[self.present] = weights
+        expanded = np.zeros((*weights.shape[:-1], self.present.size))
+        expanded[..., self.present] = weights
         return expanded
 
     def weight_set(self, size: Size) -> WeightSet:

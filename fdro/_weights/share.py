@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from fast.internal import Vector
-from fdro._weights.base import Jacobian, Proximal, WeightSet
+from fdro._core.arrays import Matrix
+from fdro._weights.base import Jacobian, Proximal, WeightSet, WorstCases
+from fdro._weights.means import weighted_means
 from fdro._weights.roots import rising_root
+from fdro._weights.tail import SHORT, fill_tail, short_tails, value_at_risk
 
 
 class WorstShare(WeightSet):
@@ -35,16 +38,15 @@ class WorstShare(WeightSet):
         return {**size, "sample_weight": self.counts}
 
     def worst_case(self, losses: Vector) -> Vector:
-        threshold = self._value_at_risk(losses)
-        tail = np.flatnonzero(losses >= threshold)
-        counts = np.ones(tail.size) if self.counts is None else self.counts[tail]
-        total = self.rows if self.counts is None else float(self.counts.sum())
-        tied = losses[tail] == threshold
-        masses = np.divide(counts / total, self.share, out=np.zeros(tail.size), where=~tied)
-        masses[tied] = counts[tied] / counts[tied].sum() * max(0.0, 1 - float(masses.sum()))
-        weights = np.zeros(self.rows)
-        weights[tail] = masses
+        weights, threshold = np.empty(self.rows), value_at_risk(losses, self.counts, self.share)
+        fill_tail(losses, self.counts, self.share, threshold, weights)
         return weights
+
+    def risks(self, losses: Matrix) -> WorstCases:
+        if self.counts is not None or self.rows > SHORT:
+            return super().risks(losses)
+        weights = short_tails(losses, self.share)
+        return WorstCases(weighted_means(losses, weights), weights)
 
     def feasible(self, weights: Vector) -> Vector:
         caps = np.minimum(self.uniform * self._greatest_ratio, 1.0)
@@ -61,7 +63,7 @@ class WorstShare(WeightSet):
         cap = self._greatest_ratio
         # eta is at most the value at risk of the targets, and at least that less the cap. Measured
         # from there, the targets that matter are small, and keep their digits.
-        target -= self._value_at_risk(target)
+        target -= value_at_risk(target, self.counts, self.share)
         ratios = np.empty(self.rows)
 
         def deficit(eta: float) -> tuple[float, float]:
@@ -80,24 +82,3 @@ class WorstShare(WeightSet):
     def _greatest_ratio(self) -> float:
         """1 / share, unless that is far more than any row can reach."""
         return 1 / max(self.share, float(self.uniform.min()) / 2)
-
-    def _value_at_risk(self, losses: Vector) -> float:
-        """The greatest loss that, with those above it, makes up the share. O(n), with no sort."""
-        if self.share == 0:
-            return float(losses.max())
-        if self.counts is None:
-            place = self.rows - math.ceil(self.share * self.rows)
-            return float(np.partition(losses, place)[place])
-        # Selection by halving: each round keeps the side of the median that holds the answer.
-        counts, wanted = self.counts, self.share * float(self.counts.sum())
-        while True:
-            median = float(np.partition(losses, losses.size // 2)[losses.size // 2])
-            above, below = losses > median, losses < median
-            reached = float(counts @ ~below)
-            if above.any() and counts @ above >= wanted:
-                kept = np.flatnonzero(above)
-            elif below.any() and reached < wanted:
-                kept, wanted = np.flatnonzero(below), wanted - reached
-            else:
-                return median
-            losses, counts = losses[kept], counts[kept]
