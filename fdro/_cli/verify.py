@@ -9,7 +9,7 @@ from fdro import testing
 from fdro._cli.files.memory import require_memory
 from fdro._cli.output import Report, progress_bar
 
-ONLY_WITH_AGAINST = ("operation", "delta", "tol", "timeout")
+ONLY_WITH_AGAINST = ("operation", "size", "delta", "tol", "timeout")
 BYTES_PER_WEIGHT = 1000  # the inputs of the largest family, and the oracle's numbers
 
 
@@ -37,6 +37,8 @@ def check_routine(args: Namespace) -> Report:
     options = {name: getattr(args, name) for name in (*ONLY_WITH_AGAINST, "seed")}
     options |= {"k": args.k and args.k[0], "largest_n": args.n}
     given = {name: value for name, value in options.items() if value is not None}
+    if args.size == "none":
+        given["size"] = None
     with progress_bar("Checking") as progress:
         result = testing.check(args.against, progress=progress, **given)
     fields = {"passed": result.passed, **asdict(result)}

@@ -13,14 +13,15 @@ def add_verify(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group(
         "checking your own routine",
-        "It is called as NAME(values, rho), or NAME(p, gain, rho) for mirror_step, and returns the "
-        "weights. --k then takes one value (default: 2), and --n is the largest n (default: 5000).",
+        "It is called as NAME(values, size), or NAME(p, gain, size) for mirror_step, and returns "
+        "the weights, or one number for risk. With --size none it takes no size, and there is no "
+        "ball. --k takes one value (default: 2), and --n is the largest n (default: 5000).",
     ).add_argument
     add("--against", metavar="TARGET", help="the routine, as FILE.py:NAME or MODULE:NAME")
     operations = ("worst_case", "project", "mirror_step", "risk")
     add("--operation", choices=operations, help="what it computes (default: worst_case)")
-    sizes = ("rho", "radius", "share", "temperature")
+    sizes = ("rho", "radius", "share", "temperature", "none")
     add("--size", choices=sizes, help="what its last argument means (default: rho)")
     add("--delta", type=float, help="use the relaxed set, p >= DELTA / n (default: the simplex)")
-    add("--tol", type=float, help="the error allowed in q = n p, times max(1, q) (default: 1e-6)")
+    add("--tol", type=float, help="the relative error allowed (default: 1e-6)")
     add("--timeout", type=float, metavar="SECONDS", help="allowed for one call (default: 10)")

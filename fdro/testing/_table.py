@@ -12,7 +12,7 @@ def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) ->
     for row in rows:
         table.add_row(*map(cell_text, row))
     # Users' names stay text, and no cell is wrapped.
-    console = Console(width=10_000, markup=False, emoji=False)
+    console = Console(width=10_000, force_terminal=False, markup=False, emoji=False)
     return "".join(segment.text for segment in console.render(table)).strip()
 
 

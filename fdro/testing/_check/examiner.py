@@ -1,30 +1,33 @@
 """Trying a routine on inputs, and turning what it gets wrong into small, confirmed failures."""
 
-import re
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from timeit import repeat
 from typing import NamedTuple
 
-import fast
+from fdro.testing._check.case import Case
+from fdro.testing._check.conditioning import ill_conditioned
 from fdro.testing._check.isolated import IsolatedRoutine
-from fdro.testing._check.judge import EXACT, FAST, Finding, ill_conditioned, judge
-from fdro.testing._check.result import Failure, FamilyResult, Timing, literal, preview
+from fdro.testing._check.judge import Finding, judge
+from fdro.testing._check.oracles import EXACT, FAST
+from fdro.testing._check.pasteable import comparison, source_of_test
+from fdro.testing._check.result import Failure, FamilyResult, Timing
 from fdro.testing._check.routine import CRASH, TIMEOUT, Routine
 from fdro.testing._check.shrink import shrink
 from fdro.testing._exact import Vector
-from fdro.testing._strategies import Call
 
-DEFAULT_TOL, DEFAULT_TIMEOUT = 1e-6, 10.0
 TIMED_CALLS = 3
+KEPT_SEVERITY = 0.25  # a shrunken failure is at least this share as bad as the one it stands for
+SHORT_INPUT = 64  # a hang on so few rows is not shrunk, because each attempt would be a wait
 
 
 class Trial(NamedTuple):
     """One call of the routine, and how its answer compares with that of `fast`."""
 
-    call: Call
-    weights: Vector | None
+    case: Case
+    answer: Vector | None
     finding: Finding
 
 
@@ -35,106 +38,113 @@ class Examiner:
     routine: Routine | IsolatedRoutine
     tol: float
     timeout: float
-    failures: list[Failure] = field(default_factory=list)
+    ranked: list[tuple[float, Failure]] = field(default_factory=list)  # each with its severity
     slowest: float = 0.0  # of the calls that returned
     stopped: bool = False
 
-    def try_family(self, name: str, calls: list[Call]) -> FamilyResult:
-        wrong: Counter[str] = Counter()
-        errors, tried, skipped = [], 0, 0
-        for call in calls:
+    @property
+    def failures(self) -> list[Failure]:
+        """The worst first."""
+        return [failure for _, failure in sorted(self.ranked, key=lambda entry: -entry[0])]
+
+    def try_family(self, name: str, cases: list[Case]) -> FamilyResult:
+        trials, skipped = [], 0
+        for case in cases:
             if self.stopped:
                 break
-            if (trial := self.try_call(call, self.timeout)) is None:
+            if (trial := self.try_case(case, self.timeout)) is None:
                 skipped += 1
                 continue
-            error, kind, _ = trial.finding
-            # Each family that fails, and each kind of failure, gets an example.
-            if kind and not (wrong and any(kind == failure.kind for failure in self.failures)):
-                error, kind, _ = self.investigate(name, trial)
-            tried += 1
-            errors += [] if error is None else [error]
-            wrong.update([kind] if kind else [])
-            self.stopped = kind in (TIMEOUT, CRASH)
-        return FamilyResult(name, tried, skipped, dict(wrong), max(errors, default=None))
+            trials.append(trial)
+            self.stopped = trial.finding.kind in (TIMEOUT, CRASH)
 
-    def try_call(self, call: Call, limit: float) -> Trial | None:
+        wrong: Counter[str] = Counter()
+        errors = []
+        for trial in sorted(trials, key=lambda trial: -trial.finding.severity):
+            finding = trial.finding
+            # The worst failure of each family, and each kind of failure, gets an example.
+            kinds = {failure.kind for _, failure in self.ranked}
+            if finding.kind and not (wrong and finding.kind in kinds):
+                finding = self.investigate(name, trial)
+            errors += [] if finding.error is None else [finding.error]
+            wrong.update([finding.kind] if finding.kind else [])
+        return FamilyResult(name, len(trials), skipped, dict(wrong), max(errors, default=None))
+
+    def try_case(self, case: Case, limit: float) -> Trial | None:
         """None if the input is too ill-conditioned to convict anybody."""
-        expected = FAST.solve(call)
-        if ill_conditioned(call, expected, self.tol):
+        expected = FAST.weights(case)
+        if ill_conditioned(case, expected, self.tol):
             return None
-        weights, seconds, kind, detail = self.routine(call.arguments, call.options["rho"], limit)
+        answer, seconds, kind, detail = self.routine(case.vectors, case.size, limit)
         self.slowest = max(self.slowest, seconds)
-        if weights is None:
-            return Trial(call, None, Finding(None, kind, detail))
-        return Trial(call, weights, judge(call, weights, expected, self.tol, FAST))
+        if answer is None:
+            return Trial(case, None, Finding(kind, detail))
+        return Trial(case, answer, judge(case, answer, expected, self.tol, FAST))
+
+    def ask(self, case: Case) -> Vector | None:
+        return self.routine(case.vectors, case.size, self.timeout).answer
 
     def investigate(self, family: str, trial: Trial) -> Finding:
         """Record the simplest form of a failure that the oracle confirms, or else acquit."""
-        for call, weights, finding in (self.shrunk(trial), trial):
+        for case, answer, finding in (self.shrunk(trial), trial):
             expected = None
-            if weights is not None:
-                expected = EXACT.solve(call)
-                finding = judge(call, weights, expected, self.tol, EXACT)
+            if answer is not None and finding.error is not None:
+                expected = EXACT.weights(case)
+                finding = judge(case, answer, expected, self.tol, EXACT)
             if finding.kind:
-                test = self.test_source(family, Trial(call, weights, finding), expected)
-                input_ = call.arguments, call.options["rho"]
-                self.failures.append(
-                    Failure(family, finding.kind, finding.detail, *input_, weights, expected, test)
-                )
+                failure = self.failure(family, Trial(case, answer, finding), expected)
+                self.ranked.append((finding.severity, failure))
                 return trial.finding._replace(kind=finding.kind)
         return finding
 
     def shrunk(self, trial: Trial) -> Trial:
-        """A simpler failure of the same kind, if one recurs with the full timeout."""
+        """A simpler failure of the same kind and nearly as bad, if one recurs in the full time."""
+        if trial.finding.kind == TIMEOUT and trial.case.n <= SHORT_INPUT:
+            return trial
         # A smaller input should be no slower, so a short wait is enough to suspect a hang.
         limit = min(self.timeout, 0.1 + 20 * self.slowest)
+        severity = KEPT_SEVERITY * min(trial.finding.severity, 1.0) - self.tol
 
-        def fails_alike(call: Call, limit: float = limit) -> Trial | None:
-            again = self.try_call(call, limit)
-            return again if again and again.finding.kind == trial.finding.kind else None
+        def fails_alike(case: Case, limit: float = limit) -> Trial | None:
+            again = self.try_case(case, limit)
+            alike = again and again.finding.kind == trial.finding.kind
+            return again if again and alike and again.finding.severity >= severity else None
 
-        call = shrink(trial.call, lambda call: fails_alike(call) is not None, self.timeout)
-        return fails_alike(call, self.timeout) or trial
+        case = shrink(trial.case, lambda case: fails_alike(case) is not None, self.timeout)
+        return fails_alike(case, self.timeout) or trial
 
-    def test_source(self, family: str, trial: Trial, expected: Vector | None) -> str:
-        """A test for pytest. It calls `check`, so that it too accepts any maximiser."""
-        call, weights, (_, kind, detail) = trial
-        title = re.sub(r"\W+", "_", f"{family} {kind}".lower())
-        lines = [f"# {kind}: {detail}"]
-        if weights is not None and expected is not None:
-            lines += [f"# returned {preview(weights)}", f"# expected {preview(expected)}"]
-        lines.append("from fdro.testing import check")
+    def failure(self, family: str, trial: Trial, weights: Vector | None) -> Failure:
+        """The record of a confirmed trial. `weights` are the exact ones, if there was an answer."""
+        case, answer, finding = trial
+        kind, notes = finding.kind or "", [f"{finding.kind}: {finding.detail}"]
+        returned: Vector | float | None = None
+        expected: Vector | float | None = None
+        if answer is not None and weights is not None:
+            notes += comparison(case, answer, weights, finding)
+            returned, expected = answer, weights
+            if case.task.operation == "risk":
+                returned, expected = answer.item(), EXACT.risk(case, weights)
+        return Failure(
+            family=family,
+            kind=kind,
+            detail=finding.detail,
+            arguments=case.vectors,
+            size=case.size,
+            rho=case.rho if case.rho < math.inf else None,
+            returned=returned,
+            expected=expected,
+            error=finding.error,
+            risk_error=finding.risk_error,
+            test=source_of_test(self.routine, case, family, kind, notes, self.tol, self.timeout),
+        )
 
-        name, module = self.routine.name, self.routine.module or "__main__"
-        if isinstance(self.routine, IsolatedRoutine) and (
-            kind in (TIMEOUT, CRASH) or not module.replace(".", "").isidentifier()
-        ):
-            name = repr(self.routine.target)
-        elif module != "__main__":
-            lines.append(f"from {module} import {name.partition('.')[0]}")
-
-        arguments = [name, f'"{call.function}"', f"k={call.options['k']}"]
-        for option, value, default in [
-            ("delta", call.options["delta"], None),
-            ("tol", self.tol, DEFAULT_TOL),
-            ("timeout", self.timeout, DEFAULT_TIMEOUT),
-        ]:
-            arguments += [f"{option}={value}"] if value != default else []
-        lines += [
-            f"inputs = [({', '.join(map(literal, call.arguments))}, {call.options['rho']!r})]",
-            f"assert check({', '.join(arguments)}, inputs=inputs).passed",
-        ]
-        return "\n    ".join([f"def test_{title}():", *lines])
-
-    def time(self, call: Call) -> Timing | None:
+    def time(self, case: Case) -> Timing | None:
         """None if the routine does not answer this input."""
         seconds = []
         for _ in range(TIMED_CALLS):
-            reply = self.routine(call.arguments, call.options["rho"], self.timeout)
-            if reply.weights is None:
+            reply = self.routine(case.vectors, case.size, self.timeout)
+            if reply.answer is None:
                 return None
             seconds.append(reply.seconds)
-        twin = partial(getattr(fast, call.function), *call.arguments, **call.options)
-        fast_seconds = repeat(twin, number=1, repeat=TIMED_CALLS)
-        return Timing(call.counts.size, min(seconds), min(fast_seconds))
+        fast_seconds = repeat(partial(FAST.weights, case), number=1, repeat=TIMED_CALLS)
+        return Timing(case.n, min(seconds), min(fast_seconds))

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import reduce
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from threading import Thread
 from time import perf_counter
 from typing import Any
 
@@ -22,22 +23,22 @@ CALLS_PER_IMPORT = 6  # importing PyTorch, say, may take longer than any one cal
 class IsolatedRoutine:
     """FILE.py:NAME or MODULE:NAME, with the interface of `Routine`. Its child restarts at need."""
 
-    def __init__(self, target: str, operation: str, limit: float) -> None:
+    def __init__(self, target: str, parameters: tuple[str, ...], limit: float) -> None:
         source, _, self.name = target.rpartition(":")
         if not source or not self.name:
             raise ValueError(f"the routine must be FILE.py:NAME or MODULE:NAME, not {target!r}")
         self.module = Path(source).stem if source.endswith(".py") else source
-        self.request = (source, self.name, operation, CALLS_PER_IMPORT * limit)
+        self.request = (source, self.name, parameters, CALLS_PER_IMPORT * limit)
         self.target = target
         self.child: subprocess.Popen[bytes] | None = None
         self._start()
 
-    def __call__(self, arguments: tuple[Vector, ...], rho: float, limit: float) -> Reply:
+    def __call__(self, vectors: tuple[Vector, ...], size: float | None, limit: float) -> Reply:
         if self.child is None:
             self._start()
         start = perf_counter()
         try:
-            return Reply(*self._ask((arguments, rho, limit)))
+            return Reply(*self._ask((vectors, size, limit)))
         except ChildProcessError as error:
             seconds = perf_counter() - start
             return timed_out(limit) if seconds >= limit else Reply(None, 0.0, CRASH, str(error))
@@ -45,6 +46,7 @@ class IsolatedRoutine:
     def close(self) -> None:
         if self.child is not None:
             self.child.kill()
+            self.watcher.join()
             with suppress(OSError), self.child:  # closes the pipes, and waits
                 self.child = None
 
@@ -53,8 +55,11 @@ class IsolatedRoutine:
             [sys.executable, "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,
         )
+        self.watcher = Thread(target=_end_workers_with, args=[self.child], daemon=True)
+        self.watcher.start()
         source, name, _, limit = self.request
         try:
             problem = self._ask(self.request)
@@ -78,6 +83,14 @@ class IsolatedRoutine:
             raise
 
 
+def _end_workers_with(child: subprocess.Popen[bytes]) -> None:
+    """A worker that outlived the child would hold its pipe open, and keep us waiting."""
+    child.wait()
+    if sys.platform != "win32":
+        with suppress(OSError):  # there is none
+            os.killpg(child.pid, signal.SIGKILL)
+
+
 def _serve() -> None:
     """The child's side: load the routine, then answer calls until the parent closes the pipe."""
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
@@ -92,18 +105,18 @@ def _serve() -> None:
         pickle.dump(answer, replies)
         replies.flush()
 
-    source, name, operation, limit = pickle.load(requests)
+    source, name, parameters, limit = pickle.load(requests)
     # This timer needs no GIL, so it ends a loop in compiled code too, even if the parent is gone.
     faulthandler.dump_traceback_later(limit, file=nowhere, exit=True)
     try:
-        routine = Routine(_load(source, name), operation)
+        routine = Routine(_load(source, name), parameters)
     except (Exception, SystemExit) as error:
         return reply(describe(error))
     reply(None)
     while requests.peek(1):
-        arguments, rho, limit = pickle.load(requests)
+        vectors, size, limit = pickle.load(requests)
         faulthandler.dump_traceback_later(limit, file=nowhere, exit=True)
-        reply(tuple(routine.attempt(arguments, rho)))
+        reply(tuple(routine.attempt(vectors, size)))
     return None
 
 

@@ -1,19 +1,15 @@
-"""Whether an answer is right, and whether an input is fit to decide that."""
+"""Whether an answer is right and, if it is not, how it is wrong and how badly."""
 
-from collections.abc import Callable
+import math
 from typing import NamedTuple
 
-import mpmath as mp
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import boxcox
 
-import fast
-from fdro.testing._exact import Vector, exact, f
-from fdro.testing._strategies import Call
+from fdro.testing._check.case import Case, unit_of
+from fdro.testing._check.oracles import Oracle
+from fdro.testing._exact import Vector
 
-# "A few ulps": a bisection rounds several times between its input and a weight.
-NUDGE = 16 * 2.0**-52
 # The rounding error of f_k as its formula is written, for each row.
 ROUNDING_IN_F = 1e-13
 # A ball that binds has one maximiser. This share of rho keeps rounding from making it look slack.
@@ -22,79 +18,109 @@ ROUNDING_IN_D = 1e-12
 JUST_INSIDE = 0.99
 
 
-class Oracle(NamedTuple):
-    """A source of right answers, and of D for a vector q = n p and a k."""
-
-    solve: Callable[[Call], Vector]
-    divergence: Callable[[Vector, float], float]
-
-
 class Finding(NamedTuple):
-    """The error in q, if there were weights to measure, and the kind of failure, if any."""
+    """The kind of failure, if any, with the errors that could be measured."""
 
-    error: float | None
     kind: str | None = None
     detail: str = ""
+    error: float | None = None  # the one that `tol` limits: of the weights, or of a returned risk
+    risk_error: float | None = None
+    # Failures are ranked by this, which is infinite if there was no usable answer. It is the error
+    # in the risk or else in the mass: the error in q would rank noise at a large n above a blunder.
+    severity: float = math.inf
 
 
-def _solve_exactly(call: Call) -> Vector:
-    """Equal rows are solved once, which makes a shrunken input cheap whatever its n."""
-    rows, row_of, counts = np.unique(
-        np.column_stack(call.arguments), axis=0, return_inverse=True, return_counts=True
-    )
-    if call.function != "worst_case":
-        rows[:, 0] *= counts
-    totals = exact(call.function, list(rows.T), **call.options, sample_weight=counts.astype(float))
-    return np.asarray((totals / counts)[row_of.ravel()])
+def judge(case: Case, answer: Vector, expected: Vector, tol: float, oracle: Oracle) -> Finding:
+    """Compare the routine's answer with the right weights, which `oracle` gave."""
+    is_risk = case.task.operation == "risk"
+    if answer.size != 1 if is_risk else answer.shape != (case.n,):
+        wanted = "that of one number" if is_risk else (case.n,)
+        return Finding("wrong shape", f"the shape is {answer.shape}, not {wanted}")
+    if not (finite := np.isfinite(answer)).all():
+        return Finding("NaN", f"{'the risk' if is_risk else 'a weight'} is {answer[~finite][0]}")
+    with np.errstate(all="ignore"):
+        if is_risk:
+            return _judge_risk(case, answer.item(), expected, tol, oracle)
+        return _judge_weights(case, answer, expected, tol, oracle)
 
 
-def _exact_divergence(q: Vector, k: float) -> float:
-    with mp.workdps(60):
-        at_zero = 1 / k if k > 0 else mp.inf
-        return float(mp.fsum(f(mp.mpf(x), mp.mpf(k)) if x else at_zero for x in q.tolist()))
+def risk_unit(case: Case, expected: Vector) -> float:
+    """What an error in the risk is measured against."""
+    if case.task.delta is None:
+        return unit_of(case.losses)
+    return float(np.abs(case.losses).max() or 1.0) * max(1.0, float(expected.sum()))
 
 
-FAST = Oracle(lambda call: call.on(fast), lambda q, k: fast.divergence(q / q.size, k=k))
-EXACT = Oracle(_solve_exactly, _exact_divergence)
-
-
-def judge(call: Call, weights: Vector, expected: Vector, tol: float, oracle: Oracle) -> Finding:
-    """Compare finite weights with the exact ones, and name the first condition that they break."""
-    error = call.error(weights, expected)
+def _judge_risk(case: Case, risk: float, expected: Vector, tol: float, oracle: Oracle) -> Finding:
+    right, unit = oracle.risk(case, expected), risk_unit(case, expected)
+    error = abs(risk - right) / unit
     if error <= tol:
-        return Finding(error)
-    if call.function == "worst_case":
-        other = _best_maximiser_near(call, weights, expected, tol, oracle)
-        if other is not None and call.error(weights, other) <= tol:
-            return Finding(0.0)
+        return Finding(error=error)
+    kind, detail = "too high" if risk > right else "too low", f"the risk is {risk:.12g}"
+    if case.task.delta is None and risk > (largest := case.losses.max()) + tol * unit:
+        kind, detail = "above the largest loss", f"{detail}, and that loss {largest:.12g}"
+    if case.task.delta is None and risk < (mean := case.losses.mean()) - tol * unit:
+        kind, detail = "below the mean", f"{detail}, and the mean {mean:.12g}"
+    return Finding(kind, detail, error, risk_error=error, severity=error)
 
-    rho, k, delta = (call.options[name] for name in ("rho", "k", "delta"))
-    q, floor = call.q(weights), delta or 0.0
+
+def _judge_weights(case: Case, p: Vector, expected: Vector, tol: float, oracle: Oracle) -> Finding:
+    error = case.error(p, expected)
+    if error <= tol:
+        return Finding(error=error)
+    if case.task.takes_losses and not case.temperature:
+        other = _best_maximiser_near(case, p, expected, tol, oracle)
+        if other is not None and case.error(p, other) <= tol:
+            return Finding(error=0.0)
+
+    kind, detail = _first_broken_condition(case, p, tol, oracle)
+    mass = max(1.0, float(expected.sum()))
+    if not case.task.takes_losses:
+        return Finding(kind, detail, error, severity=float(np.abs(p - expected).sum()) / mass)
+    gap = oracle.risk(case, p) - oracle.risk(case, expected)
+    risk_error = abs(gap) / risk_unit(case, expected)
+    severity = max(risk_error, abs(float(p.sum() - expected.sum())) / mass)
+    return Finding(kind, detail, error, risk_error, severity)
+
+
+def _first_broken_condition(case: Case, p: Vector, tol: float, oracle: Oracle) -> tuple[str, str]:
+    """The kind of failure of weights that are wrong, and what shows it."""
+    _, size, k, delta = case.task
+    q, floor = case.n * p, delta or 0.0
     if q.min() < floor - tol:
         kind = "negative weight" if delta is None else "below the floor"
-        return Finding(error, kind, f"the least n p is {q.min():.9g}")
-    if delta is None and abs(weights.sum() - 1) > tol:
-        return Finding(error, "wrong sum", f"the weights sum to {weights.sum():.9g}")
-    divergence = oracle.divergence(np.maximum(q, floor), k)
-    if divergence > rho * (1 + tol) + ROUNDING_IN_F * q.size:
-        return Finding(error, "outside the ball", f"D(p) is {divergence:.9g}, and rho {rho:.9g}")
-    return Finding(error, "not optimal", f"n p is off by {error:.2g} of max(1, n p)")
+        return kind, f"the least n p is {q.min():.9g}"
+    if delta is None and abs(p.sum() - 1) > tol:
+        return "wrong sum", f"the weights sum to {p.sum():.9g}"
+    if case.share and q.max() * case.share > 1 + tol:
+        return "above the cap", f"the largest n p is {q.max():.9g}, over 1 / {case.share:.9g}"
+    if case.rho < math.inf:
+        divergence = oracle.divergence(np.maximum(q, floor), k)
+        if divergence > case.rho * (1 + tol) + ROUNDING_IN_F * case.n:
+            rho = "rho" if size == "rho" else "n times the radius"
+            return "outside the ball", f"D(p) is {divergence:.9g}, and {rho} {case.rho:.9g}"
+    return "not optimal", "the weights are in the set, but others do better"
 
 
 def _best_maximiser_near(
-    call: Call, weights: Vector, expected: Vector, tol: float, oracle: Oracle
+    case: Case, p: Vector, expected: Vector, tol: float, oracle: Oracle
 ) -> Vector | None:
-    """A maximiser whose tied rows are within `tol` of `weights`, if there is one.
+    """A maximiser whose tied rows are within `tol` of p, if there is one.
 
-    Maximisers differ only where weight can move without changing the risk: among the largest
-    losses on the simplex set, and at losses of 0 on the relaxed set. Of the weights there that are
-    near enough, the most even have the least divergence. So it is enough to try those.
+    Maximisers differ only where weight can move without changing the risk: among the losses at
+    a share's quantile, among the largest losses on the simplex set, and at losses of 0 on the
+    relaxed set. Of the weights there that are near enough, the most even have the least divergence.
+    So it is enough to try those.
     """
-    (losses,), delta = call.arguments, call.options["delta"]
-    tied = losses == (losses.max() if delta is None else 0)
-    q, given = call.q(expected), call.q(weights)[tied]
+    losses, delta = case.losses, case.task.delta
+    if case.share:
+        tied = losses == losses[expected > 0].min()
+    else:
+        tied = losses == (losses.max() if delta is None else 0)
+    q, given = case.n * expected, case.n * p[tied]
     reach = JUST_INSIDE * tol / (1 + tol) * np.maximum(1, given)  # tol is relative to the maximiser
-    low, high = (np.maximum(given + sign * reach, delta or 0) for sign in (-1, 1))
+    cap = 1 / case.share if case.share else math.inf
+    low, high = (np.clip(given + sign * reach, delta or 0, cap) for sign in (-1, 1))
     level = 1.0
     if delta is None:
         total = q[tied].sum()
@@ -102,52 +128,5 @@ def _best_maximiser_near(
             return None
         level = brentq(lambda x: np.clip(x, low, high).sum() - total, 0, high.max(), maxiter=500)
     q[tied] = np.clip(level, low, high)
-    inside = oracle.divergence(q, call.options["k"]) <= call.options["rho"] * (1 - ROUNDING_IN_D)
-    return q / q.size if inside else None
-
-
-def ill_conditioned(call: Call, expected: Vector, tol: float) -> bool:
-    """Whether a few ulps, in the input or in a Lagrange multiplier, move the answer beyond tol."""
-    with np.errstate(all="ignore"):
-        moved = [_with_nudged_input(call), _with_nudged_multiplier(call, expected)]
-        return not all(call.error(weights, expected) <= tol for weights in moved)
-
-
-def _with_nudged_input(call: Call) -> Vector:
-    """The answer after neighbouring values move in opposite directions. Ties stay tied."""
-    k, n = call.options["k"], float(call.counts.size)
-    if call.function == "worst_case":
-        (losses,) = call.arguments
-        return fast.worst_case(losses + _alternating(losses) * np.abs(losses), **call.options)
-    # A routine holds p and the gain as their sum z = f_k'(n p) + n^(k-1) gain, and rounds that.
-    p = call.arguments[0]
-    gain = call.arguments[1] if call.function == "mirror_step" else np.zeros(p.size)
-    slope = n * p - 1 if k == 2 else boxcox(n * p, k - 1)
-    size = n ** (1 - k) * (np.abs(slope) + np.abs(n * p) ** (k - 1)) + np.abs(gain)
-    nudged = gain + _alternating(slope + n ** (k - 1) * gain) * size
-    return fast.mirror_step(p, nudged, **call.options) if np.isfinite(nudged).all() else nudged
-
-
-def _alternating(values: Vector) -> Vector:
-    rank = np.unique(values, return_inverse=True)[1]
-    return np.asarray(NUDGE * (-1.0) ** rank)
-
-
-def _with_nudged_multiplier(call: Call, expected: Vector) -> Vector:
-    """The answer after each q^(k-1) above the floor moves by the rounding error of f_k'(q).
-
-    At k = 10, q = 0.01 and q = 0 differ in f_k'(q) by 1e-19, so no bisection for a float64
-    multiplier can tell them apart, although the input determines q well.
-    """
-    k, delta = call.options["k"], call.options["delta"]
-    if k == 1:
-        return expected
-    q = call.q(expected)
-    free = q > (delta or 0) * (1 + NUDGE)
-    if free.any():
-        power = q[free] ** (k - 1)
-        size = np.abs(power - 1)
-        # On the simplex set one multiplier is added to every row, and carries the largest error.
-        shift = NUDGE * (size.max() if delta is None else size)
-        q[free] *= np.exp(np.log1p(shift / power) / (k - 1))
-    return q / (q.sum() if delta is None else q.size)
+    inside = oracle.divergence(q, case.task.k) <= case.rho * (1 - ROUNDING_IN_D)
+    return q / case.n if inside else None

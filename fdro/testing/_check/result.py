@@ -2,13 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import groupby
 
 from fdro.testing._exact import Vector
 from fdro.testing._table import markdown_table
 
 TESTS_SHOWN = 3  # but at least one for each kind of failure
-WEIGHTS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -20,16 +18,25 @@ class Failure:
     family : str
         The family of the input that it was shrunk from.
     kind : str
-        "not optimal", "outside the ball", "wrong sum", "negative weight", "below the floor",
-        "NaN", "wrong shape", "exception", "input changed", "timeout" or "crash".
+        For weights: "not optimal", "outside the ball", "above the cap", "wrong sum", "negative
+        weight" or "below the floor". For a risk: "too high", "too low", "above the largest loss"
+        or "below the mean". For both: "NaN", "wrong shape", "exception", "input changed",
+        "timeout" or "crash".
     detail : str
         What was measured or raised.
     arguments : tuple of ndarray
         The vectors that the routine was called with.
-    rho : float
-        The size of the ball.
-    returned, expected : ndarray or None
-        The routine's weights and the 60-digit oracle's, if the routine gave weights to compare.
+    size : float or None
+        Its last argument, if it takes a size.
+    rho : float or None
+        The size of the ball, if there is one.
+    returned, expected : ndarray, float or None
+        The routine's weights or risk and the oracle's, if the routine gave an answer to compare.
+    error : float or None
+        The error that `tol` limits: in q = n p relative to max(1, q), or else `risk_error`.
+    risk_error : float or None
+        The error in the risk that was returned, or that the weights attain, over the range of the
+        losses. "project" and "mirror_step" have none.
     test : str
         The source of a test that fails until the routine is mended.
     """
@@ -38,9 +45,12 @@ class Failure:
     kind: str
     detail: str
     arguments: tuple[Vector, ...]
-    rho: float
-    returned: Vector | None
-    expected: Vector | None
+    size: float | None
+    rho: float | None
+    returned: Vector | float | None
+    expected: Vector | float | None
+    error: float | None
+    risk_error: float | None
     test: str
 
 
@@ -57,7 +67,7 @@ class FamilyResult:
     wrong : dict
         How many of the calls failed, for each kind of failure.
     error : float or None
-        The largest error in q = n p, relative to max(1, q), among the weights that were returned.
+        The largest error among the answers, as `tol` measures it.
     """
 
     name: str
@@ -87,24 +97,29 @@ class CheckResult:
 
     Attributes
     ----------
-    routine, operation, k, delta, tol, seed
+    routine, operation, size, k, delta, tol, seed
         What was checked, and how.
     families : list of FamilyResult
         A row for each family.
     failures : list of Failure
-        At least one for each family that failed, and for each kind of failure.
+        The worst of each family that failed, and at least one of each kind. Those with no usable
+        answer come first, and then the others, from the largest error in the risk or in the mass.
+    diagnosis : str or None
+        A sentence that names the routine's convention, if it fails because that is not ours.
     timings : list of Timing
         The routine beside `fast`, at a few sizes.
     """
 
     routine: str
     operation: str
+    size: str | None
     k: float
     delta: float | None
     tol: float
     seed: int
     families: list[FamilyResult]
     failures: list[Failure]
+    diagnosis: str | None
     timings: list[Timing]
 
     @property
@@ -120,6 +135,8 @@ class CheckResult:
         """The verdict in one sentence."""
         if self.passed:
             return f"{self.routine} is right on all {sum(f.tried for f in self.families)} inputs."
+        if self.diagnosis:
+            return self.diagnosis
         wrong = [family.name for family in self.families if family.wrong]
         if len(wrong) > 5:
             return f"{self.routine} is wrong on {len(wrong)} of {len(self.families)} families."
@@ -127,8 +144,12 @@ class CheckResult:
 
     def __repr__(self) -> str:
         where = "simplex set" if self.delta is None else f"relaxed set, delta = {self.delta:g}"
+        setting = "" if self.size == "share" else f"k = {self.k:g}, {where}, "
+        size = f"given its {self.size}" if self.size else "with no ball"
         parts = [
-            f"{self.routine} as {self.operation}, k = {self.k:g}, {where}, tol = {self.tol:g}",
+            *([self.diagnosis] if self.diagnosis else []),
+            f"{self.routine} as {self.operation}, {size}, {setting}tol = {self.tol:g}",
+            *(failure.test for failure in self._shown()),
             markdown_table(
                 ["family", "tried", "ill-conditioned", "largest error", "verdict"],
                 [[f.name, f.tried, f.skipped or None, f.error, f.verdict] for f in self.families],
@@ -140,25 +161,13 @@ class CheckResult:
                 for t in self.timings
             ]
             parts.append(markdown_table(["n", "its ms", "fast's ms", "ratio"], rows))
-        return "\n\n".join([*parts, *(failure.test for failure in self._shown()), self.summary])
+        return "\n\n".join([*parts, self.summary])
 
     def _shown(self) -> list[Failure]:
+        if self.diagnosis:  # the others have the same cause
+            return self.failures[:1]
         kinds = [failure.kind for failure in self.failures]
         first = {kinds.index(kind) for kind in kinds}
         others = [index for index in range(len(kinds)) if index not in first]
         chosen = [*first, *others[: max(0, TESTS_SHOWN - len(first))]]
         return [self.failures[index] for index in sorted(chosen)]
-
-
-def literal(values: Vector) -> str:
-    """Python source for a list of exactly these values, with long runs written as products."""
-    parts: list[str] = []
-    runs = [(value, len(list(run))) for value, run in groupby(values.tolist())]
-    for value, length in runs:
-        parts += [f"*[{value!r}] * {length}"] if length > 3 else [repr(value)] * length
-    return f"[{', '.join(parts)}]"
-
-
-def preview(weights: Vector) -> str:
-    shown = [f"{weight:.8g}" for weight in weights[:WEIGHTS_SHOWN]]
-    return f"[{', '.join(shown)}{', ...' if weights.size > WEIGHTS_SHOWN else ''}]"

@@ -1,5 +1,6 @@
 """`check`: its options, and the inputs that they ask for."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -7,15 +8,17 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fast.internal import checked_ball, finite_number, finite_vector, positive_integer
+from fdro._weights.size import Size
 from fdro.testing._check import families as catalogue
-from fdro.testing._check.examiner import DEFAULT_TIMEOUT, DEFAULT_TOL, Examiner
+from fdro.testing._check.case import BALLS, SIZES, VECTORS, Case, Task
+from fdro.testing._check.diagnosis import diagnose
+from fdro.testing._check.examiner import Examiner
 from fdro.testing._check.isolated import IsolatedRoutine
+from fdro.testing._check.pasteable import DEFAULT_TIMEOUT, DEFAULT_TOL
 from fdro.testing._check.result import CheckResult
-from fdro.testing._check.routine import PARAMETERS, Routine
-from fdro.testing._strategies import Call
+from fdro.testing._check.routine import Routine
 
 LEAST_TOL = 1e-12  # below this, rounding makes nearly every input ill-conditioned
 LONGEST_TIMEOUT = 1e6  # the operating system's timers overflow not far above
@@ -25,6 +28,7 @@ def check(
     function: Callable[..., Any] | str,
     operation: str = "worst_case",
     *,
+    size: str | None = "rho",
     k: float = 2.0,
     delta: float | None = None,
     tol: float = DEFAULT_TOL,
@@ -37,18 +41,23 @@ def check(
 ) -> CheckResult:
     """Find out whether a routine is right, where it fails and how fast it is.
 
-    An answer is right if q = n p is within `tol` max(1, q) of an exact answer. Any maximiser
-    counts, and inputs where a few ulps move the answer further than that are skipped. Each failure
-    is shrunk, and then confirmed with 60 digits by code that is independent of `fast`.
+    Weights are right if q = n p is within `tol` max(1, q) of an exact answer, and any maximiser
+    counts. A risk is right if it is within `tol` times the range of the losses. Inputs where a few
+    ulps move the answer further than that are skipped. Each failure is shrunk, and then confirmed
+    with 60 digits by code that is independent of `fast`.
 
     Parameters
     ----------
     function : callable or str
-        It is called as ``function(values, rho)``, or ``function(p, gain, rho)`` for "mirror_step",
-        with float64 arrays, and returns the weights. It is not told `k` or `delta`. A string
-        "FILE.py:NAME" or "MODULE:NAME" is run in a child process, which survives a crash.
-    operation : {"worst_case", "project", "mirror_step"}
-        The function of `fast` that it should agree with.
+        It is called as ``function(values, size)``, or ``function(p, gain, size)`` for
+        "mirror_step", with float64 arrays. It is not told `k` or `delta`. A string "FILE.py:NAME"
+        or "MODULE:NAME" is run in a child process, which survives a crash.
+    operation : {"worst_case", "risk", "project", "mirror_step"}
+        "risk" returns one number, as `fdro.robust_risk` does. The others return weights, as the
+        functions of `fast` with those names do.
+    size : {"rho", "radius", "share", "temperature", None}
+        What the routine's last argument means, as in `fdro.robust_risk`. "project" and
+        "mirror_step" take rho or a radius. With None they take no size, and there is no ball.
     k : float
         The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood.
     delta : float, optional
@@ -72,7 +81,7 @@ def check(
     Returns
     -------
     CheckResult
-        It has `passed`, `failures`, `families` and `timings`, and prints as a report.
+        It has `passed`, `diagnosis`, `failures`, `families` and `timings`, and prints as a report.
 
     Raises
     ------
@@ -90,49 +99,71 @@ def check(
     True
     >>> check(no_clipping, families=["large ball"]).failures[0].kind
     'negative weight'
+
+    This tilted risk takes the reciprocal of a temperature.
+
+    >>> def tilted(losses, t):
+    ...     return np.log(np.mean(np.exp(t * losses))) / t
+    >>> check(tilted, "risk", size="temperature", k=1, families=["ordinary"]).diagnosis
+    'tilted follows another convention: it takes the reciprocal, 1 / temperature.'
     """
-    _, k, delta = checked_ball(0.0, k, delta)
-    _check_options(operation, tol, timeout, largest_n, seed)
+    task = _checked_task(operation, size, k, delta)
+    _check_options(tol, timeout, largest_n, seed)
     if inputs is not None and families is not None:
         raise ValueError("give families or inputs, not both")
 
-    def generated(name: str, family: catalogue.Family) -> list[Call]:
+    def generated(name: str, family: catalogue.Family) -> list[Case]:
         rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
-        return list(catalogue.calls_of(family, operation, k, delta, largest_n, rng))
+        return list(catalogue.cases_of(family, task, largest_n, rng))
 
     if inputs is None:
-        chosen = _chosen(catalogue.families(largest_n), families)
-        calls = {name: generated(name, family) for name, family in chosen.items()}
-        sizes = tuple(sorted({min(10, largest_n), min(300, largest_n), largest_n}))
-        timed = generated("timing", catalogue.Family(radius=lambda *_: 0.1, sizes=sizes))
+        chosen = _chosen(catalogue.families(size, largest_n), families)
+        cases = {name: generated(name, family) for name, family in chosen.items()}
+        lengths = tuple(sorted({min(10, largest_n), min(300, largest_n), largest_n}))
+        timed = generated("timing", catalogue.Family(size=lambda *_: 0.1, lengths=lengths))
     else:
-        calls, timed = {"given": [_as_call(row, operation, k, delta) for row in inputs]}, []
-        if not calls["given"]:
+        cases, timed = {"given": [_as_case(row, task) for row in inputs]}, []
+        if not cases["given"]:
             raise ValueError("inputs must not be empty")
 
     routine = (
-        IsolatedRoutine(function, operation, timeout)
+        IsolatedRoutine(function, task.parameters, timeout)
         if isinstance(function, str)
-        else Routine(function, operation)
+        else Routine(function, task.parameters)
     )
     with closing(routine):
         examiner, rows = Examiner(routine, float(tol), timeout), []
-        for name, members in calls.items():
+        for name, members in cases.items():
             rows.append(examiner.try_family(name, members))
             if progress:
-                progress(len(rows), len(calls))
+                progress(len(rows), len(cases))
         if not any(row.tried for row in rows):
             raise ValueError(f"no input is conditioned well enough to judge at tol = {tol:g}")
+        failures, diagnosis = examiner.failures, None
+        if failures and not examiner.stopped:
+            diagnosis = diagnose(routine.name, task, examiner.ask, examiner.tol)
         timed = [] if examiner.stopped else timed
-        timings = [timing for call in timed if (timing := examiner.time(call))]
+        timings = [timing for case in timed if (timing := examiner.time(case))]
     return CheckResult(
-        routine.name, operation, k, delta, float(tol), int(seed), rows, examiner.failures, timings
+        routine.name, *task, examiner.tol, int(seed), rows, failures, diagnosis, timings
     )
 
 
-def _check_options(operation: str, tol: float, timeout: float, largest_n: int, seed: int) -> None:
-    if operation not in PARAMETERS:
-        raise ValueError(f"operation must be one of {', '.join(PARAMETERS)}, not {operation!r}")
+def _checked_task(operation: str, size: str | None, k: float, delta: float | None) -> Task:
+    _, k, delta = checked_ball(0.0, k, delta)
+    if operation not in VECTORS:
+        raise ValueError(f"operation must be one of {', '.join(VECTORS)}, not {operation!r}")
+    task = Task(operation, size, k, delta)
+    sizes = SIZES if task.takes_losses else (*BALLS, None)
+    if size not in sizes:
+        choices = ", ".join(map(repr, sizes))
+        raise ValueError(f"for {operation}, size must be one of {choices}, not {size!r}")
+    if delta is not None and size not in BALLS:
+        raise ValueError("delta needs a ball: size must be 'rho' or 'radius'")
+    return task
+
+
+def _check_options(tol: float, timeout: float, largest_n: int, seed: int) -> None:
     if not LEAST_TOL <= finite_number("tol", tol) < 1:
         raise ValueError(f"tol must be at least {LEAST_TOL:g} and below 1, not {tol}")
     if not 0 < finite_number("timeout", timeout) <= LONGEST_TIMEOUT:
@@ -153,9 +184,14 @@ def _chosen(
     return {name: known[name] for name in names}
 
 
-def _as_call(row: Sequence[ArrayLike], operation: str, k: float, delta: float | None) -> Call:
-    names = PARAMETERS[operation]
-    if not isinstance(row, Sequence) or len(row) != len(names) + 1:
-        raise ValueError(f"each of the inputs must be a tuple ({', '.join(names)}, rho)")
-    options = checked_ball(row[-1], k, delta)._asdict()
-    return Call(operation, tuple(map(finite_vector, names, row)), options)
+def _as_case(row: Sequence[Any], task: Task) -> Case:
+    if not isinstance(row, Sequence) or len(row) != len(task.parameters):
+        raise ValueError(f"each of the inputs must be a tuple ({', '.join(task.parameters)})")
+    vectors = tuple(map(finite_vector, VECTORS[task.operation], row))
+    if task.size is None:
+        return Case(task, vectors, None)
+    if task.size in BALLS and row[-1] == math.inf and task.delta is None:
+        return Case(task, vectors, math.inf)
+    size = finite_number(task.size, row[-1])
+    Size(**{task.size: size})
+    return Case(task, vectors, size)

@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 
+from fdro.testing._check.case import Case
 from fdro.testing._exact import Vector
-from fdro.testing._strategies import Call
 
 ALL_DIGITS = 17  # these give any float64 back
 SETTINGS = settings(
@@ -26,12 +26,12 @@ SETTINGS = settings(
 )
 
 
-def shrink(call: Call, fails: Callable[[Call], bool], seconds: float) -> Call:
-    """A simpler call that `fails` too, or the same one if none is found in the time."""
+def shrink(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:
+    """A simpler case that `fails` too, or the same one if none is found in the time."""
     deadline = perf_counter() + seconds
-    known = {_key(call): True}
+    known = {_key(case): True}
 
-    def still_fails(candidate: Call) -> bool:
+    def still_fails(candidate: Case) -> bool:
         # Remembering keeps Hypothesis's replays consistent, even for a routine that is random.
         key = _key(candidate)
         if key not in known:
@@ -40,8 +40,8 @@ def shrink(call: Call, fails: Callable[[Call], bool], seconds: float) -> Call:
 
     for simpler in (fewer_rows, fewer_distinct_rows, fewer_digits):
         with suppress(NoSuchExample):
-            call = find(simpler(call), still_fails, settings=SETTINGS, random=Random(0))
-    return call
+            case = find(simpler(case), still_fails, settings=SETTINGS, random=Random(0))
+    return case
 
 
 def up_to(most: int, least: int = 1) -> st.SearchStrategy[int]:
@@ -50,41 +50,45 @@ def up_to(most: int, least: int = 1) -> st.SearchStrategy[int]:
 
 
 @st.composite
-def fewer_rows(draw: st.DrawFn, call: Call) -> Call:
-    """Some of the rows, in their order, with the same rho or the same rho / n."""
-    n, k = call.counts.size, call.options["k"]
-    size = draw(up_to(n))
-    values = call.arguments[-1]
+def fewer_rows(draw: st.DrawFn, case: Case) -> Case:
+    """Some of the rows, in their order, with the size as it is or in proportion."""
+    n, k = case.n, case.task.k
+    kept = draw(up_to(n))
+    values = case.vectors[-1]
     # A failure often hangs on the extreme values, so one choice is to keep those longest.
     priorities = [np.arange(n), -np.arange(n), -np.abs(values - np.median(values))]
-    rows = np.sort(np.argsort(draw(st.sampled_from(priorities)), kind="stable")[:size])
+    rows = np.sort(np.argsort(draw(st.sampled_from(priorities)), kind="stable")[:kept])
     # These powers of the ratio keep q = n p, and the effect of a gain on it.
-    powers = (0,) if call.function == "worst_case" else (1, k - 1)
-    arguments = [a[rows] * (n / size) ** b for a, b in zip(call.arguments, powers, strict=False)]
-    rho = call.options["rho"] * draw(st.sampled_from([size / n, 1.0]))
-    return Call(call.function, tuple(arguments), {**call.options, "rho": rho})
+    powers = (0,) if case.task.takes_losses else (1, k - 1)
+    vectors = [a[rows] * (n / kept) ** b for a, b in zip(case.vectors, powers, strict=False)]
+    size = case.size
+    if size and case.task.size == "rho":
+        size *= draw(st.sampled_from([kept / n, 1.0]))
+    elif size and case.task.size != "temperature":  # the same rho, or as many rows in the tail
+        size = min(size * draw(st.sampled_from([1.0, n / kept])), 1.0 if case.share else math.inf)
+    return Case(case.task, tuple(vectors), size)
 
 
 @st.composite
-def fewer_distinct_rows(draw: st.DrawFn, call: Call) -> Call:
+def fewer_distinct_rows(draw: st.DrawFn, case: Case) -> Case:
     """A few of the rows, each repeated, for a failure that needs a large n."""
-    n = call.counts.size
+    n = case.n
     distinct = draw(st.sampled_from(sorted({*(2**i for i in range(int(math.log2(n)) + 1)), n})))
     rows = np.arange(n) * distinct // n
-    return call._replace(arguments=tuple(argument[rows] for argument in call.arguments))
+    return case._replace(vectors=tuple(vector[rows] for vector in case.vectors))
 
 
 @st.composite
-def fewer_digits(draw: st.DrawFn, call: Call) -> Call:
+def fewer_digits(draw: st.DrawFn, case: Case) -> Case:
     digits = draw(up_to(ALL_DIGITS))
-    arguments = tuple(_rounded(argument, digits) for argument in call.arguments)
-    rho = float(f"{call.options['rho']:.{draw(up_to(ALL_DIGITS))}g}")
-    return Call(call.function, arguments, {**call.options, "rho": rho})
+    vectors = tuple(_rounded(vector, digits) for vector in case.vectors)
+    size = case.size and float(f"{case.size:.{draw(up_to(ALL_DIGITS))}g}")
+    return Case(case.task, vectors, size)
 
 
 def _rounded(values: Vector, digits: int) -> Vector:
     return np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
 
 
-def _key(call: Call) -> int:
-    return hash((call.options["rho"], *(argument.tobytes() for argument in call.arguments)))
+def _key(case: Case) -> int:
+    return hash((case.size, *(vector.tobytes() for vector in case.vectors)))

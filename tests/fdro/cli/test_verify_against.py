@@ -24,12 +24,26 @@ def test_a_right_routine_passes_and_what_it_prints_stays_out_of_the_json(cli):
     assert [timing["n"] for timing in result["timings"]] == [10, 100]
 
 
+def test_a_risk_of_another_convention_is_named_in_the_json_and_in_the_last_line(cli):
+    source = "def f(x, level): return cvar(x, 1 - level)"
+    status, out, err = run(cli, source, "--operation risk --size share --json")
+    result = json.loads(out)
+    assert (status, result["size"]) == (1, "share")
+    assert "complement" in result["diagnosis"]
+    assert result["diagnosis"] in err
+
+
+def test_a_step_with_no_ball_takes_no_size(cli):
+    options = "--operation mirror_step --size none --k 1"
+    assert run(cli, "f = exponentiated_gradient", options)[0] == 0
+
+
 def test_a_wrong_routine_exits_1_with_a_test_to_paste(cli, monkeypatch):
     status, out, err = run(cli, "def f(x, rho): return by_sorting(x, max(rho, 1e-8))")
     assert status == 1
     assert "f is wrong on: tiny ball" in err
     names = {}
-    exec(out[out.index("def test_") : out.rindex("\n\n")], names)
+    exec(out[out.index("def test_") : out.index("| family")], names)
     monkeypatch.syspath_prepend(".")
     with pytest.raises(AssertionError):
         names["test_tiny_ball_outside_the_ball"]()
@@ -57,6 +71,7 @@ def test_a_hang_in_compiled_code_or_a_crash_is_a_failure(cli, body, kind):
         ("--against mine.py:f", "must take (losses, rho), not (x, radius, k)"),
         ("--against mine.py:f --k 1 2", "one --k"),
         ("--against mine.py:f --tol 0", "tol must"),
+        ("--size share", "--size needs --against"),
         ("--delta 0.5", "--delta needs --against"),
     ],
 )

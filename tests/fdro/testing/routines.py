@@ -64,3 +64,70 @@ def by_bisection(operation="worst_case", k=2.0, delta=None, halvings=64):
 
 def normalised(weights):
     return weights / weights.sum()
+
+
+def cvar_weights(losses, share):
+    """Fill the rows from the worst down. Among ties, the first rows get all the weight."""
+    tail = share * losses.size
+    weights = np.empty(losses.size)
+    weights[np.argsort(-losses)] = np.clip(tail - np.arange(losses.size), 0, 1) / tail
+    return weights
+
+
+def cvar(losses, share):
+    """Rockafellar and Uryasev's formula, at the quantile."""
+    quantile = np.quantile(losses, 1 - share, method="inverted_cdf")
+    return quantile + np.maximum(losses - quantile, 0).mean() / share
+
+
+def softmax(losses, temperature):
+    return normalised(np.exp((losses - losses.max()) / temperature))
+
+
+def tilted(losses, temperature):
+    top = losses.max()
+    return top + temperature * np.log(np.mean(np.exp((losses - top) / temperature)))
+
+
+def penalised_weights(losses, temperature, k=2.0):
+    """For k other than 1, by bisecting for the multiplier that makes the weights sum to 1."""
+    z = (losses - losses.max()) / temperature
+    low, high = z.min(), 0.0
+    for _ in range(80):
+        middle = (low + high) / 2
+        q = np.maximum(1 + (k - 1) * (z - middle), 0) ** (1 / (k - 1))
+        low, high = (middle, high) if q.mean() > 1 else (low, middle)
+    return normalised(np.maximum(1 + (k - 1) * (z - high), 0) ** (1 / (k - 1)))
+
+
+def chi_square_penalised(losses, temperature):
+    p = penalised_weights(losses, temperature)
+    return p @ losses - temperature * np.mean((losses.size * p - 1) ** 2) / 2
+
+
+def evar(losses, radius, least=1e-12):
+    """The least of tilted + temperature * radius, by a ternary search for the temperature."""
+    unit = np.ptp(losses)
+    if unit == 0:
+        return losses[0]
+    gaps = (losses - losses.max()) / unit
+
+    def bound(log_t):
+        return tilted(gaps, np.exp(log_t)) + np.exp(log_t) * radius
+
+    low, high = np.log(least), np.log(1e7)
+    for _ in range(45):
+        left, right = (2 * low + high) / 3, (low + 2 * high) / 3
+        low, high = (low, right) if bound(left) < bound(right) else (left, high)
+    return losses.max() + unit * bound(low)
+
+
+def onto_simplex(w):
+    """The Euclidean projection, by sorting."""
+    w = w - w.max()
+    order = np.sort(w)[::-1]
+    return np.maximum(w - np.max((np.cumsum(order) - 1) / np.arange(1, w.size + 1)), 0)
+
+
+def exponentiated_gradient(p, gain):
+    return softmax(np.log(p) + (gain - gain.max()), 1.0)

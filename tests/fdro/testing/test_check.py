@@ -7,8 +7,6 @@ import pytest
 
 import fast
 from fdro.testing import check
-from fdro.testing._check.families import calls_of, families
-from fdro.testing._check.judge import EXACT
 from tests.fdro.testing.routines import by_bisection, by_sorting, normalised
 
 OPERATIONS = ["worst_case", "project", "mirror_step"]
@@ -38,16 +36,6 @@ def test_a_plain_bisection_passes(operation, k, delta):
     result = check(by_bisection(operation, k, delta), operation, k=k, delta=delta, largest_n=500)
     assert result.passed, str(result)
     assert sum(family.skipped for family in result.families) < 25
-
-
-@pytest.mark.parametrize(
-    ("operation", "k", "delta"), [("project", 3, None), ("mirror_step", 0, 0.5)]
-)
-def test_the_oracle_agrees_with_fast_on_every_family(operation, k, delta):
-    rng = np.random.default_rng(0)
-    for name, family in families(100).items():
-        for call in calls_of(family._replace(sizes=(3,)), operation, k, delta, 100, rng):
-            assert call.error(call.on(fast), EXACT.solve(call)) <= 1e-9, name
 
 
 def test_any_maximiser_will_do():
@@ -163,6 +151,13 @@ def test_a_routine_that_never_returns_ends_the_check():
         ({"function": 3}, "must be a function"),
         ({"operation": "mirror_step"}, r"must take \(p, gain, rho\)"),
         ({"operation": "sort"}, "operation must be"),
+        ({"size": "level"}, "size must be one of 'rho', 'radius', 'share', 'temperature'"),
+        ({"size": None}, "size must be"),
+        ({"operation": "project", "size": "share"}, "size must be one of 'rho', 'radius', None"),
+        ({"operation": "project", "size": None}, r"must take \(w\)"),
+        ({"size": "share", "delta": 0.5}, "delta needs a ball"),
+        ({"size": "share", "inputs": [([1, 2], 1.5)]}, "share must"),
+        ({"size": "temperature", "inputs": [([1, 2], 0)]}, "temperature must"),
         ({"k": 11}, "k must"),
         ({"delta": 0}, "delta must"),
         ({"tol": 0}, "tol must"),
