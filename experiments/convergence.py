@@ -11,7 +11,8 @@ from experiments._script import print_table, run_script
 from fdro.testing import Problem, race
 
 RADIUS, FIXED_ERROR = 0.1, 1e-3
-PASSES = (1, 2, 3, 4, 6, 8, 16, 32, 64, 128, 256)
+PASSES = (0.25, 1, 2, 3, 4, 6, 8, 16, 32, 64, 128)
+SECONDS = 4  # for the runs at one budget; it is what stops the methods that loop in Python
 LARGEST_FOR_CVXPY = 10_000  # it takes minutes beyond
 
 
@@ -30,7 +31,7 @@ def problems_on(data: Data) -> list[Problem]:
 
 
 def print_time_against_size(data: Data, sizes: Sequence[int], passes: Sequence[int]) -> None:
-    robust = ["Algorithm 1", "certified", "gradient descent"]
+    robust = ["Algorithm 1, tuned", "certified", "gradient descent"]
     rng, rows = np.random.default_rng(0), []
     for n in sizes:
         sample = data.take(rng.integers(data.y.size, size=n))
@@ -39,6 +40,7 @@ def print_time_against_size(data: Data, sizes: Sequence[int], passes: Sequence[i
             Problem(sample.X, sample.y, radius=RADIUS),
             baselines=robust,
             passes=passes,
+            seeds=1,
             target=FIXED_ERROR,
             clock=process_time,
         )
@@ -50,12 +52,23 @@ def print_time_against_size(data: Data, sizes: Sequence[int], passes: Sequence[i
 
 
 def experiment(datasets: list[Data], quick: bool) -> Figure:
-    passes = (1, 64) if quick else PASSES
+    passes, seeds = ((1, 32), 1) if quick else (PASSES, 3)
     problems = [problem for data in datasets for problem in problems_on(data)]
-    result = race(problems=problems, passes=passes, clock=process_time)
+    result = race(
+        problems=problems, passes=passes, seeds=seeds, max_seconds=SECONDS, clock=process_time
+    )
     print(f"\n{result}")
+    for problem in result.problems:
+        errors = {
+            solver: {point.budget: point.error for point in result.curve(solver, problem)}
+            for solver in result.solvers
+        }
+        rows = [[solver, *map(by_budget.get, passes)] for solver, by_budget in errors.items()]
+        print_table(
+            f"The median error after so many passes: {problem}", ["", *map(str, passes)], rows
+        )
     for data in datasets:
-        print_time_against_size(data, [100] if quick else [10**3, 10**4, 10**5, 10**6], passes)
+        print_time_against_size(data, [100] if quick else [10**3, 10**4, 10**5], passes)
     return result.plot()
 
 

@@ -1,4 +1,4 @@
-"""Where Algorithm 1 wins: the time to three digits on two million rows, at two sizes of ball."""
+"""Where stochastic methods win: the time to three digits on a million rows, for two balls."""
 
 from collections.abc import Sequence
 from time import process_time
@@ -10,14 +10,14 @@ from experiments._data import Data, Vector
 from experiments._script import print_table, run_script
 from fdro.testing import Problem, race
 
-ROWS, TARGET = 2_000_000, 1e-3
-PASSES = (0.03, 0.1, 0.3, 1, 2, 3, 4, 5, 6, 8, 16)
+ROWS, TARGET = 1_000_000, 1e-3
+PASSES = (0.03, 0.1, 0.3, 1, 2, 3, 4, 5, 8, 16)
 
 
-def subsample(problem: Problem, passes: float) -> Vector:
+def subsample(problem: Problem, passes: float, seed: int) -> Vector:
     """The control: "auto" on that share of the rows, at the same radius. It proves nothing."""
     n = problem.y.size
-    rows = np.random.default_rng(0).permutation(n)[: round(passes * n)]
+    rows = np.random.default_rng(seed).permutation(n)[: round(passes * n)]
     model = problem.estimator(rho=problem.rho * rows.size / n, tol=TARGET / 10)
     return np.ravel(model.fit(problem.X[rows], problem.y[rows]).coef_)
 
@@ -31,8 +31,9 @@ def experiment(datasets: list[Data], quick: bool) -> Figure:
     result = race(
         {"auto on a subsample": subsample},
         problems,
-        baselines=["Algorithm 1", "certified"],
+        baselines=["Algorithm 1, tuned", "mini-batch DRO", "dual SGD", "certified"],
         passes=(0.3, 1, 16, 200) if quick else PASSES,
+        seeds=1 if quick else 3,
         target=TARGET,
         max_seconds=60,
         clock=process_time,

@@ -5,7 +5,8 @@ y = grad psi(x) - grad psi(1 - x) and clips to the interval, so the state is one
 are kept on a grid of x and interpolated linearly in y.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from scipy import sparse
 
 import fast
 from fast.internal import Vector, finite_vector, positive_integer
-from proofs_check.regret._player import Player, checked_gain, possible_draws
+from proofs_check.regret._player import Drawn, Player, checked_chances, checked_gain, possible_draws
 
 # For k <= 1, y is infinite at a weight of 0, which `fast` returns as a tiny positive number.
 LEAST_WEIGHT = 1e-9
@@ -41,6 +42,7 @@ def adaptive(
     ----------
     player : Player
         A player with n = 2, on the simplex set. For k <= 1 its ball must keep the weights positive.
+        A batch of m has m + 1 outcomes a round, or 2^m if the player has its own `gain`.
     steps : int
         The number of rounds, T.
     allowance : callable, optional
@@ -138,7 +140,7 @@ class _Grid:
         entries: list[list[tuple[int, float, float]]] = [[] for _ in pairs]
         rows = list(zip(pairs, pairs.tolist(), entries, strict=True))
         for state, p in enumerate(self.p.T):
-            for chance, drawn in possible_draws(self.player, p):
+            for chance, drawn in _outcomes(self.player, p):
                 pushes: dict[tuple[float, ...], float] = {}  # by the losses that the player sees
                 for losses, plain, found in rows:
                     seen = tuple(plain[i] for i in drawn)
@@ -156,3 +158,17 @@ class _Grid:
             indices = np.tile(start, 2), np.concatenate([below, below + 1])
             matrices.append(sparse.csr_array((shares, indices), shape=(size, size)))
         return matrices
+
+
+def _outcomes(player: Player, p: Vector) -> Iterator[tuple[float, Drawn]]:
+    """The batches at p with their chances, merged if they differ only in an order that is unseen.
+
+    `Player.gain` is a sum over the batch. A gain that replaces it may depend on the order.
+    """
+    if type(player).gain is not Player.gain:
+        yield from possible_draws(player, p)
+        return
+    (first, second), m = checked_chances(player, p).tolist(), player.batch
+    for j in range(m + 1):
+        if chance := math.comb(m, j) * first ** (m - j) * second**j:
+            yield chance, (0,) * (m - j) + (1,) * j

@@ -24,7 +24,7 @@ def test_step_cost_times_every_engine(tmp_path, capsys):
 
 def test_convergence_ends_at_the_optimum(tmp_path, capsys):
     out = run(convergence, tmp_path, capsys)
-    errors = [float(row[-1]) for row in table_rows(out, "certified")]
+    errors = [float(row[-1]) for row in table_rows(out, "certified")[3:]]
     assert errors == pytest.approx([0, 0, 0], abs=1e-7)
     ((_, certified, _, cvxpy),) = table_rows(out, "100")
     assert min(float(certified), float(cvxpy)) > 0

@@ -29,6 +29,13 @@ class Lopsided(Player):
         return super().gain(p, drawn, losses) + self.a * np.arange(self.n) / 4
 
 
+class Impatient(Player):
+    """It learns only from the first draw of a batch."""
+
+    def gain(self, p, drawn, losses):
+        return super().gain(p, drawn[:1], losses[:1])
+
+
 def brute_force(player, p, steps, choices, final, allowance=lambda p: 0, totals=(0, 0)):
     """The value of the game, from every pair of losses at every history. It uses no grid."""
     if steps == 0:
@@ -56,6 +63,8 @@ def brute_force(player, p, steps, choices, final, allowance=lambda p: 0, totals=
         Player(2, 2.0, 1.0, 0.5, shift=0.0),  # its weights reach 0
         Exploring(2, 1.0, 0.1, 0.1),
         Lopsided(2, 1.0, 0.1, -0.1, batch=2),
+        Exploring(2, 1.0, 0.1, 0.3, batch=2),
+        Impatient(2, 1.0, 0.1, 0.3, batch=2),
     ],
 )
 def test_induction_agrees_with_brute_force(player):
@@ -73,6 +82,18 @@ def test_induction_agrees_with_brute_force(player):
     steps = 4 - player.batch
     afterwards = brute_force(player, start, steps, (0, 1), lambda s: max(s @ best, s @ best[::-1]))
     assert in_hindsight(player, steps, points=2001) == pytest.approx(afterwards, abs=1e-4)
+
+
+def test_a_batch_of_twelve_has_thirteen_outcomes_a_round():
+    estimates = []
+
+    class Counting(Player):
+        def estimate(self, loss, chance):
+            estimates.append(loss)
+            return super().estimate(loss, chance)
+
+    adaptive(Counting(2, 1.0, 0.02, 0.1, batch=12), 5, values=[1.0], points=3)
+    assert len(estimates) == 3 * 13 * 12
 
 
 def test_a_constant_allowance_leaves_the_regret_alone():

@@ -38,7 +38,8 @@ def shrink(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:
             known[key] = perf_counter() < deadline and fails(candidate)
         return known[key]
 
-    for simpler in (fewer_rows, fewer_distinct_rows, fewer_digits):
+    # Once some rows are gone, others are the extreme ones, so a second round can drop more.
+    for simpler in (fewer_rows, fewer_rows, fewer_distinct_rows, fewer_digits):
         with suppress(NoSuchExample):
             case = find(simpler(case), still_fails, settings=SETTINGS, random=Random(0))
     return case

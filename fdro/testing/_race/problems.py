@@ -1,8 +1,9 @@
 """Robust linear problems whose optima are certified."""
 
+import math
 import warnings
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +12,25 @@ from sklearn import datasets
 from sklearn.preprocessing import scale
 from sklearn.utils import check_X_y
 
-import fast
-from fast.internal import Vector, checked_k, finite_number, finite_vector
+from fast.internal import Vector, finite_number, finite_vector
+from fdro._core.arrays import Indices
 from fdro._estimators.classes import RobustClassifier, RobustRegressor
 from fdro._linear.losses import loss_named, loss_names
-from fdro._weights.size import Size
+from fdro._linear.solvers.bandit.row_losses import ROW_LOSSES
+from fdro._weights.rows import checked_rows
+from fdro._weights.size import SIZE_NAMES, Size
+from fdro.testing._race.rows import scores_of, sum_of
 
 ASKED_GAP = 1e-10  # relative; the certified solver reaches it unless rounding stops it
 LARGEST_GAP = 1e-7  # a tenth of the least error in a race's table
+
+
+class Hints(NamedTuple):
+    """What the certified solution tells the baselines, in place of tuning."""
+
+    optimum: float
+    distance: float  # from the start, 0, to the optimal coefficients
+    largest_loss: float  # at either of the two
 
 
 class Problem:
@@ -32,10 +44,13 @@ class Problem:
     y : array-like of shape (n,)
         Real targets, or two classes, which are stored as -1 and 1.
     loss : {"log_loss", "hinge", "squared_error", "absolute_error"}
-    rho, radius : float, optional
-        The size of the ball, with radius = rho / n. The default is rho = 1.9207.
+    rho, radius, share, temperature : float, optional
+        At most one size, as in `fdro.robust_risk`. The default is rho = 1.9207 or, with groups,
+        the worst group.
     k : float
         The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood.
+    sample_group : sequence of n hashable labels, optional
+        The worst case then reweights whole groups only.
     alpha : float
         The penalty. It must be above 0, or no optimum can be certified.
     name : str, optional
@@ -43,8 +58,15 @@ class Problem:
 
     Attributes
     ----------
-    X, y, loss, rho, k, alpha, name
-        As above. X is a float64 array or CSR matrix.
+    X, y, loss, k, sample_group, alpha, name
+        As above. X is a float64 array or CSR matrix, and the groups are numbered from 0.
+    rho : float or None
+        The size of the ball, or None with a share or a temperature.
+    size : dict
+        k and the radius, share or temperature, as keywords for `fdro.robust_weights`. They do not
+        depend on n, so they serve a batch too.
+    rows_asked : int
+        How many rows' losses have been computed. `race` counts a solver's passes by it.
 
     Examples
     --------
@@ -61,7 +83,10 @@ class Problem:
         *,
         rho: float | None = None,
         radius: float | None = None,
+        share: float | None = None,
+        temperature: float | None = None,
         k: float = 2.0,
+        sample_group: Any = None,
         alpha: float = 1e-3,
         name: str | None = None,
     ) -> None:
@@ -73,11 +98,25 @@ class Problem:
         self.X, labels = check_X_y(X, y, accept_sparse="csr", dtype=np.float64, order="C")
         if sparse.issparse(self.X):  # scikit-learn's SGD needs the narrow indices that this picks
             self.X = sparse.csr_matrix((self.X.data, self.X.indices, self.X.indptr), self.X.shape)
-        self.loss, self.k, self.alpha = loss, checked_k(k), float(alpha)
+        size = Size(rho=rho, radius=radius, share=share, temperature=temperature, k=k)
+        self.loss, self.k, self.alpha = loss, float(k), float(alpha)
         self.y = finite_vector("y", labels) if self.is_regression else _signs(labels)
-        self.rho = finite_number("rho", Size(rho, radius).ball_rho(self.y.size))
-        ball = f"rho {self.rho:.3g}" if radius is None else f"radius {radius:g}"
-        self.name = name or f"{loss}, {ball}, k = {self.k:g}, n = {self.y.size:,}"
+        self.rows_asked = 0
+
+        n = self.y.size
+        rows = checked_rows(n, None, sample_group)
+        self.sample_group, self._weight_set = rows.groups, rows.weight_set(size)
+        size = size if sample_group is None else size.for_groups()
+        kind = (size.given or ["rho"])[0]
+        self.rho = size.ball_rho(n) if kind in ("rho", "radius") else None
+        value = self.rho if kind == "rho" else getattr(size, kind)
+        self.size: dict[str, Any] = {kind: float(value), "k": self.k}
+        if kind == "rho":
+            self.size = {"radius": value / n, "k": self.k}
+
+        parts = [loss, f"{kind} {value:.3g}", *([] if share else [f"k = {self.k:g}"]), f"n = {n:,}"]
+        groups = [] if rows.groups is None else [f"{rows.groups.max() + 1:,} groups"]
+        self.name = name or ", ".join(parts + groups)
 
     def __repr__(self) -> str:
         return f"<Problem: {self.name}>"
@@ -87,22 +126,42 @@ class Problem:
         """Whether y holds real targets, not classes."""
         return self.loss in loss_names("regression")
 
-    @cached_property
+    @property
+    def is_ball_over_rows(self) -> bool:
+        """Whether this is the paper's problem: a ball of finite radius, with no groups."""
+        return self.sample_group is None and self.rho is not None and self.rho < math.inf
+
+    @property
     def optimum(self) -> float:
         """A proved lower bound on the objective, within 1e-7 of it (relative) and usually 1e-10."""
+        return self.hints.optimum
+
+    @cached_property
+    def hints(self) -> Hints:
+        """The `optimum`, the `distance` to it from 0, and the `largest_loss` at 0 or there."""
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            model = self.estimator(tol=ASKED_GAP).fit(self.X, self.y)
+            model = self.estimator(tol=ASKED_GAP)
+            model.fit(self.X, self.y, sample_group=self.sample_group)
         if not model.gap_ < LARGEST_GAP * model.objective_:
             raise ValueError(
                 f"the optimum of {self.name!r} cannot be certified: the objective is "
                 f"{model.objective_:.3g}, with a gap of {model.gap_:.3g}. Scale X or raise alpha."
             )
-        return float(model.objective_ - model.gap_)
+        coef = np.ravel(model.coef_)
+        largest = max(float(self.losses(each)[0].max()) for each in (coef, 0 * coef))
+        distance = float(np.linalg.norm(coef)) or 1.0
+        return Hints(float(model.objective_ - model.gap_), distance, largest)
 
     def estimator(self, **options: Any) -> RobustClassifier | RobustRegressor:
-        """An unfitted estimator for this problem, with further options such as `solver`."""
+        """An unfitted estimator for this problem, with further options such as `solver`.
+
+        If the problem has groups, give `sample_group` to its `fit`.
+        """
         kind = RobustRegressor if self.is_regression else RobustClassifier
-        options = {"rho": self.rho, "k": self.k, "alpha": self.alpha, **options}
+        size = {"rho": self.rho} if self.is_ball_over_rows else self.size
+        if options.keys() & set(SIZE_NAMES):
+            size = {}
+        options = {**size, "k": self.k, "alpha": self.alpha, **options}
         return kind(self.loss, fit_intercept=False, **options)
 
     def losses(self, coef: ArrayLike, rows: Any = None) -> tuple[Vector, Vector]:
@@ -110,10 +169,32 @@ class Problem:
 
         The gradient of a row's loss is its slope times that row of X.
         """
-        X, y = (self.X, self.y) if rows is None else (self.X[rows], self.y[rows])
+        coef = np.asarray(coef, dtype=float)
+        if coef.shape != self.X.shape[1:]:
+            raise ValueError(f"coef must have the shape {self.X.shape[1:]}, not {coef.shape}")
+        if rows is None:
+            y, scores = self.y, self.X @ coef
+        else:
+            rows, y = self._select(rows)
+            scores = scores_of(self.X, rows, coef)
+        self.rows_asked += y.size
+        if y.size == 1 and self.loss in ROW_LOSSES:  # NumPy's overhead would be most of the time
+            value, slope = ROW_LOSSES[self.loss].value_and_slope(scores[0], y[0])
+            return np.array([value]), np.array([slope])
         loss = loss_named(self.loss)(y)
-        residuals = (X @ np.asarray(coef, dtype=float) - loss.target)[None]
+        residuals = (scores - loss.target)[None]
         return loss.values(residuals), loss.slopes(residuals)[0]
+
+    def gradient(self, slopes: ArrayLike, rows: Any = None) -> Vector:
+        """slopes @ X[rows]: the sum of the gradients of those rows, without the penalty.
+
+        For a weighted sum, multiply the slopes by the weights first.
+        """
+        slopes = np.asarray(slopes, dtype=float)
+        rows, y = (None, self.y) if rows is None else self._select(rows)
+        if slopes.shape != y.shape:
+            raise ValueError(f"slopes must have the shape {y.shape}, not {slopes.shape}")
+        return np.asarray(self.X.T @ slopes) if rows is None else sum_of(self.X, rows, slopes)
 
     def value_and_gradient(self, coef: ArrayLike) -> tuple[float, Vector]:
         """The objective and a subgradient, as `scipy.optimize.minimize(jac=True)` takes them."""
@@ -121,13 +202,21 @@ class Problem:
         losses, slopes = self.losses(coef)
         if not np.isfinite(losses).all():
             return np.inf, np.full(coef.size, np.nan)
-        weights = fast.worst_case(losses, rho=self.rho, k=self.k)
-        value = weights @ losses + self.alpha / 2 * coef @ coef
-        return float(value), self.X.T @ (weights * slopes) + self.alpha * coef
+        risk, weights = self._weight_set.risk(losses)
+        value = risk + self.alpha / 2 * coef @ coef
+        return float(value), self.gradient(weights * slopes) + self.alpha * coef
 
     def objective(self, coef: ArrayLike) -> float:
         """The exact objective at these d coefficients. It is infinite if a loss overflows."""
         return self.value_and_gradient(coef)[0]
+
+    def _select(self, rows: Any) -> tuple[Indices, Vector]:
+        """The rows as a vector of indices, and their targets, whose lookup checks the range."""
+        indices = np.asarray(rows)
+        if indices.dtype.kind != "i":  # a mask or a slice
+            indices = np.arange(self.y.size)[rows]
+        indices = indices.ravel()
+        return indices, self.y[indices]
 
 
 def _signs(labels: Any) -> Vector:

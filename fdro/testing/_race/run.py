@@ -1,14 +1,13 @@
 """`race`: run each solver afresh with growing budgets, and measure its error exactly."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import perf_counter
 
-import numpy as np
-
-from fast.internal import finite_number
+from fast.internal import finite_number, positive_integer
 from fdro.testing._race.baselines import BASELINES, Solver
+from fdro.testing._race.lane import Lane
 from fdro.testing._race.problems import Problem, standard_problems
-from fdro.testing._race.result import Point, RaceResult
+from fdro.testing._race.result import RaceResult
 
 
 def race(
@@ -17,6 +16,7 @@ def race(
     *,
     baselines: Sequence[str] = tuple(BASELINES),
     passes: Sequence[float] = (1, 2, 4, 8, 16, 32, 64, 128),
+    seeds: int = 3,
     target: float = 1e-7,
     max_seconds: float = 10.0,
     clock: Callable[[], float] = perf_counter,
@@ -24,31 +24,36 @@ def race(
     """Measure the error of solvers against passes over the data and against time.
 
     Each point is a whole run from the start, so a solver may tune its steps to its budget, and its
-    set-up is counted. Its first run on a problem is made twice, so that compiling is not.
+    set-up is counted. Compiling is not: a solver's first run on a problem is made twice, and so is
+    any run in which numba compiles. A solver that raises leaves that problem, and the rest go on.
 
     Parameters
     ----------
     solvers : dict, optional
         Your solvers by name. Each is called as ``solver(problem, passes)`` and returns the d
-        coefficients, or None if the budget is too small. A pass is n rows' losses and gradients.
+        coefficients, or None if it cannot run. A pass is n rows' losses and gradients. The rows
+        that it asks `problem` for are counted; if it asks for none, its budget is taken on trust.
     problems : Problem, or a list or dict of them, optional
         The default is `standard_problems()`.
     baselines : sequence of str
-        Which of "Algorithm 1", "certified", "gradient descent" and "plain SGD" run too. For
-        "certified" a pass is a Newton step, which costs several; compare it by its seconds.
+        Which of "Algorithm 1", "Algorithm 1, tuned", "mini-batch DRO", "dual SGD", "certified",
+        "gradient descent" and "plain SGD" run too. For "certified" a pass is a Newton step, which
+        costs several; compare it by its seconds.
     passes : sequence of float
-        The budgets. Of the baselines, only Algorithm 1 can use a fraction of a pass.
+        The budgets. The first four baselines can use a fraction of a pass.
+    seeds : int
+        A solver with a parameter named `seed` is run with each seed from 0 to `seeds` - 1.
     target : float
-        A solver gets no larger budget once (objective - optimum) / optimum is at most this,
+        A solver gets no larger budget once its median (objective - optimum) / optimum is this low,
     max_seconds : float
-        or once a run has taken this long. No run is interrupted.
+        or once its runs at one budget have taken this long together. No run is interrupted.
     clock : callable
         Gives the time in seconds. `time.process_time` measures CPU time instead.
 
     Returns
     -------
     RaceResult
-        It prints as a table, and has `plot()`, `points`, `curve(solver)` and
+        It prints as a table, and has `plot()`, `points`, `failures`, `curve(solver)` and
         `first_to(error, solver)`.
 
     Examples
@@ -60,8 +65,9 @@ def race(
     ...         problem.value_and_gradient, start, jac=True, method="L-BFGS-B", options=options
     ...     ).x
     >>> result = race({"L-BFGS": lbfgs}, standard_problems()["breast cancer"], baselines=[])
-    >>> result.first_to(1e-3, "L-BFGS").passes
-    32
+    >>> first = result.first_to(1e-3, "L-BFGS")
+    >>> first.budget, first.passes  # SciPy finishes its line search
+    (32, 33.0)
     """
     entrants = _entrants(solvers, baselines)
     problems = standard_problems() if problems is None else problems
@@ -69,27 +75,18 @@ def race(
     budgets = sorted(set(passes))
     if not budgets or min(finite_number("passes", budget) for budget in budgets) <= 0:
         raise ValueError(f"passes must be one or more budgets above 0, not {passes!r}")
+    seeds = positive_integer("seeds", seeds)
+    for problem in named.values():
+        _ = problem.optimum  # one that cannot be certified is refused before anything is run
 
-    def runs(solver: str, title: str, problem: Problem) -> Iterator[Point]:
-        solve, optimum, warm = entrants[solver], problem.optimum, False
-        for budget in budgets:
-            warm = warm or solve(problem, budget) is not None
-            start = clock()
-            answer = solve(problem, budget) if warm else None
-            seconds = clock() - start
-            if answer is None:
-                continue
-            if np.shape(answer) != problem.X.shape[1:]:
-                shapes = f"{problem.X.shape[1:]}, not {np.shape(answer)}"
-                raise ValueError(f"the solver {solver!r} must return an array of shape {shapes}")
-            with np.errstate(all="ignore"):  # a solver that diverges gets an infinite error
-                error = (problem.objective(answer) - optimum) / optimum
-            yield Point(title, solver, budget, seconds, error)
-            if error <= target or seconds >= max_seconds:
-                return
-
-    points = [point for entry in named.items() for name in entrants for point in runs(name, *entry)]
-    return RaceResult(list(named), list(entrants), points)
+    result = RaceResult(list(named), list(entrants), [], [])
+    for problem in named.values():
+        for name, solver in entrants.items():
+            lane = Lane(problem, name, solver, clock)
+            lane.run(budgets, seeds, target, max_seconds)
+            result.points.extend(lane.points)
+            result.failures.extend(lane.failures)
+    return result
 
 
 def _entrants(solvers: Mapping[str, Solver] | None, baselines: Sequence[str]) -> dict[str, Solver]:

@@ -3,11 +3,13 @@
 import io
 from itertools import count
 
+import numba
 import numpy as np
 import pytest
 from scipy import optimize, sparse
 
 import reference
+from fdro import robust_risk
 from fdro.testing import Problem, race, standard_problems
 
 LOSSES = ["log_loss", "hinge", "squared_error", "absolute_error"]
@@ -38,10 +40,50 @@ def test_the_optimum_is_that_of_cvxpy_and_the_gradient_is_the_objectives(loss, k
     assert problem.value_and_gradient(coef)[1] == pytest.approx(slopes, abs=1e-5)
 
 
-def test_some_rows_have_the_losses_that_they_have_among_all():
-    dense, coef = small(), [1, 2, 3]
-    problem = Problem(sparse.coo_array(dense.X), dense.y)
-    assert problem.losses(coef, [7, 2]) == pytest.approx(np.array(dense.losses(coef))[:, [7, 2]])
+GROUPS = np.arange(100) % 7 // 3
+SIZES = [
+    {"share": 0.6},
+    {"temperature": 1.0, "k": 1},
+    {"temperature": 0.5},
+    {"sample_group": GROUPS},
+    {"sample_group": GROUPS, "radius": 0.1},
+    {"sample_group": GROUPS, "temperature": 0.1, "k": 0},
+]
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_problem_takes_every_size_and_groups(size):
+    problem, coef = small(**{"radius": None, **size}), np.array([0.3, 0.1, -0.2])
+    losses = np.logaddexp(0, -problem.y * (problem.X @ coef))
+    assert problem.objective(coef) == pytest.approx(robust_risk(losses, **size) + 0.007)
+    slopes = optimize.approx_fprime(coef, problem.objective)
+    assert problem.value_and_gradient(coef)[1] == pytest.approx(slopes, abs=1e-5)
+
+    result = race(problems=problem, passes=[100], seeds=1)
+    errors = {point.solver: point.error for point in result.points}
+    assert not result.failures
+    assert 0 <= errors.pop("certified") < 1e-7
+    del errors["plain SGD"]
+    dual = [] if "sample_group" in size else ["dual SGD"]
+    assert list(errors) == ["mini-batch DRO", *dual, "gradient descent"]
+    assert max(errors.values()) < 0.02
+    assert "| Algorithm 1        | no result" in str(result)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("form", [np.asarray, sparse.coo_array])
+def test_some_rows_have_the_losses_and_gradients_that_they_have_among_all(loss, form):
+    dense, coef = small(loss), [1, 2, 3]
+    X = dense.X * (dense.X > -0.5)
+    problem = Problem(form(X), dense.y, loss)
+    everything = np.array(problem.losses(coef))
+    for rows in [7, 2, 7], [-1], [4], slice(3, 9), np.arange(100) < 2:
+        losses, slopes = problem.losses(coef, rows)
+        assert np.array([losses, slopes]) == pytest.approx(everything[:, rows])
+        assert problem.gradient(slopes, rows) == pytest.approx(slopes @ X[rows])
+    for rows in [100], [-101], [0.5]:
+        with pytest.raises(IndexError):
+            problem.losses(coef, rows)
 
 
 def test_every_standard_problem_is_certified_and_is_not_trivial():
@@ -55,11 +97,82 @@ def test_every_standard_problem_is_certified_and_is_not_trivial():
 @pytest.mark.parametrize("loss", ["log_loss", "squared_error"])
 def test_the_robust_baselines_converge_and_plain_sgd_solves_the_plain_problem(loss):
     robust, plain = small(loss, radius=0.2), small(loss, radius=0)
-    result = race(problems=robust, passes=[1, 200])
-    least = {solver: result.curve(solver)[-1].error for solver in result.solvers}
+    result = race(problems=robust, passes=[200], seeds=1)
+    least = {point.solver: point.error for point in result.points}
     assert least["certified"] < 1e-7
-    assert max(least["gradient descent"], least["Algorithm 1"]) < 2e-3 < least["plain SGD"]
-    assert race(problems=plain, baselines=["plain SGD"], passes=[200]).points[0].error < 1e-3
+    assert max(least["gradient descent"], least["Algorithm 1, tuned"]) < 2e-3
+    assert max(least["Algorithm 1"], least["mini-batch DRO"], least["dual SGD"]) < 6e-3
+    assert least["plain SGD"] > 6e-3
+    (point,) = race(problems=plain, baselines=["plain SGD"], passes=[200], seeds=1).points
+    assert point.error < 1e-3
+
+
+@pytest.mark.parametrize("size", [{"k": 0}, {"k": -1}, {"k": 3}, {"radius": 0}, {"radius": np.inf}])
+def test_the_dual_serves_every_ball(size):
+    problem = small("absolute_error", **size)
+    (point,) = race(problems=problem, baselines=["dual SGD"], passes=[400], seeds=1).points
+    assert point.error < 0.03
+
+
+def test_the_rows_that_a_solver_asks_for_are_counted_whatever_its_budget():
+    def ignores_its_budget(problem, passes):
+        for _ in range(7):
+            problem.value_and_gradient(np.zeros(3))
+        problem.losses(np.zeros(3), np.arange(50))
+        return np.zeros(3)
+
+    result = race({"greedy": ignores_its_budget, "zero": zero}, small(), baselines=[], passes=[1])
+    assert [(p.budget, p.passes, p.counted) for p in result.points] == [
+        (1, 7.5, True),
+        (1, 1, False),
+    ]
+    assert "| 7.5 " in str(result)
+    assert "| 1* " in str(result)
+
+
+def test_a_solver_that_raises_loses_only_its_own_later_runs():
+    def fragile(problem, passes):
+        return np.zeros(3) if passes < 2 else 1 / 0
+
+    solvers = {"fragile": fragile, "misshapen": lambda *_: [0], "zero": zero}
+    result = race(solvers, [small(), small("hinge")], baselines=[], passes=[1, 2, 4])
+    for problem in result.problems:
+        assert [len(result.curve(solver, problem)) for solver in solvers] == [1, 0, 3]
+    assert [(each.solver, each.budget) for each in result.failures[2:]] == [
+        ("fragile", 2),
+        ("misshapen", 1),
+    ]
+    assert "fragile failed with a budget of 2: ZeroDivisionError" in str(result)
+    assert "shape (3,), not (1,)" in str(result)
+
+
+@pytest.mark.heavy
+def test_compiling_is_left_out_even_if_only_a_later_budget_needs_it():
+    kernel, now = numba.njit(lambda x: x), [0]
+
+    def solver(problem, passes):
+        known = len(kernel.signatures)
+        kernel(1 if passes == 1 else 1.0)
+        now[0] += 1 + 100 * (len(kernel.signatures) - known)
+        return np.zeros(3)
+
+    result = race({"f": solver}, small(), baselines=[], passes=[1, 2, 4], clock=lambda: now[0])
+    assert now[0] > 200
+    assert [point.seconds for point in result.points] == [1, 1, 1]
+
+
+def test_a_solver_that_takes_a_seed_gets_a_median_and_a_band():
+    def solver(problem, passes, seed):
+        return np.full(3, -(1, 5, 0, 2, 3)[seed] / passes)
+
+    problem = small()
+    result = race({"f": solver}, problem, baselines=[], passes=[1, 2], seeds=5)
+    assert [point.seed for point in result.points] == 2 * [0, 1, 2, 3, 4]
+    low, middle, high = (problem.objective([-c] * 3) / problem.optimum - 1 for c in (0, 2, 5))
+    assert result.curve("f")[0].error == pytest.approx(middle)
+    (band,) = result.plot().axes[0].collections
+    heights = band.get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == pytest.approx((low, high))
 
 
 def test_each_run_is_timed_alone_and_a_solver_stops_at_the_target():
@@ -76,7 +189,7 @@ def test_each_run_is_timed_alone_and_a_solver_stops_at_the_target():
     assert [(point.passes, point.seconds) for point in result.points] == [(1, 1), (2, 1), (4, 1)]
     errors = [np.inf, np.log(2) / problem.optimum - 1, 0]
     assert [point.error for point in result.points] == pytest.approx(errors, abs=1e-9)
-    assert "| mine   | 4 / 1 | 4 / 1 |" in str(result)
+    assert "| mine   | 4* / 1 | 4* / 1 |" in str(result)
     assert len(race({"slow": zero}, problem, **options, max_seconds=1).points) == 1
 
 
@@ -105,7 +218,11 @@ def test_the_plot_shows_every_point_and_names_stay_text():
         (lambda: race(problems=[small(), small()]), "same name"),
         (lambda: race(problems="digits"), "must be a Problem"),
         (lambda: race(problems=small(), passes=[0]), "passes must"),
-        (lambda: race({"f": lambda *_: [0]}, small(), baselines=[]), r"shape \(3,\), not \(1,\)"),
+        (lambda: race(problems=small(), seeds=0), "seeds must"),
+        (lambda: small(share=0.5), "not both"),
+        (lambda: small(sample_group=[1, 2]), "100 entries"),
+        (lambda: small().losses([1, 2], [0]), r"coef must have the shape \(3,\)"),
+        (lambda: small().gradient([1, 2], [0]), r"slopes must have the shape \(1,\)"),
         (lambda: race({"f": zero}, small(), baselines=[]).curve("g"), "name a solver"),
     ],
 )

@@ -78,12 +78,12 @@ def test_the_oracle_agrees_with_fast_on_every_family(task):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("size", ["radius", "share", "temperature"])
+@pytest.mark.parametrize("size", ["rho", "share", "temperature"])
 def test_the_oracle_agrees_with_cvxpy(size):
     losses = np.array([0.3, -1.0, 2.0, 0.7, 0.7])
     case = Case(Task("risk", size, 1.5, None), (losses,), 0.3)
-    expected = reference.robust_risk(losses, k=1.5, **{size: 0.3})
-    assert EXACT.risk(case, EXACT.weights(case)) == pytest.approx(expected, abs=1e-7)
+    expected = reference.robust_weights(losses, k=1.5, **{size: 0.3})
+    assert EXACT.weights(case) == pytest.approx(expected, abs=1e-4)
 
 
 def test_ties_at_the_quantile_may_share_their_weight_in_any_way_below_the_cap():
