@@ -30,7 +30,7 @@ def problems_on(data: Data) -> list[Problem]:
     ]
 
 
-def print_time_against_size(data: Data, sizes: Sequence[int], passes: Sequence[int]) -> None:
+def print_time_against_size(data: Data, sizes: Sequence[int], passes: Sequence[float]) -> None:
     robust = ["Algorithm 1, tuned", "certified", "gradient descent"]
     rng, rows = np.random.default_rng(0), []
     for n in sizes:

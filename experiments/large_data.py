@@ -18,7 +18,7 @@ def subsample(problem: Problem, passes: float, seed: int) -> Vector:
     """The control: "auto" on that share of the rows, at the same radius. It proves nothing."""
     n = problem.y.size
     rows = np.random.default_rng(seed).permutation(n)[: round(passes * n)]
-    model = problem.estimator(rho=problem.rho * rows.size / n, tol=TARGET / 10)
+    model = problem.estimator(**problem.size, tol=TARGET / 10)
     return np.ravel(model.fit(problem.X[rows], problem.y[rows]).coef_)
 
 

@@ -95,7 +95,7 @@ def times_range(low: float, high: float) -> SizeAt:
 
 
 def within_one_row(position: float, values: Vector, k: float) -> float:
-    return 1e-6 ** (position**3) / values.size
+    return math.pow(1e-6, position**3) / values.size
 
 
 def whole_rows(position: float, values: Vector, k: float) -> float:

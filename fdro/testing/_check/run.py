@@ -102,6 +102,7 @@ def check(
 
     This tilted risk takes the reciprocal of a temperature.
 
+    >>> import numpy as np
     >>> def tilted(losses, t):
     ...     return np.log(np.mean(np.exp(t * losses))) / t
     >>> check(tilted, "risk", size="temperature", k=1, families=["ordinary"]).diagnosis

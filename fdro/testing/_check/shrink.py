@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from random import Random
 from time import perf_counter
 
@@ -38,8 +39,10 @@ def shrink(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:
             known[key] = perf_counter() < deadline and fails(candidate)
         return known[key]
 
-    # Once some rows are gone, others are the extreme ones, so a second round can drop more.
-    for simpler in (fewer_rows, fewer_rows, fewer_distinct_rows, fewer_digits):
+    ways: list[Callable[[Case], st.SearchStrategy[Case]]]
+    ways = [partial(fewer_rows, keep=keep) for keep in ("extreme", "first", "last")]
+    ways += [fewer_distinct_rows, fewer_digits]
+    for simpler in ways:
         with suppress(NoSuchExample):
             case = find(simpler(case), still_fails, settings=SETTINGS, random=Random(0))
     return case
@@ -51,14 +54,14 @@ def up_to(most: int, least: int = 1) -> st.SearchStrategy[int]:
 
 
 @st.composite
-def fewer_rows(draw: st.DrawFn, case: Case) -> Case:
+def fewer_rows(draw: st.DrawFn, case: Case, keep: str) -> Case:
     """Some of the rows, in their order, with the size as it is or in proportion."""
     n, k = case.n, case.task.k
     kept = draw(up_to(n))
     values = case.vectors[-1]
-    # A failure often hangs on the extreme values, so one choice is to keep those longest.
-    priorities = [np.arange(n), -np.arange(n), -np.abs(values - np.median(values))]
-    rows = np.sort(np.argsort(draw(st.sampled_from(priorities)), kind="stable")[:kept])
+    extremes_first = np.argsort(-np.abs(values - np.median(values)), kind="stable")
+    order = {"extreme": extremes_first, "first": np.arange(n), "last": np.arange(n)[::-1]}[keep]
+    rows = np.sort(order[:kept])
     # These powers of the ratio keep q = n p, and the effect of a gain on it.
     powers = (0,) if case.task.takes_losses else (1, k - 1)
     vectors = [a[rows] * (n / kept) ** b for a, b in zip(case.vectors, powers, strict=False)]

@@ -109,10 +109,9 @@ class Problem:
         size = size if sample_group is None else size.for_groups()
         kind = (size.given or ["rho"])[0]
         self.rho = size.ball_rho(n) if kind in ("rho", "radius") else None
-        value = self.rho if kind == "rho" else getattr(size, kind)
-        self.size: dict[str, Any] = {kind: float(value), "k": self.k}
-        if kind == "rho":
-            self.size = {"radius": value / n, "k": self.k}
+        value = size.ball_rho(n) if kind == "rho" else float(getattr(size, kind))
+        for_any_n = {"radius": value / n} if kind == "rho" else {kind: value}
+        self.size: dict[str, Any] = {**for_any_n, "k": self.k}
 
         parts = [loss, f"{kind} {value:.3g}", *([] if share else [f"k = {self.k:g}"]), f"n = {n:,}"]
         groups = [] if rows.groups is None else [f"{rows.groups.max() + 1:,} groups"]

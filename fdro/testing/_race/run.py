@@ -58,6 +58,7 @@ def race(
 
     Examples
     --------
+    >>> import numpy as np
     >>> from scipy.optimize import minimize
     >>> def lbfgs(problem, passes):
     ...     start, options = np.zeros(problem.X.shape[1]), {"maxfun": passes}

@@ -111,7 +111,7 @@ class Dual:
         """The slope of f*. It is cut off at n, which no q exceeds, so that it stays finite."""
         z = np.minimum((losses - self.eta) / self.scale, box_cox(math.log(self.n), self.k - 1))
         q = inv_boxcox(z, self.k - 1)  # NaN below the range of f_k', or by rounding at its pole
-        return np.where(np.isnan(q), self.n * (z > 0), np.minimum(q, self.n))
+        return np.asarray(np.where(np.isnan(q), self.n * (z > 0), np.minimum(q, self.n)))
 
 
 def _descend(

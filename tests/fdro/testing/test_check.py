@@ -100,7 +100,7 @@ def test_a_failure_that_needs_many_rows_is_written_in_a_line():
 
     (failure,) = check(stops_at_200, families=["large n"], largest_n=400).failures
     assert 200 < failure.arguments[0].size < 250  # at 201 it would be a far milder failure
-    assert len(failure.test) < 500
+    assert len(failure.test.splitlines()[-2]) < 200
 
 
 def test_the_printed_test_fails_until_the_routine_is_mended():
