@@ -14,24 +14,30 @@ from fdro._linear.problem import LinearProblem, Solution
 LARGEST_VALUE = 1e50  # the certificate squares a feature times a target, and the Hessian more
 
 
-def solve_conditioned(
-    problem: LinearProblem, solve: Callable[[LinearProblem], Solution]
-) -> Solution:
-    """Call `solve` with large offsets of the features and targets moved into the intercept."""
+def conditioned(problem: LinearProblem) -> LinearProblem:
+    """The problem with large offsets of the features and targets removed; itself if it has none."""
     design, loss = problem.design, problem.loss
     refuse_extreme("X", design.largest_entry())
     refuse_extreme("y", float(np.abs(loss.y).max()))
     if not design.fit_intercept:
-        return solve(problem)
+        return problem
     offsets = exact_offsets(*design.stored_ranges())
     level = float(exact_offsets(loss.y.min(), loss.y.max())) if loss.regression else 0
     if not (level or offsets.any()):
-        return solve(problem)
+        return problem
     loss = type(loss)(loss.y - level) if level else loss
-    shifted = replace(
-        problem, design=design.shifted(offsets), loss=loss, offsets=offsets, level=level
-    )
+    return replace(problem, design=design.shifted(offsets), loss=loss, offsets=offsets, level=level)
+
+
+def solve_conditioned(
+    problem: LinearProblem, solve: Callable[[LinearProblem], Solution]
+) -> Solution:
+    """Call `solve` on the `conditioned` problem, and move the offsets into the intercept."""
+    shifted = conditioned(problem)
     found = solve(shifted)
+    if shifted is problem:
+        return found
+    offsets, level = np.asarray(shifted.offsets), shifted.level
     intercept = found.intercept + level - found.coef @ offsets
     # That rounds, so score the model afresh, and on the shifted data, where nothing large cancels.
     model = evaluate(shifted, found.coef, shifted_intercept(found.coef, intercept, offsets, level))
