@@ -1,16 +1,46 @@
-"""A statement in plain text, as the kernel read it: SymPy simplifies x / x before that."""
+"""A statement in plain notation and in TeX, as the kernel holds it.
+
+A reader's idea of what was proved comes from here. Both notations share one walk over the term, so
+they order and bracket it alike. A product is written without a sign. A sum or a mean extends over
+the product that follows it, and no further.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, ClassVar
 
-from sympy.printing.precedence import PRECEDENCE
-from sympy.printing.str import StrPrinter
+import sympy
 
-from proofs_check._prover.kernel.language import PATH, Defined, Statement, Term, Variable
+from proofs_check._prover.kernel.language import (
+    DRAW,
+    PATH,
+    ROUND,
+    Defined,
+    Guard,
+    Statement,
+    T,
+    Term,
+    Total,
+    Variable,
+)
+
+HALF = sympy.S.Half
+SLOT = re.compile(r"#(\d)")  # where a definition's pattern takes an argument
+NAME_OR_CALL = re.compile(r"[^(#^]*|[^(#]*\([^()]*\)")
+FUNCTIONS = {sympy.log: "log", sympy.exp: "exp", sympy.Max: "max", sympy.Min: "min"}
 
 
-def text(part: Statement | Term) -> str:
-    return str(_Printer().doprint(part))
+@lru_cache(maxsize=2**14)  # the order of a sum or a product rests on the text of its parts
+def text(part: Statement | Term, paths: bool = True) -> str:
+    """In plain notation. With `paths`, a random variable shows its index omega."""
+    return _Plain(paths).write(part)
+
+
+def latex(part: Statement | Term, colours: bool = False) -> str:
+    """In TeX. With `colours`, a random variable has the colour "known" or "random"."""
+    return _TeX(colours).write(part)
 
 
 def sides(relation: Statement) -> tuple[Term, Term]:
@@ -20,41 +50,351 @@ def sides(relation: Statement) -> tuple[Term, Term]:
 
 
 def sides_text(statement: Statement) -> tuple[str, str]:
-    left, right = sides(statement) if statement.is_Relational else (statement, True)
+    left, right = sides(statement) if statement.is_Relational else (statement, sympy.true)
     return text(left), text(right)
 
 
 def theorem_text(
     goal: Statement, given: Sequence[Statement], assumed: Mapping[str, Sequence[Statement]]
 ) -> str:
-    groups = {"given": given, **assumed}
+    groups = {"given": [x for x in given if x is not sympy.true], **assumed}
     lines = [f"{name}: {', '.join(map(text, group))}" for name, group in groups.items() if group]
     return "\n".join([*lines, f"then: {text(goal)}" if lines else text(goal)])
 
 
-class _Printer(StrPrinter):  # type: ignore[misc]
-    def _print_Guard(self, guard: Term) -> str:
-        condition, inner = map(self._print, guard.args)
-        return f"({inner} if {condition} > 0 else 0)"
+class _Notation:
+    """The walk. A subclass supplies the signs."""
 
-    def _print_Total(self, total: Term) -> str:
-        index, inner = total.args
-        return f"{'E' if index == PATH else f'sum_{index}'}[{self._print(inner)}]"
+    signs: ClassVar[dict[str, str]]
 
-    def _print_Defined(self, term: Defined) -> str:
-        arguments = [self._print(argument) for argument in term.arguments]
-        return re.sub(r"#(\d)", lambda match: arguments[int(match[1]) - 1], term.label.text)
+    def write(self, part: Any) -> str:
+        if isinstance(part, sympy.Expr):
+            return self._term(part)
+        if part.is_Relational:
+            return self._form(part.rel_op, *map(self._term, part.args))
+        if part.func is sympy.Not:
+            return self._form("not", self._bracketed(self.write(part.args[0])))
+        if is_equivalence(part):
+            return self._joined("iff", part.args[0].args)
+        if part.func in (sympy.And, sympy.Or, sympy.Implies):
+            return self._joined(part.func.__name__.lower(), part.args)
+        return self._other(part)
 
-    def _print_Variable(self, term: Variable) -> str:
-        indices = ",".join(self._print(index) for index in term.indices if index != PATH)
-        return f"{term.label.text}[{indices.replace(' ', '')}]"
+    def _joined(self, connective: str, parts: Iterable[Statement]) -> str:
+        def clause(part: Statement) -> str:
+            within_arrow = connective in ("implies", "iff") and part.func in (sympy.And, sympy.Or)
+            bare = part.is_Relational or (within_arrow and not is_equivalence(part))
+            return self.write(part) if bare else self._bracketed(self.write(part))
 
-    def _print_Relational(self, relation: Statement) -> str:
-        left, right = map(self._print, relation.args)
-        return f"{left} {relation.rel_op.replace('==', '=')} {right}"
+        return self.signs[connective].join(map(clause, parts))
 
-    def _print_Or(self, statement: Statement) -> str:
-        return str(self.stringify(statement.args, " or ", PRECEDENCE["And"]))
+    def _term(self, term: Term) -> str:
+        if term.is_Add:
+            return self._sum(term)
+        if term.is_Mul or term.is_Pow or term.is_Rational:
+            return self._product(term)
+        if term.is_Symbol:
+            return self._symbol(term)
+        if isinstance(term, Variable):
+            return self._variable(term)
+        if isinstance(term, Defined):
+            return self._defined(term)
+        if term.func is Total:
+            return self._total(*term.args)
+        if term.func is Guard:
+            condition, inner = map(self._term, term.args)
+            return self._bracketed(self._form("guard", inner, condition))
+        if term.is_Derivative:
+            sign = "".join(self._form("d", self._term(x)) for x in term.variables)
+            return sign + self._bracketed(self._term(term.expr), "[]")
+        if term.func is sympy.Abs:
+            return self._form("abs", self._term(term.args[0]))
+        if term.func in FUNCTIONS:
+            return self._call(FUNCTIONS[term.func], term.args)
+        return "e" if term is sympy.E else self._other(term)
 
-    def _print_And(self, statement: Statement) -> str:
-        return str(self.stringify(statement.args, " and ", PRECEDENCE["And"]))
+    def _sum(self, term: Term) -> str:
+        """What is added comes before what is taken away, and short terms before long ones."""
+        one_leads = len(term.args) == 2 and not {ROUND, T} & set(term.args)
+
+        def place(part: Term) -> tuple[Any, ...]:
+            last = part.is_Rational and not (one_leads and part == 1)
+            size = sum(x.is_Atom and x != -1 for x in sympy.preorder_traversal(part))
+            return _is_negative(part), last, size, text(part)
+
+        first, *rest = map(self._summand, sorted(term.args, key=place))
+        return first + "".join(f" - {x[1:]}" if x.startswith("-") else f" + {x}" for x in rest)
+
+    def _summand(self, term: Term) -> str:
+        return self._bracketed(self._term(term)) if term.is_Add else self._term(term)
+
+    def _product(self, term: Term) -> str:
+        number, factors = _number_and_factors(term)
+        above = [factor for factor in factors if not _is_divisor(factor)]
+        below = [_power(x.base, -x.exp) for x in factors if _is_divisor(x)]
+        above += [sympy.Integer(abs(number.p))] * (abs(number.p) != 1)
+        below += [sympy.Integer(number.q)] * (number.q != 1)
+        sign = "-" if number < 0 else ""
+        if not below:
+            return sign + self._factors(above)
+        is_root_tall = any(_is_root(x) and x.base.as_numer_denom()[1] != 1 for x in above)
+        tall = [x for x in above if x.has(Total) or (is_root_tall and _is_root(x))]
+        quotient = self._quotient([factor for factor in above if factor not in tall], below)
+        if not tall:
+            return sign + quotient
+        return sign + self._form("coefficient", quotient, self._factors(tall))
+
+    def _factors(self, factors: Sequence[Term]) -> str:
+        """Side by side, with square roots gathered under one sign."""
+        roots = [factor for factor in factors if _is_root(factor)]
+        ordered = sorted((factor for factor in factors if factor not in roots), key=_place)
+        if roots:
+            under = sympy.Mul(*(root.base for root in roots))
+            ordered.insert(sum(not x.has(Total) for x in ordered), _power(under, HALF))
+        written = [self._factor(x, is_last=i == len(ordered)) for i, x in enumerate(ordered, 1)]
+        return self.signs["times"].join(written) or "1"
+
+    def _factor(self, factor: Term, is_last: bool) -> str:
+        if _is_root(factor):
+            return self._form("sqrt", self._term(factor.base))
+        if factor.is_Pow:
+            return self._raised(factor.base, factor.exp)
+        if factor.is_Integer:
+            return str(factor)
+        is_open = factor.is_Add or factor.is_Mul or (factor.func is Total and not is_last)
+        return self._bracketed(self._term(factor)) if is_open else self._term(factor)
+
+    def _base(self, term: Term) -> str:
+        """A term that an exponent, or a slot of a pattern, must take whole."""
+        is_whole = term.is_Symbol or (term.is_Integer and term >= 0)
+        is_whole = is_whole or term.func in (Variable, Guard, sympy.Abs, sympy.Max, sympy.Min)
+        if isinstance(term, Defined):
+            is_whole = bool(NAME_OR_CALL.fullmatch(self._pattern(term)))
+        return self._term(term) if is_whole else self._bracketed(self._term(term))
+
+    def _defined(self, term: Defined) -> str:
+        pattern = self._pattern(term)
+
+        def argument(slot: re.Match[str]) -> str:
+            value = term.arguments[int(slot[1]) - 1]
+            before, after = pattern[: slot.start()].rstrip(), pattern[slot.end() :].lstrip()
+            if before.endswith((*"([{,",)) and after.startswith((*")]},", r"\right")):
+                return self._script(value) if before.endswith(("^{", "_{")) else self._term(value)
+            return self._base(value)
+
+        return SLOT.sub(argument, pattern)
+
+    def _total(self, index: Term, inner: Term) -> str:
+        is_mean = index in (PATH, DRAW)
+        sign = self.signs[index.name] if is_mean else self._form("sum", index.name)
+        if is_mean and inner.func is not Total:
+            return sign + self._bracketed(self._term(inner), "[]")
+        is_open = inner.is_Add or _is_negative(inner)
+        return f"{sign} {self._bracketed(self._term(inner)) if is_open else self._term(inner)}"
+
+    def _call(self, name: str, arguments: Sequence[Term]) -> str:
+        return self._form("name", name) + self._bracketed(", ".join(map(self._term, arguments)))
+
+    def _quotient(self, above: Sequence[Term], below: Sequence[Term]) -> str:
+        numerator, denominator = self._factors(above), self._factors(below)
+        is_whole = len(below) == 1 and below[0].func is not Total
+        return f"{numerator}/{denominator if is_whole else self._bracketed(denominator)}"
+
+    def _form(self, name: str, *parts: str) -> str:
+        return self.signs[name] % parts
+
+    def _bracketed(self, inner: str, pair: str = "()") -> str:
+        return pair[0] + inner + pair[1]
+
+    def _script(self, term: Term) -> str:
+        return self._term(term)
+
+    def _raised(self, base: Term, exponent: Term) -> str:
+        raise NotImplementedError
+
+    def _symbol(self, symbol: Term) -> str:
+        raise NotImplementedError
+
+    def _variable(self, variable: Variable) -> str:
+        raise NotImplementedError
+
+    def _pattern(self, definition: Defined) -> str:
+        raise NotImplementedError
+
+    def _other(self, part: Any) -> str:
+        """What lies outside the language is printed only to be refused."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class _Plain(_Notation):
+    paths: bool
+
+    signs: ClassVar[dict[str, str]] = {
+        **{sign: f"%s {sign} %s" for sign in ("<", "<=", ">", ">=", "!=")},
+        "==": "%s = %s",
+        "not": "not %s",
+        "and": " and ",
+        "or": " or ",
+        "implies": " => ",
+        "iff": " <=> ",
+        "times": " ",
+        "coefficient": "(%s) %s",
+        "guard": "%s if %s > 0 else 0",
+        "d": "(d/d%s)",
+        "abs": "abs(%s)",
+        "sqrt": "sqrt(%s)",
+        "name": "%s",
+        "sum": "sum_%s",
+        PATH.name: "E",
+        DRAW.name: "E_t",
+    }
+
+    def _raised(self, base: Term, exponent: Term) -> str:
+        return f"{self._base(base)}^{self._base(exponent)}"
+
+    def _symbol(self, symbol: Term) -> str:
+        return _name(symbol)
+
+    def _variable(self, variable: Variable) -> str:
+        indices = _indices(variable) + [PATH.name] * (self.paths and PATH in variable.indices)
+        return variable.label.text + (f"[{','.join(indices)}]" if indices else "")
+
+    def _pattern(self, definition: Defined) -> str:
+        return definition.label.text
+
+    def _other(self, part: Any) -> str:
+        return str(part)
+
+
+@dataclass(frozen=True)
+class _TeX(_Notation):
+    colours: bool
+    is_script: bool = False  # within an exponent, where a quotient stays on one line
+
+    signs: ClassVar[dict[str, str]] = {
+        "<": "%s < %s",
+        "<=": r"%s \leq %s",
+        ">": "%s > %s",
+        ">=": r"%s \geq %s",
+        "!=": r"%s \neq %s",
+        "==": "%s = %s",
+        "not": r"\text{not } %s",
+        "and": r" \;\text{ and }\; ",
+        "or": r" \;\text{ or }\; ",
+        "implies": r" \;\Rightarrow\; ",
+        "iff": r" \;\Leftrightarrow\; ",
+        "times": r" \, ",
+        "coefficient": "%s %s",
+        "guard": r"%s \text{ if } %s > 0 \text{, else } 0",
+        "d": r"\frac{\partial}{\partial %s}",
+        "abs": r"\left|%s\right|",
+        "sqrt": r"\sqrt{%s}",
+        "name": r"\%s",
+        "sum": r"\sum_%s",
+        PATH.name: r"\mathbb{E}",
+        DRAW.name: r"\mathbb{E}_t",
+    }
+
+    def _quotient(self, above: Sequence[Term], below: Sequence[Term]) -> str:
+        if self.is_script:
+            return super()._quotient(above, below)
+        numerator, denominator = (
+            self._term(x[0]) if len(x) == 1 and x[0].is_Add else self._factors(x)
+            for x in (above, below)
+        )
+        return rf"\frac{{{numerator}}}{{{denominator}}}"
+
+    def _bracketed(self, inner: str, pair: str = "()") -> str:
+        is_tall = r"\frac" in inner or r"\sum" in inner
+        return rf"\left{pair[0]}{inner}\right{pair[1]}" if is_tall else pair[0] + inner + pair[1]
+
+    def _call(self, name: str, arguments: Sequence[Term]) -> str:
+        if name == "exp" and sympy.count_ops(arguments[0]) <= 2 and not self.is_script:
+            return self._raised(sympy.Symbol("e"), arguments[0])
+        return super()._call(name, arguments)
+
+    def _script(self, term: Term) -> str:
+        return _TeX(self.colours, is_script=True)._term(term)
+
+    def _raised(self, base: Term, exponent: Term) -> str:
+        return f"{self._base(base)}^{{{self._script(exponent)}}}"
+
+    def _symbol(self, symbol: Term) -> str:
+        name = str(sympy.latex(sympy.Symbol(_name(symbol))))
+        return re.sub(r"^[A-Za-z]{2,}", r"\\mathrm{\g<0>}", name)
+
+    def _variable(self, variable: Variable) -> str:
+        name, indices = variable.label.tex, ",".join(_indices(variable))
+        if indices:
+            name = (f"{{{name}}}" if "_" in name else name) + f"_{{{indices}}}"
+        if self.colours and PATH in variable.indices:
+            return rf"{{\color{{{'known' if variable.label.body else 'random'}}} {name}}}"
+        return name
+
+    def _pattern(self, definition: Defined) -> str:
+        return definition.label.tex
+
+    def _other(self, part: Any) -> str:
+        return str(sympy.latex(part))
+
+
+def is_equivalence(statement: Statement) -> bool:
+    """Whether it is "a implies b, and b implies a"."""
+    if statement.func is not sympy.And or [x.func for x in statement.args] != [sympy.Implies] * 2:
+        return False
+    there, back = statement.args
+    return bool(there.args == back.args[::-1])
+
+
+def _name(symbol: Term) -> str:
+    """Python reserves the word lambda."""
+    return re.sub(r"^lam(?![a-z])", "lambda", symbol.name)
+
+
+def _indices(variable: Variable) -> list[str]:
+    """The round and then the coordinate, as in the paper."""
+    indices = [index for index in variable.indices if index != PATH]
+    ordered = sorted(indices, key=lambda index: index.is_Symbol and index != ROUND)
+    return [text(index).replace(" ", "") for index in ordered]
+
+
+def _number_and_factors(term: Term) -> tuple[Any, list[Term]]:
+    factors = sympy.Mul.make_args(term)
+    number = sympy.Mul(*(factor for factor in factors if factor.is_Rational))
+    return number, [factor for factor in factors if not factor.is_Rational]
+
+
+def _is_negative(term: Term) -> bool:
+    return bool(_number_and_factors(term)[0] < 0)
+
+
+def _is_root(factor: Term) -> bool:
+    return bool(factor.is_Pow and factor.exp == HALF)
+
+
+def _is_divisor(factor: Term) -> bool:
+    return bool(factor.is_Pow and factor.exp.is_Rational and factor.exp < 0)
+
+
+def _power(base: Term, exponent: Term) -> Term:
+    return base if exponent == 1 else sympy.Pow(base, exponent, evaluate=False)
+
+
+def _place(factor: Term) -> tuple[Any, ...]:
+    """The customary order: numbers, Greek letters, Latin ones, variables, functions and sums."""
+    base = factor.base if factor.is_Pow else factor
+    is_coefficient = base.is_Add and len(base.free_symbols) == 1 and base.is_polynomial()
+    kinds = (
+        factor.is_Rational,
+        is_coefficient and not base.has(Variable, Defined, Total),  # such as 1 + lambda
+        base.is_Symbol,
+        isinstance(base, Variable),
+        isinstance(base, Defined),
+        not base.has(Total) and base.is_Add,
+        not base.has(Total),
+        factor.func is not Total,
+        True,
+    )
+    name = "" if base.is_Rational else text(base)
+    return [bool(kind) for kind in kinds].index(True), len(name) == 1, name.isupper(), name
