@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(as_json(outcomes, settings, opinion))
     else:
         if len(outcomes) == 1:
-            terminal.print_steps(console, outcomes[0])
+            terminal.print_argument(console, outcomes[0])
         terminal.print_table(console, outcomes)
         if opinion:
             console.print(text.second_opinion(opinion))
@@ -69,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from proofs_check._report.page import render  # matplotlib is slow to import
 
         try:
-            options.report.write_text(render(outcomes, settings), encoding="utf-8")
+            options.report.write_text(render(outcomes, settings, opinion), encoding="utf-8")
         except OSError as error:
             parser.error(f"cannot write the report: {error}")
         print(f"Wrote {options.report}", file=sys.stderr)

@@ -1,15 +1,11 @@
-"""The report's pictures: formulas, a step's curves, and the sets on the three-point simplex."""
+"""The report's pictures: a step's curves, and the sets on the three-point simplex."""
 
 import base64
-import re
 from io import BytesIO
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.mathtext import math_to_image
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 import fast
@@ -19,24 +15,11 @@ BLUE, ORANGE, GREY = "#1f6fb2", "#d9660a", "#6b7280"
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 
 
-def formula_image(tex: str) -> str | None:
-    """An image address, or None if mathtext cannot set the formula."""
-    buffer = BytesIO()
-    font = FontProperties(size=13, math_fontfamily="cm")
-    # mathtext has no display style: it sets fractions small, and crowds what follows a sum.
-    tex = re.sub(r"\\sum(_\w|_\{[^{}]*\})", r"\\,\g<0>\\,", tex.replace(r"\frac", r"\dfrac"))
-    try:
-        with rc_context({"savefig.bbox": "tight", "savefig.pad_inches": 0.02}):
-            math_to_image(f"${tex}$", buffer, prop=font, format="svg")
-    except ValueError:
-        return None
-    return _address(buffer)
-
-
 def figure_image(figure: Figure) -> str:
+    """An address that holds the picture itself."""
     buffer = BytesIO()
     figure.savefig(buffer, format="svg")
-    return _address(buffer)
+    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def curves(step: JudgedStep) -> Figure:
@@ -96,7 +79,3 @@ def _draw_sets(axes: Any, k: float) -> None:
         axes.plot(*path[-1], "o", color=ORANGE, markersize=4)
     axes.set_aspect("equal")
     axes.set_axis_off()
-
-
-def _address(svg: BytesIO) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

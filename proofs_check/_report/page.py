@@ -1,101 +1,101 @@
-"""The report: one HTML page that needs no other file and no network."""
+"""The report: one HTML page that needs no other file, no script and no network."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
 import matplotlib.style
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
 
-from proofs_check._report import errata, figures, text
+from proofs_check._prover.record import Notation
+from proofs_check._report import argument, errata, figures, graph, text
+from proofs_check._report.typeset import Place, Typesetter
 from proofs_check._runner.appendix import DISPLAYS
 from proofs_check._runner.catalogue import claim_ids
-from proofs_check._runner.judge import JudgedClaim, JudgedStep, Settings
+from proofs_check._runner.judge import JudgedClaim, Settings
+from proofs_check._runner.second_solver import SecondOpinion
 
 
 class Display(NamedTuple):
-    """A displayed formula of the appendix, and the steps that cover it, each with its number."""
+    """A displayed formula of the appendix, and the steps that cover it."""
 
     section: str
     key: str
     says: str
-    steps: list[tuple[JudgedClaim, int, JudgedStep]]
+    places: list[Place]
 
     @property
     def status(self) -> text.Status:
         """That of the formula as this project states it, which may be a repair of the printed."""
-        steps = [step for _, _, step in self.steps if step.expected == "holds"]
-        if any(step.verdict != "holds" for step in steps):
+        places = [place for place in self.places if place.step.expected == "holds"]
+        if any(place.step.verdict != "holds" for place in places):
             return text.Status("unsettled", "wrong")
-        if any(step.proved for step in steps):
+        if any(place.step.proved for place in places):
             return text.Status("proved", "good")
-        return text.Status("sampled", "sampled") if steps else text.Status("not covered", "fails")
+        if any(place.claim.steps_proved for place in places):
+            return text.STEPS_PROVED
+        return text.Status("sampled", "sampled") if places else text.Status("not covered", "fails")
 
 
-def render(outcomes: Sequence[JudgedClaim], settings: Settings) -> str:
-    environment = Environment(
-        loader=PackageLoader("proofs_check._report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["prose"] = _prose
-    groups = text.groups(outcomes)
+def render(
+    claims: Sequence[JudgedClaim], settings: Settings, opinion: SecondOpinion | None = None
+) -> str:
+    groups = text.groups(claims)
+    paper, confirmed = groups.get(text.PAPER, []), groups.get(text.ERRATA, [])
+    about_paper = bool(paper or confirmed)
+    typeset = Typesetter(claims, {"Algorithm 1": "algorithm-1"} if about_paper else {})
     # A formula whose claim was not run would wrongly appear as not covered.
-    is_whole = set(claim_ids()) <= {outcome.source for outcome in outcomes}
+    is_whole = set(claim_ids()) <= {claim.source for claim in claims}
+    environment = errata.templates(autoescape=True)
+    environment.filters |= {
+        "prose": typeset.prose,
+        "blocks": typeset.blocks,
+        "formula": typeset.formula,
+        "display": typeset.display,
+        "label": argument.label,
+    }
+    environment.tests["evidence"] = argument.is_evidence
+    environment.globals |= {
+        "claims": claims,
+        "by_id": {claim.id: claim for claim in claims},
+        "groups": groups,
+        "about_paper": about_paper,
+        "paper": paper,
+        "confirmed": [erratum for erratum in confirmed if erratum.printed == "fails"],
+        "shared_notation": _shared_notation(paper),
+        "assumptions": _assumptions(paper),
+        "displays": list(_displays(list(typeset.places.values()))) if is_whole else [],
+        "dependencies": graph.laid_out(claims),
+        "version": version("fdro"),
+        "settings": settings,
+        "opinion": opinion,
+        "typeset": typeset,
+        "argument": argument,
+        "errata": errata,
+        "figures": figures,
+        "graph": graph,
+        "text": text,
+    }
     with matplotlib.style.context("default"):  # a matplotlibrc may ask for a LaTeX that is absent
-        return environment.get_template("page.html").render(
-            outcomes=outcomes,
-            by_id={outcome.id: outcome for outcome in outcomes},
-            groups=groups,
-            paper=groups.get(text.PAPER, []),
-            confirmed=[o for o in groups.get(text.ERRATA, []) if o.printed == "fails"],
-            assumptions=_assumptions(groups.get(text.PAPER, [])),
-            displays=list(_displays(outcomes)) if is_whole else [],
-            statement=_statement,
-            version=version("fdro"),
-            settings=settings,
-            errata=errata,
-            figures=figures,
-            text=text,
-        )
+        return environment.get_template("page.html").render()
 
 
-def _prose(words: str) -> Markup:
-    """A docstring's text, escaped, with its relations and its `code` set as such."""
-    words = words.replace("<=", "≤").replace(">=", "≥").replace("!=", "≠")
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words))))
+def _shared_notation(claims: Sequence[JudgedClaim]) -> list[Notation]:
+    """What two claims or more use. Each claim lists the rest itself."""
+    users = Counter(entry for claim in claims for entry in argument.notation([claim]))
+    return [entry for entry in argument.notation(claims) if users[entry] > 1]
 
 
-def _displays(outcomes: Sequence[JudgedClaim]) -> Iterator[Display]:
-    steps = [(o, number, step) for o in outcomes for number, step in enumerate(o.steps, 1)]
+def _displays(places: Sequence[Place]) -> Iterator[Display]:
     for section, displays in DISPLAYS.items():
         for key, says in displays.items():
-            yield Display(section, key, says, [entry for entry in steps if key in entry[2].covers])
+            yield Display(section, key, says, [x for x in places if key in x.step.covers])
 
 
-def _assumptions(outcomes: Sequence[JudgedClaim]) -> dict[str, list[str]]:
-    """Each assumption, with the claims that make it."""
+def _assumptions(claims: Sequence[JudgedClaim]) -> dict[str, list[str]]:
+    """The name of each assumption, with the claims that make it."""
     users: dict[str, list[str]] = {}
-    for outcome in outcomes:
-        for fact in outcome.assumes:
-            users.setdefault(fact, []).append(outcome.id)
+    for claim in claims:
+        for name in claim.assumes:
+            users.setdefault(name, []).append(claim.id)
     return users
-
-
-def _statement(docstring: str, formulas: Sequence[str]) -> list[tuple[str, str]]:
-    """(kind, content) for each block. Formulas take the place of the indented paragraphs."""
-    paragraphs = [paragraph for paragraph in docstring.split("\n\n") if paragraph]
-    indented = [place for place, paragraph in enumerate(paragraphs) if paragraph.startswith(" ")]
-    blocks: list[tuple[str, str]] = []
-    waiting = [("formula", formula) for formula in formulas]
-    for place, paragraph in enumerate(paragraphs):
-        if place in indented and waiting:
-            count = len(waiting) if place == indented[-1] else 1
-            blocks, waiting = blocks + waiting[:count], waiting[count:]
-        else:
-            blocks.append(("display" if place in indented else "prose", paragraph))
-    return blocks + waiting

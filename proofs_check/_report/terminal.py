@@ -1,23 +1,30 @@
-"""Judged claims in the terminal: a table of claims, and the steps of one claim."""
+"""Judged claims in the terminal: a table of claims, and the argument of one claim."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from proofs_check._report import tex, text
+from proofs_check._prover import printing
+from proofs_check._prover.record import Citation, Notation, Record
+from proofs_check._report import argument, tex, text
 from proofs_check._runner.judge import JudgedClaim, JudgedStep
 
-COLOURS = {"good": "green", "sampled": "", "fails": "yellow", "wrong": "bold red"}
+COLOURS = {"good": "green", "fails": "yellow", "wrong": "bold red"}
+FORMULA = "cyan"
+
+plain = partial(printing.text, paths=False)  # the notation says which variables are random
 
 
 def print_table(console: Console, outcomes: Sequence[JudgedClaim]) -> None:
     for heading, group in text.groups(outcomes).items():
         verdicts = [text.verdict_columns(outcome) for outcome in group]
         numbers = [Column(name, justify="right") for name in ("tightness", "cases", "faults")]
-        table = Table("claim", *verdicts[0], *numbers, box=None, pad_edge=False, header_style="dim")
+        claims = Column("claim", no_wrap=True)
+        table = Table(claims, *verdicts[0], *numbers, box=None, pad_edge=False, header_style="dim")
         for outcome, columns in zip(group, verdicts, strict=True):
             table.add_row(
                 Text(outcome.id),
@@ -32,38 +39,99 @@ def print_table(console: Console, outcomes: Sequence[JudgedClaim]) -> None:
     console.print(f"\n{text.summary(outcomes)}")
 
 
-def print_steps(console: Console, outcome: JudgedClaim) -> None:
-    console.print(Text(outcome.title, "bold"), *_paragraphs(outcome.text), sep="\n\n")
-    for number, step in enumerate(outcome.steps, 1):
-        console.print(Text(f"\n{number}. {step.title}", "bold"))
-        for line in _step_lines(step, is_unicode=console.encoding.startswith("utf")):
-            console.print(Padding(line, (0, 0, 0, 3), expand=False))
-    if outcome.assumes:
-        console.print(Text("\nThe proof assumes:", "bold"))
-        for fact in outcome.assumes:
-            console.print(Padding(Text(f"- {fact}"), (0, 0, 0, 3), expand=False))
+def print_argument(console: Console, claim: JudgedClaim) -> None:
+    """What the claim says, its notation, what it assumes, and each step."""
+    writer = _Writer(is_unicode=console.encoding.startswith("utf"))
+
+    def section(heading: str, lines: Iterable[Text | Padding]) -> None:
+        if lines := list(lines):
+            console.print(Text(f"\n{heading}", "bold"))
+            for line in lines:
+                console.print(_indented(line, 3))
+
+    console.print(
+        Text(writer.prose(claim.title), "bold"), *writer.paragraphs(claim.text), sep="\n\n"
+    )
+    stated = [record for step in argument.results(claim) for record in argument.theorems(step)]
+    section("Result", (line for record in stated for line in writer.theorem(record)))
+    section("The proof assumes", writer.assumptions(claim))
+    section("Notation", map(writer.notation, argument.notation([claim])))
+    for number, step in enumerate(argument.in_reading_order(claim), 1):
+        section(f"{number}. {writer.prose(step.title)} [{step.name}]", writer.step(step))
 
 
-def _step_lines(step: JudgedStep, is_unicode: bool) -> list[Text]:
-    lines = _paragraphs(step.text)
-    if step.formula:
-        lines.append(Text(tex.as_text(step.formula) if is_unicode else step.formula, "cyan"))
-    facts = f"; cases: {len(step.cases):,}; by {step.evidence}"
-    if step.tightness is not None:
-        facts = f"; tightness {text.show_tightness(step.tightness)}{facts}"
-    lines.append(_coloured(text.step_status(step)) + facts)
-    lines += [Text(line, "dim") for line in (*text.statements(step), *text.show_findings(step))]
-    return lines + [
-        Text(f"fault {'caught' if caught else 'MISSED'}: {fault}")
-        for fault, caught in step.faults.items()
-    ]
+class _Writer:
+    """Lines for the terminal. Where it has no Unicode, TeX stays as it was written."""
+
+    def __init__(self, is_unicode: bool) -> None:
+        self._tex = tex.as_text if is_unicode else str
+
+    def prose(self, words: str) -> str:
+        words = tex.MATH.sub(lambda math: self._tex(math["display"] or math["inline"]), words)
+        return " ".join(tex.LEAD_IN.sub(r"\1", words).split())
+
+    def paragraphs(self, docstring: str) -> list[Text]:
+        """Prose is wrapped afresh. An indented paragraph is a display, and keeps its lines."""
+        paragraphs = filter(None, docstring.split("\n\n"))
+        return [Text(p if p.startswith(" ") else self.prose(p)) for p in paragraphs]
+
+    def theorem(self, record: Record) -> Iterator[Text | Padding]:
+        yield from (Text(plain(clause), FORMULA) for clause in argument.clauses(record.goal))
+        if ranges := argument.ranges(record.given, plain):
+            yield _indented(Text(f"where {'; '.join(ranges)}", "dim"))
+
+    def assumptions(self, claim: JudgedClaim) -> Iterator[Text | Padding]:
+        records = (record for step in claim.steps for record in step.records)
+        for name, statements in argument.assumptions(records).items():
+            yield Text(f"- {self.prose(name)}")
+            yield from (_indented(Text(plain(statement), FORMULA), 4) for statement in statements)
+
+    def notation(self, entry: Notation) -> Text:
+        term = plain(entry.term) + ("" if entry.body is None else f" = {plain(entry.body)}")
+        timing = f" ({text.TIMINGS[entry.timing]})" if entry.timing else ""
+        meaning = f": {self.prose(entry.meaning)}" if entry.meaning else ""
+        return Text.assemble((term, FORMULA), meaning, timing)
+
+    def step(self, step: JudgedStep) -> Iterator[Text | Padding]:
+        yield from self.paragraphs(step.text)
+        for record in argument.theorems(step):
+            yield from self.theorem(record)
+            yield from self._chain(record)
+        if not step.proved:
+            yield from [Text(self._tex(step.formula), FORMULA)] * bool(step.formula)
+            yield from (Text(statement, "dim") for statement in text.statements(step))
+        facts = f"; cases: {len(step.cases):,}; by {step.evidence}"
+        if step.tightness is not None:
+            facts = f"; tightness {text.show_tightness(step.tightness)}{facts}"
+        yield _coloured(text.step_status(step)) + Text(facts, "dim")
+        yield from (Text(line, "dim") for line in text.show_findings(step))
+        for fault, caught in step.faults.items():
+            yield (
+                Text(f"fault caught: {fault}", "dim") if caught else Text(f"fault MISSED: {fault}")
+            )
+
+    def _chain(self, record: Record) -> Iterator[Text | Padding]:
+        if not record.lines and record.uses:
+            yield _indented(Text(self._citations(record.uses)))
+        for number, row in enumerate(argument.chain(record, plain), 1):
+            if row.left:
+                yield _indented(Text(row.left, FORMULA), 5)
+            yield Text.assemble(f"({number})".ljust(5), (row.rest, FORMULA))
+            reason = f"{self.prose(row.sentence)} {self._citations(row.cites)}"
+            yield _indented(Text(reason.strip()), 9)
+
+    def _citations(self, citations: Sequence[Citation]) -> str:
+        def cited(citation: Citation) -> str:
+            name = f"line ({citation.name})" if citation.kind == "line" else citation.name
+            weight = "" if citation.weight in (None, 1) else f"times {plain(citation.weight)}"
+            return ", ".join(filter(None, (self.prose(name), argument.manner(citation), weight)))
+
+        return f"[{'; '.join(dict.fromkeys(map(cited, citations)))}]" if citations else ""
 
 
-def _paragraphs(docstring: str) -> list[Text]:
-    """Prose is wrapped afresh. An indented paragraph is a display, and keeps its lines."""
-    paragraphs = filter(None, docstring.split("\n\n"))
-    return [Text(p if p.startswith(" ") else " ".join(p.split())) for p in paragraphs]
+def _indented(line: Text | Padding, spaces: int = 2) -> Padding:
+    return Padding(line, (0, 0, 0, spaces), expand=False)
 
 
 def _coloured(status: text.Status) -> Text:
-    return Text.assemble((status.words, COLOURS[status.tone]))
+    return Text.assemble((status.words, COLOURS.get(status.tone, "")))

@@ -1,87 +1,105 @@
-"""A TeX formula as one line of Unicode text, for the terminal."""
+"""TeX as MathML for the page, and as Unicode text for the terminal. Libraries convert it."""
 
+import html
 import re
-import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from xml.etree.ElementTree import Element, tostring
 
-# Each command's character, by its Unicode name. Greek letters are looked up directly.
-SYMBOLS = {
-    "approx": "ALMOST EQUAL TO",
-    "cdot": "MIDDLE DOT",
-    "ell": "SCRIPT SMALL L",
-    "geq": "GREATER-THAN OR EQUAL TO",
-    "in": "ELEMENT OF",
-    "infty": "INFINITY",
-    "int": "INTEGRAL",
-    "lambda": "GREEK SMALL LETTER LAMDA",
-    "ldots": "HORIZONTAL ELLIPSIS",
-    "Leftrightarrow": "LEFT RIGHT DOUBLE ARROW",
-    "leq": "LESS-THAN OR EQUAL TO",
-    "nabla": "NABLA",
-    "neq": "NOT EQUAL TO",
-    "notin": "NOT AN ELEMENT OF",
-    "partial": "PARTIAL DIFFERENTIAL",
-    "Rightarrow": "RIGHTWARDS DOUBLE ARROW",
-    "sqrt": "SQUARE ROOT",
-    "sum": "N-ARY SUMMATION",
-    "to": "RIGHTWARDS ARROW",
-    "top": "DOWN TACK",
-}
-ACCENTS = {"bar": "\N{COMBINING MACRON}", "hat": "\N{COMBINING CIRCUMFLEX ACCENT}"}
-FONTS = ("mathbb", "mathbf", "mathcal", "mathrm", "operatorname", "text")
-SPACES = {"quad": "  ", ",": " ", ";": " ", " ": " ", "!": "", "left": "", "right": "", "|": "||"}
+from latex2mathml.converter import convert_to_element
+from markupsafe import Markup
+from pylatexenc import latex2text
+
+# The markup of a docstring. As in Pandoc, "$5 and $10" is no formula.
+MATH = re.compile(r"\$\$(?P<display>.+?)\$\$|\$(?!\s)(?P<inline>[^$]+?)(?<!\s)\$(?!\d)", re.DOTALL)
+LEAD_IN = re.compile(r"^\*\*([^*]+)\*\*")
+
+# TeX can also ask for links and styles, which a page must not take from a claim's text.
+ALLOWED = {"accent", "columnalign", "fence", "form", "linethickness", "mathvariant", "width"}
+ALLOWED |= {"stretchy", "maxsize", "minsize", "lspace", "rspace", "movablelimits", "mathcolor"}
+MINUS = "\N{MINUS SIGN}"
+BREAK_BEFORE = {*"=<>≤≥≠+⇒⇔", MINUS}
+SCRIPTS = {"msub", "msup", "msubsup", "munder", "munderover"}
+OPENING, CLOSING = {*"([{"}, {*")]}"}
+
+
+@cache
+def as_mathml(tex: str, large: bool = False) -> Markup:
+    """One or more `math` elements. TeX that cannot be read is shown as it was written."""
+    try:
+        (row,) = convert_to_element(tex, display="block" if large else "inline")
+    except Exception:  # the library's errors share no base class
+        return Markup("<code>{}</code>").format(tex)
+    for element in row.iter():
+        element.attrib = {name: x for name, x in element.attrib.items() if name in ALLOWED}
+        element.text = element.text and html.unescape(element.text)
+    _space_as_tex_does(row)
+    attributes = {"displaystyle": "true"} if large else {}
+    return Markup("<wbr>").join(
+        Markup(tostring(math, encoding="unicode", short_empty_elements=False))
+        for math in _pieces(row, attributes)
+    )
+
+
+def _space_as_tex_does(parent: Element, is_script: bool = False) -> None:
+    """No space around a slash, after a unary minus, or around any sign in an index."""
+    for place, child in enumerate(parent):
+        is_unary = place > 0 and not _is_operand(parent[place - 1])
+        is_tight = child.text in ("/", ".") or (child.text == MINUS and is_unary)
+        if child.tag == "mo" and (is_script or is_tight):
+            child.attrib |= {"lspace": "0", "rspace": "0"}
+        _space_as_tex_does(child, is_script or (parent.tag in SCRIPTS and place > 0))
+
+
+def _is_operand(element: Element) -> bool:
+    return element.tag != "mo" or element.text in CLOSING
+
+
+def _pieces(row: Element, attributes: dict[str, str]) -> Iterator[Element]:
+    """Browsers break no line within a formula, so it is cut before each sign outside brackets."""
+    math, depth = Element("math", attributes), 0
+    for child in row:
+        if child.text in BREAK_BEFORE and depth == 0 and len(math) and _is_operand(math[-1]):
+            yield math
+            math = Element("math", attributes)
+            child.set("form", "infix")
+        # A bracket that carries an exponent is the first child of that exponent's element.
+        sign = child[0].text if child.tag in SCRIPTS and len(child) else child.text
+        depth += (sign in OPENING) - (sign in CLOSING)
+        math.append(child)
+    yield math
 
 
 def as_text(tex: str) -> str:
-    r"""Fractions become quotients, and braces become brackets where they are needed.
+    r"""One line of Unicode text. TeX that cannot be read stays as it was written.
 
-    >>> as_text(r"\frac{a + b}{2} \leq \sqrt{2 x} + x_{1}^{k - 1}")
-    '(a + b)/2 ≤ √(2 x) + x_1^(k - 1)'
+    >>> as_text(r"\frac{a + b}{2} \leq \sqrt{2 x} + x_1^{k - 1}")
+    '(a + b)/2 ≤ √(2 x) + x_1^{k - 1}'
     """
-    tokens = re.findall(r"\\[A-Za-z]+|\\.|.", tex, re.DOTALL)[::-1]
-    text = ""
-    while tokens:
-        text += _term(tokens)
-    return re.sub(r" +", " ", text).strip().replace("( ", "(").replace(" )", ")")
-
-
-def _group(tokens: list[str]) -> str:
-    """Everything up to the closing brace. The next token is the last of the list."""
-    parts = []
-    while tokens and tokens[-1] != "}":
-        parts.append(_term(tokens))
-    del tokens[-1:]
-    return "".join(parts)
-
-
-def _argument(tokens: list[str]) -> str:
-    while tokens[-1:] == [" "]:
-        tokens.pop()
-    return _term(tokens).strip() if tokens else ""
-
-
-def _term(tokens: list[str]) -> str:
-    token = tokens.pop()
-    name = token[1:]
-    if token == "{":
-        return _group(tokens)
-    if token in "^_" or name == "sqrt":
-        return (_symbol(name) if name else token) + _bracketed(_argument(tokens))
-    if not name:
-        return token
-    if name in ("frac", "dfrac"):
-        return f"{_bracketed(_argument(tokens))}/{_bracketed(_argument(tokens))}"
-    if name in FONTS or name in ACCENTS:
-        return _argument(tokens) + ACCENTS.get(name, "")
-    return SPACES.get(name, _symbol(name))
-
-
-def _symbol(name: str) -> str:
-    case = "CAPITAL" if name[0].isupper() else "SMALL"
+    # The library would drop a command that it does not know.
+    if not all(map(_COMMANDS.get_macro_spec, re.findall(r"\\([A-Za-z]+)", tex))):
+        return tex
     try:
-        return unicodedata.lookup(SYMBOLS.get(name, f"GREEK {case} LETTER {name}"))
-    except KeyError:
-        return name  # such as log and max
+        converted = _TO_TEXT.latex_to_text(tex)
+    except Exception:
+        return tex
+    return " ".join(re.sub("[≤≥≠≈∈⇒⇔]", r" \g<0> ", converted).split())
 
 
-def _bracketed(text: str) -> str:
-    return text if re.fullmatch(r"[\w*.']+|.|\([^()]*\)", text) else f"({text})"
+def _quotient(node: object, l2tobj: latex2text.LatexNodes2Text) -> str:
+    parts = (l2tobj.node_arg_to_text(node, place) for place in (0, 1))
+    return "/".join(part if part.isalnum() else f"({part})" for part in parts)
+
+
+_COMMANDS = latex2text.get_default_latex_context_db()
+_COMMANDS.add_context_category(
+    "mathematics",
+    macros=[
+        latex2text.MacroTextSpec(name, replacement)
+        for name, replacement in {"frac": _quotient, "|": "‖", "left": "", "right": ""}.items()
+    ],
+    prepend=True,
+)
+_TO_TEXT = latex2text.LatexNodes2Text(
+    _COMMANDS, keep_braced_groups=True, strict_latex_spaces={"between-latex-constructs": True}
+)

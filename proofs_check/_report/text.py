@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from proofs_check._report.errata import CAVEATS
+from proofs_check._prover.printing import theorem_text
 from proofs_check._runner.cases import MONTE_CARLO, Case
 from proofs_check._runner.judge import JudgedClaim, JudgedStep, Settings
 from proofs_check._runner.second_solver import SecondOpinion
@@ -15,19 +15,28 @@ ERRATA = "Errata of the paper"
 OURS = "Our own claims, which the paper does not make"
 YOURS = "Claims from files"
 
+TIMINGS = {
+    "fixed": "not random",
+    "known": "random, but known before the round's draw",
+    "random": "random, and depends on the round's draw",
+}
+
 
 class Status(NamedTuple):
     words: str
-    tone: Literal["good", "sampled", "fails", "wrong"]
+    tone: Literal["good", "sampled", "fails", "wrong", "none"]
+
+
+STEPS_PROVED = Status("steps proved, program sampled", "sampled")
 
 
 def groups(outcomes: Sequence[JudgedClaim]) -> dict[str, list[JudgedClaim]]:
     """The outcomes under their headings. No heading is left empty."""
 
     def heading(outcome: JudgedClaim) -> str:
-        if outcome.section is not None:
+        if _is_about_the_paper(outcome):
             return PAPER if outcome.expected == "holds" else ERRATA
-        return YOURS if outcome.source.endswith(".py") else OURS
+        return OURS if outcome.folder else YOURS
 
     found = {h: [o for o in outcomes if heading(o) == h] for h in (PAPER, ERRATA, OURS, YOURS)}
     return {heading: group for heading, group in found.items() if group}
@@ -35,23 +44,24 @@ def groups(outcomes: Sequence[JudgedClaim]) -> dict[str, list[JudgedClaim]]:
 
 def verdict_columns(outcome: JudgedClaim) -> dict[str, Status]:
     """What the table says of a claim: two things if it is the paper's, and otherwise one."""
-    if outcome.section is not None:
-        return {"as printed": _as_printed(outcome), "as repaired": _support(outcome)}
+    if _is_about_the_paper(outcome):
+        return {"as printed": _as_printed(outcome), "as repaired": support(outcome)}
     if outcome.verdict == outcome.expected == "refuted":
         return {"verdict": Status("shown by a counterexample", "good")}
-    words, tone = _support(outcome)
-    return {"verdict": Status(words if tone == "wrong" else f"holds: {words}", tone)}
+    words, tone = support(outcome)
+    words = words if tone == "wrong" else f"holds: {words}"
+    return {"verdict": Status(words + " *" * bool(outcome.caveat), tone)}
 
 
 def step_status(step: JudgedStep) -> Status:
     if step.verdict == step.expected == "refuted":
         return Status("fails, as expected", "fails")
-    return _support(step)
+    return support(step)
 
 
 def footnotes(group: Sequence[JudgedClaim]) -> list[str]:
     """What the column "as printed" needs beside it."""
-    notes = [f"* {CAVEATS[outcome.source]}" for outcome in group if outcome.source in CAVEATS]
+    notes = [f"* {outcome.caveat}" for outcome in group if outcome.caveat]
     if any(o.printed == "holds" and o.printed_tightness is not None for o in group):
         notes.append("A number in brackets is the tightness of the printed bound.")
     return notes
@@ -79,7 +89,9 @@ def unconfirmed(opinion: SecondOpinion) -> list[str]:
 
 
 def statements(step: JudgedStep) -> list[str]:
-    """What the step's proofs say, as the prover read them."""
+    """What the kernel's theorems say, or else what the prover was asked."""
+    if step.proved:
+        return list(dict.fromkeys(theorem_text(r.goal, r.given, r.assumed) for r in step.records))
     return list(dict.fromkeys(case.statement for case in step.cases if case.statement))
 
 
@@ -126,21 +138,30 @@ def problems(outcome: JudgedClaim) -> list[str]:
             found.append(f"{step.name} compared nothing")
         elif step.witness.verdict != step.expected:
             found.append(f"{step.name}: {step.witness.verdict}: {show_case(step.witness, None)}")
+            found += [f"  {line}" for line in step.witness.statement.splitlines()]
     return found
 
 
-def _support(item: JudgedClaim | JudgedStep) -> Status:
+def support(item: JudgedClaim | JudgedStep) -> Status:
     """How well a claim, a step or an erratum's repair is supported."""
     if item.verdict != item.expected:
         return Status(f"{item.verdict} (expected: {item.expected})", "wrong")
     if item.proved:
         return Status("proved from assumptions" if item.assumes else "proved", "good")
+    if isinstance(item, JudgedClaim) and item.steps_proved:
+        return STEPS_PROVED
     return Status("sampled", "sampled")
+
+
+def _is_about_the_paper(outcome: JudgedClaim) -> bool:
+    return outcome.section is not None or outcome.folder == "mathematics"
 
 
 def _as_printed(outcome: JudgedClaim) -> Status:
     if outcome.printed == "fails":
-        return Status("fails" + " *" * (outcome.source in CAVEATS), "fails")
+        return Status("fails" + " *" * bool(outcome.caveat), "fails")
+    if outcome.section is None:
+        return Status("-", "none")
     if outcome.printed is None:
         return Status("unsettled", "wrong")
     tightness = outcome.printed_tightness

@@ -13,9 +13,12 @@ from typing import Any
 from proofs_check import claims
 from proofs_check._runner.claim import Claim, Step
 
-FOLDERS = ("paper", "errata", "ours")
-# The order of the appendix, and then our own claims.
-ORDER = ("lemma", "theorem1", "corollary", "theorem", r"b\d", "algorithm[2-5]", r"e\d", "gap", "")
+FOLDERS = ("mathematics", "paper", "errata", "ours")
+# The order of reading: that of the appendix, with shared results before their first use.
+ORDER = (
+    *("bregman", "lemma", "estimate", "regret$", "theorem1", "corollary", "theorem"),
+    *("optimality", r"b\d", "weights", "algorithm[2-5]", r"e\d", "gap", ""),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Entry:
     formulas: tuple[str, ...]
     section: str | None
     errata: tuple[str, ...]
+    caveat: str
+    folder: str | None  # of `claims/`; None for a file of the user's own
     steps: tuple[Step, ...]
 
 
@@ -36,10 +41,11 @@ def claim_ids() -> list[str]:
 def load(name: str) -> Entry:
     """The claim with this id, or in this Python file."""
     if name.endswith(".py"):
-        return _entry(Path(name).stem, runpy.run_path(name))
+        return _entry(Path(name).stem, runpy.run_path(name), None)
     if name not in claim_ids():
         raise LookupError(f"unknown claim {name!r}: --list shows them all")
-    return _entry(name, vars(importlib.import_module(_modules()[name])))
+    module = _modules()[name]
+    return _entry(name, vars(importlib.import_module(module)), module.split(".")[-2])
 
 
 def title_and_text(docstring: str | None, name: str) -> tuple[str, str]:
@@ -61,10 +67,19 @@ def _rank(name: str) -> int:
     return next(place for place, pattern in enumerate(ORDER) if re.match(pattern, name))
 
 
-def _entry(name: str, namespace: Mapping[str, Any]) -> Entry:
+def _entry(name: str, namespace: Mapping[str, Any], folder: str | None) -> Entry:
     claim = namespace.get("claim")
     if not isinstance(claim, Claim):
         raise LookupError(f"{name} does not define `claim = Claim(...)`")
     title, text = title_and_text(namespace["__doc__"], name)
-    steps = tuple(claim._steps)
-    return Entry(name, title, text, claim._formulas, claim._section, claim._errata, steps)
+    return Entry(
+        id=name,
+        title=title,
+        text=text,
+        formulas=claim._formulas,
+        section=claim._section,
+        errata=claim._errata,
+        caveat=claim._caveat,
+        folder=folder,
+        steps=tuple(claim._steps),
+    )

@@ -9,7 +9,7 @@ from proofs_check._runner.appendix import KEYS
 from proofs_check._runner.cases import Cases
 
 Check = Callable[..., Cases]
-Role = Literal["step", "result", "counterexample", "printed", "misprint"]
+Role = Literal["step", "result", "program", "counterexample", "printed", "misprint"]
 MUST_FAIL = ("counterexample", "misprint")
 
 
@@ -28,17 +28,21 @@ class Step:
 class Claim:
     """A statement with its proof. A claim's file binds one to the name `claim`.
 
-    The file's docstring gives the title, the hypotheses and the result in words.
+    The file's docstring gives the title, and says in words what is claimed. It may hold TeX
+    between dollar signs.
 
     Parameters
     ----------
     *formulas : str
-        The result in TeX. In the report they replace the docstring's indented paragraphs.
+        The result in TeX, in place of the docstring's indented paragraphs. Nothing checks it. A
+        proved claim needs none, because its result is printed from the theorem.
     section : str, optional
         The section of the paper's appendix that makes the claim, such as "A.3". Leave it out for
         a claim that is not the paper's.
     errata : sequence of str
         The ids of the errata that concern it.
+    caveat : str
+        A sentence to print wherever the verdict is.
 
     Examples
     --------
@@ -50,8 +54,13 @@ class Claim:
     """
 
     def __init__(
-        self, *formulas: str, section: str | None = None, errata: Sequence[str] = ()
+        self,
+        *formulas: str,
+        section: str | None = None,
+        errata: Sequence[str] = (),
+        caveat: str = "",
     ) -> None:
+        self._caveat = caveat
         self._formulas, self._section, self._errata = formulas, section, _as_tuple(errata)
         self._steps: list[Step] = []
 
@@ -71,9 +80,10 @@ class Claim:
         Parameters
         ----------
         formula : str
-            The step in TeX.
-        role : {"step", "result", "counterexample", "printed", "misprint"}
+            The step in TeX. A proved step is printed from its theorem instead.
+        role : {"step", "result", "program", "counterexample", "printed", "misprint"}
             A "step" or a "result" must hold, and the results give the claim's tightness. A
+            "program" is a result about running code, which can only be sampled. A
             "counterexample" must be refuted, and makes the claim an erratum. Where a claim differs
             from the paper's, the last two check the paper's: "printed" must hold, and "misprint"
             must be refuted.

@@ -64,6 +64,11 @@ class JudgedStep:
         return list(dict.fromkeys(fact for record in self.records for fact in record.assumed))
 
     @property
+    def uses(self) -> list[str]:
+        """The steps that its proofs cite, as "claim.step"."""
+        return list(dict.fromkeys(step for record in self.records for step in record.steps))
+
+    @property
     def evidence(self) -> str:
         kinds = dict.fromkeys([self.by, *(case.evidence for case in self.cases)])
         return "; ".join(filter(None, kinds))
@@ -100,6 +105,8 @@ class JudgedClaim:
     formulas: tuple[str, ...]
     section: str | None
     errata: tuple[str, ...]
+    caveat: str
+    folder: str | None
     steps: list[JudgedStep]
     source: str  # what to type to run it again
 
@@ -125,10 +132,13 @@ class JudgedClaim:
     @property
     def proved(self) -> bool:
         """Whether the result is proved, and every step on the way. For an erratum, its repair."""
-        steps = self._with_role("step", "result", "printed")
-        proof = [step for step in steps if not step.cross_check]
-        complete = any(step.role == "result" for step in proof) and all(s.proved for s in proof)
-        return complete and self.as_expected
+        has_result = any(not step.cross_check for step in self._with_role("result"))
+        return has_result and self._is_argument_proved() and not self._with_role("program")
+
+    @property
+    def steps_proved(self) -> bool:
+        """Whether it is about a program, and all but the runs of that program is proved."""
+        return self._is_argument_proved() and bool(self._with_role("program"))
 
     @property
     def assumes(self) -> list[str]:
@@ -149,7 +159,7 @@ class JudgedClaim:
 
     @property
     def tightness(self) -> float | None:
-        steps = self._with_role("counterexample") or self._with_role("result")
+        steps = self._with_role("counterexample") or self._with_role("result", "program")
         return _largest(step.tightness for step in steps)
 
     @property
@@ -164,6 +174,10 @@ class JudgedClaim:
     def caught(self) -> int:
         return sum(sum(step.faults.values()) for step in self.steps)
 
+    def _is_argument_proved(self) -> bool:
+        steps = [s for s in self._with_role("step", "result", "printed") if not s.cross_check]
+        return self.as_expected and bool(steps) and all(step.proved for step in steps)
+
     def _with_role(self, *roles: str) -> list[JudgedStep]:
         return [step for step in self.steps if step.role in roles]
 
@@ -175,7 +189,16 @@ def judge(name: str, settings: Settings) -> JudgedClaim:
         with mp.workdps(DIGITS):
             steps = [_judge_step(step, settings) for step in entry.steps]
     return JudgedClaim(
-        entry.id, entry.title, entry.text, entry.formulas, entry.section, entry.errata, steps, name
+        entry.id,
+        entry.title,
+        entry.text,
+        entry.formulas,
+        entry.section,
+        entry.errata,
+        entry.caveat,
+        entry.folder,
+        steps,
+        name,
     )
 
 

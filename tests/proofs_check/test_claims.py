@@ -1,9 +1,11 @@
 """Every claim is run once, and the figures that the docs quote are held to."""
 
+import re
+
 import numpy as np
 import pytest
 
-from proofs_check._report import figures, text
+from proofs_check._report import page, text
 from proofs_check._runner.catalogue import claim_ids
 from proofs_check._runner.judge import Settings, judge
 
@@ -26,6 +28,18 @@ LEAST_TIGHTNESS = dict.fromkeys(("lemma1", "lemma2", "lemma3", "series"), 0.9999
 )
 
 
+def unset_formulas(outcome):
+    """TeX that the page would show as it was written."""
+    html = page.render([outcome], Settings())
+    return re.findall(r"\\[A-Za-z]+|\$", re.sub(r"<pre>.*?</pre>", "", html, flags=re.DOTALL))
+
+
+@pytest.fixture(autouse=True)
+def no_pictures(monkeypatch):
+    for name in ("simplex", "curves", "figure_image"):
+        monkeypatch.setattr(page.figures, name, lambda *_: "")
+
+
 @pytest.mark.parametrize("name", claim_ids())
 def test_claim(name):
     outcome = judge(name, Settings())
@@ -42,8 +56,7 @@ def test_claim(name):
         assert outcome.verdict == step.verdict == "refuted"
         assert step.witness.left == pytest.approx(left, abs=5e-4)
         assert step.witness.right == pytest.approx(right, abs=5e-4)
-    for formula in (*outcome.formulas, *(step.formula for step in outcome.steps if step.formula)):
-        assert figures.formula_image(formula), f"the report cannot set {formula}"
+    assert not unset_formulas(outcome)
     assert outcome.printed == ("fails" if name in FAIL_AS_PRINTED else outcome.section and "holds")
     assert set(outcome.errata) <= set(claim_ids())
     assert all(step.curve for step in outcome.steps if step.plot)

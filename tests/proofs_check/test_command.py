@@ -52,10 +52,10 @@ def test_verdicts(written, capsys, steps, verdict, reason):
 
 PROOF = """
 import sympy
-x = sympy.Symbol("x")
+x = sympy.Symbol("x", real=True)
 @claim.step(role="result", faults={"a wrong square": {"one": 2}})
 def proof(run, one=1):
-    yield identity((x + 1) * (x - 1), x**2 - one)
+    yield prove(sympy.Eq((x + 1) * (x - 1), x**2 - one))
 """
 SAMPLED = "yield at_most(1, 2)"
 
@@ -96,6 +96,24 @@ def test_the_printed_version_is_judged(written, capsys, section, role, left, pri
     path = written(head + SOUND + step(f"yield at_most({left}, 2)", f"role={role!r}"))
     found, (claim,), _ = run_json(capsys, path)
     assert (claim["printed"], found) == (printed, status)
+
+
+def test_a_program_is_never_called_proved(written, capsys):
+    program = step(SAMPLED, "role='program'")
+    _, (claim,), _ = run_json(capsys, written(HEAD + PROOF + program))
+    assert (claim["proved"], claim["support"]) == (False, "steps proved, program sampled")
+    _, (claim,), _ = run_json(capsys, written(HEAD + PROOF + SOUND + program))
+    assert claim["support"] == "sampled"
+
+
+def test_a_proved_step_shows_its_theorem_and_not_its_authors_formula(written, capsys, tmp_path):
+    path = written(
+        HEAD + PROOF.replace("claim.step(", "claim.step('1 = 2', ") + step(SAMPLED, "'x'")
+    )
+    _, (claim,), _ = run_json(capsys, path)
+    assert [step["latex"] for step in claim["steps"]] == [r"(1 + x) \, (x - 1) = x^{2} - 1", "x"]
+    main([path])
+    assert "1 = 2" not in capsys.readouterr().out
 
 
 def test_what_a_claim_prints_stays_out_of_the_json(written, capsys):

@@ -10,18 +10,20 @@ import pytest
 
 from proofs_check._cli import main
 from proofs_check._report import page
-from proofs_check._report.errata import CAVEATS, SLIPS
+from proofs_check._report.errata import manual_page
 from proofs_check._report.tex import as_text
 from proofs_check._runner.appendix import KEYS
 from proofs_check._runner.judge import Settings, judge
 from tests.claim_files import HEAD, SOUND, step
 
 RHO = "\N{GREEK SMALL LETTER RHO}"
+FORMULAS = r"""("x^2", r"\text{<script>}", "x^1^2<i>", r"\href{http://example.org}{x}")"""
 
 
 def test_one_claim_prints_its_steps_with_their_formulas_and_the_table(capsys):
     assert main(["e6"]) == 0
     out = capsys.readouterr().out
+    assert "$" not in out
     assert "2. Expression (19) is non-increasing" in out
     assert "g(β) ≤ g(" in out
     assert "counterexample: left 0.075, right 0.0333333" in out
@@ -50,11 +52,10 @@ def test_a_pipe_without_greek_letters_gets_escapes_and_tex(written, monkeypatch)
 @pytest.mark.parametrize(
     ("tex", "text"),
     [
-        (r"\frac{a}{2} \sum_{i : p_i > 0} p_{t,i}^{1-k}", "a/2 ∑_(i : p_i > 0) p_(t,i)^(1-k)"),
-        (r"\max \left( \frac{\delta}{n \lambda}, \, \mathrm{Reg} \right)", "max (δ/(n λ), Reg)"),
-        (r"\frac{(a) (b)}{(c)} \{ \|g\|_*^2 \}", "((a) (b))/(c) { ||g||_*^2 }"),
-        (r"\unknown \frac{1", "unknown 1/()"),
-        (r"a } b", "a } b"),
+        (r"\frac{a}{2} \sum_{i : p_i > 0} p_{t,i}^{1-k}", "a/2 ∑_{i : p_i > 0} p_{t,i}^{1-k}"),
+        (r"\max \left( \frac{\delta}{n \lambda}, \, \mathrm{Reg} \right)", "max( δ/(n λ), Reg )"),
+        (r"\frac{(a) (b)}{(c)} \{ \|g\|_*^2 \}", "((a) (b))/((c)) { ‖g‖_*^2 }"),
+        (r"\unknown x", r"\unknown x"),
     ],
 )
 def test_formulas_as_text(tex, text):
@@ -63,7 +64,7 @@ def test_formulas_as_text(tex, text):
 
 @pytest.mark.heavy
 def test_a_users_report_is_self_contained_and_keeps_text_as_text(written, tmp_path, capsys):
-    head = HEAD.replace("A title", f"<b>[/red] {RHO}").replace("()", r'("x^2", r"\nonsense <i>")')
+    head = HEAD.replace("A title", f"<b>[/red] {RHO}\n\nPay $5 or $10").replace("()", FORMULAS)
     plotted = step("yield from (at_most(T, 5, T=T) for T in (1, 9))", "plot='T'")
     report = tmp_path / "report.html"
     with matplotlib.rc_context({"text.usetex": True, "text.latex.preamble": r"\broken"}):
@@ -72,8 +73,11 @@ def test_a_users_report_is_self_contained_and_keeps_text_as_text(written, tmp_pa
 
     html = report.read_text(encoding="utf-8")
     assert f"&lt;b&gt;[/red] {RHO}" in html
-    assert r"<code>\nonsense &lt;i&gt;</code>" in html
-    assert 'alt="x^2"' in html
+    assert "<msup><mi>x</mi><mn>2</mn></msup>" in html
+    assert "<mtext>&lt;script&gt;</mtext>" in html
+    assert "<code>x^1^2&lt;i&gt;</code>" in html
+    assert "Pay $5 or $10." in html
+    assert "example.org" not in html
     assert "tightness against T" in html
     assert "refuted (expected: holds)" in html
     assert re.search(r"fdro \d\S*, seed 7", html)
@@ -87,18 +91,19 @@ def test_a_users_report_is_self_contained_and_keeps_text_as_text(written, tmp_pa
 def test_the_papers_report_links_its_findings_and_maps_the_appendix(monkeypatch):
     names = ["algorithm2", "e1", "e4"]
     outcomes = [judge(name, Settings()) for name in names]
-    monkeypatch.setattr(page.figures, "formula_image", lambda tex: None)
     assert "not covered" not in page.render(outcomes, Settings())
 
     monkeypatch.setattr(page, "claim_ids", lambda: names)
     html = page.render(outcomes, Settings())
-    assert html.index("What is wrong") < html.index(CAVEATS["e1"][:30]) < html.index("Verdicts")
+    order = ("findings", "notation", "algorithm-1", "algorithm2", "e1", "slips")
+    assert sorted(order, key=lambda name: html.index(f'id="{name}"')) == list(order)
+    assert html.index(outcomes[1].caveat) < html.index('id="notation"')
     assert f"Not covered: {len(KEYS) - 1}. Sampled: 1." in html
     assert set(re.findall(r'href="#([^"]*)"', html)) <= set(re.findall(r'id="([^"]*)"', html))
-    assert "n^-k rho / a" not in html, "the statement is there twice"
+    assert html.count("is never drawn again") == 1
 
 
-def test_the_manual_lists_the_slips_of_the_report():
+def test_the_manuals_errata_are_those_of_the_claims():
     manual = (Path(__file__).parents[2] / "docs/errata.md").read_text(encoding="utf-8")
-    for slip in SLIPS:
-        assert f"| {' | '.join(slip)} |" in manual
+    hint = "run: python -m proofs_check._report.errata > docs/errata.md"
+    assert manual.strip() == manual_page().strip(), hint

@@ -1,12 +1,22 @@
-"""E1: Theorem 1 fails for k >= 2 without the shift.
+r"""E1: Theorem 1 fails for k >= 2 without the shift.
 
-For k >= 2 the appendix bounds the regret of lhat = l_I / p_I as
+For $k \geq 2$ the appendix does not shift the losses. It takes $\hat\ell_I = \ell_I / p_I$, and
+concludes that
 
-    Reg <= n^-k rho / a + (a / 2) sum_t E sum over p_ti > 0 of p_ti^(1-k).
+$$\mathrm{Reg} \leq \frac{n^{-k} \rho}{a}
++ \frac{a}{2} \sum_t \mathbb{E} \sum_{i : p_{t,i} > 0} p_{t,i}^{1-k}.$$
 
-But a weight that reaches 0 is never drawn again, so lhat is biased and regret can grow linearly.
-Take n = 2, k = 2, rho = 1, a = 1/2, losses (1, 1) once and then (0, 1), and p = (0, 1). Then
-Reg = (T - 1) / 2 against a bound of (T + 5) / 4: at T = 8, 3.5 > 3.25.
+But a weight that reaches 0 is never drawn again. The estimate is then biased, and the regret can
+grow linearly. For $1 < k < 2$ the equality (15) fails for the same reason, in the harmless
+direction.
+
+**Counterexample.** Take $n = 2$, $k = 2$, $\rho = 1$, $a = 1/2$ and the comparator $u = (0, 1)$.
+The losses are $(1, 1)$ once, and then $(0, 1)$. The regret is $(T - 1) / 2$, and the bound is
+$(T + 5) / 4$. At $T = 8$ it reads $3.5 \leq 3.25$.
+
+**Repair.** Shift the losses by 1 for every $k$, as `fast` does. The bound's second term then gains
+the factor $\max(1, k/2)$. Or keep $\rho < 1/k + (n - 1) f_k(n / (n - 1))$, so that no weight can
+be 0.
 """
 
 from dataclasses import replace
@@ -27,7 +37,10 @@ BOUND = (
     r"\mathrm{Reg} \leq \frac{n^{-k} \rho}{a} "
     r"+ \frac{a}{2} \sum_t \mathbb{E} \sum_{i : p_{t,i} > 0} p_{t,i}^{1-k}"
 )
-claim = Claim(BOUND, section="A.3")
+claim = Claim(
+    section="A.3",
+    caveat="E1 depends on our reconstruction of Algorithm 1, which the appendix does not print.",
+)
 
 PRINTED = Player(n=2, k=2.0, rho=1.0, a=0.5, shift=0.0)
 LOSSES = [(1, 1), (0, 1)]

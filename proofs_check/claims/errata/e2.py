@@ -1,12 +1,16 @@
-"""E2: Lemma 2 fails for 1 < k < 2 with the conjugate as scanned.
+r"""E2: Lemma 2 fails for 1 < k < 2 with the conjugate as scanned.
 
-A negative gain can make grad psi(p) + a lhat negative. Then no w has that gradient, and the scanned
-((k - 1) s)^k* / k is not the conjugate: it lacks max(0, .). Take n = 2, k = 1.5, rho = 1.1046,
-a = 2, losses (0, 1), shift 1, T = 1, the first coordinate drawn, and p = (0, 1). The lemma reads
-1 <= 0.357. With the right conjugate it reads 1 <= 1.077.
+The proof goes through a point $w$ with $\nabla\psi(w) = \nabla\psi(p) + a \hat\ell$. A negative
+gain can make the right side negative, and then there is no such point. There the scanned
+$((k - 1) s)^{k / (k - 1)} / k$ is not the conjugate of $\psi$.
 
-The authors may well have written a subscript +, which the scan lost. Then the lemma is true as they
-state it, and only its proof must do without w, as lemma2 does.
+**Counterexample.** Take $n = 2$, $k = 1.5$, $\rho = 1.1046$, $a = 2$, $T = 1$ and the comparator
+$u = (0, 1)$. The losses are $(0, 1)$, shifted by 1, and the first coordinate is drawn. The lemma
+reads $1 \leq 0.357$.
+
+**Repair.** Use $\psi^*(s) = \max(0, (k - 1) s)^{k / (k - 1)} / k$, and take the mirror step without
+forming $w$. The lemma then reads $1 \leq 1.077$. If the authors wrote this conjugate, the lemma is
+true as they state it, and only its proof must do without $w$.
 """
 
 from collections.abc import Callable
@@ -17,7 +21,7 @@ from mpmath import mpf
 from proofs_check import Cases, Claim, Run, at_most, close
 from proofs_check.claims._mirror import conjugate, divergence, grad_psi, step_cost, total_bregman
 
-claim = Claim(r"\psi^*(s) = \frac{1}{k} \max(0, (k - 1) s)^{k_*}, \quad k > 1", section="A.3")
+claim = Claim(section="A.3", caveat="E2 may be only a subscript + that was lost in the scan.")
 
 LEMMA = (
     r"a \hat\ell \cdot (p - p_1) \leq B(p, p_1) "

@@ -1,13 +1,21 @@
-"""E3: the first display of Theorem 4's proof does not carry over to losses <= 0.
+r"""E3: the first display of Theorem 4's proof does not carry over to losses <= 0.
 
-With lhat = S l_I / p_I, as reconstructed, the appendix has the intermediate bound
+With the reconstructed estimate $\hat\ell_I = S \ell_I / p_I$, section A.7 has the intermediate
+bound
 
-    Reg <= n^-k rho / a + (a / 2) sum_t E[S_t^3 sum_i p_ti^(1-k)].
+$$\mathrm{Reg} \leq \frac{n^{-k} \rho}{a}
++ \frac{a}{2} \sum_t \mathbb{E} \, S_t^3 \sum_i p_{t,i}^{1-k}.$$
 
-It is true where it is printed, for losses >= 0: the power 1 would do, and there S >= 1. But the
-proof reuses it for losses <= 0 by "identical steps". There S <= 1, and the cube is too small. Take
-n = 2, k = 2, delta = 0.2, rho = 0.64, a = 1/8, losses (-1, -1), p = (0.1, 0.1) and T = 4. It reads
-209/108 = 1.935 <= 1.856. With the power 1 the bound is 2.470. The theorem's final bound survives.
+The estimate gives $S$, not its cube. That does no harm for losses of at least 0, where
+$S \geq 1$. But the proof reuses the bound for losses of at most 0, by "identical steps". There
+$S \leq 1$, and the cube is too small.
+
+**Counterexample.** Take $n = 2$, $k = 2$, $\delta = 0.2$, $\rho = 0.64$, $a = 1/8$, $T = 4$, the
+losses $(-1, -1)$ and the comparator $u = (0.1, 0.1)$. The regret is $209/108$, so the bound reads
+$1.935 \leq 1.856$.
+
+**Repair.** With $S$ for $S^3$ the bound is 2.470. The final bound of Theorem 4 survives, and its 8
+can be 4.
 """
 
 import fast
@@ -22,7 +30,10 @@ BOUND = (
     r"\mathrm{Reg} \leq \frac{n^{-k} \rho}{a} "
     r"+ \frac{a}{2} \sum_t \mathbb{E} \, S_t^3 \sum_i p_{t,i}^{1-k}"
 )
-claim = Claim(BOUND, section="A.7")
+claim = Claim(
+    section="A.7",
+    caveat="E3's display is true where it is printed, and fails only where the proof reuses it.",
+)
 
 PLAYER = Player(n=2, k=2.0, rho=0.64, a=1 / 8, shift=0.0, delta=0.2)
 

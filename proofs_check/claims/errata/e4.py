@@ -1,8 +1,12 @@
 """E4: the printed Algorithm 2 ignores the weights.
 
-It branches on the subtrees' counts, not on their weights, and never rescales its coin. On a
-perfect tree of 7 nodes it returns them, from left to right, with probabilities
-(5, 4, 0, 3, 2, 0, 7) / 21, whatever the weights. The appendix's prose describes the right method.
+The pseudocode branches on the subtrees' counts, not on their weights, and never rescales its coin.
+The prose above it describes the right method.
+
+**Counterexample.** On a perfect tree of 7 nodes it returns them, from left to right, with the
+probabilities $(5, 4, 0, 3, 2, 0, 7) / 21$, whatever the weights.
+
+**Repair.** Branch on weights, and take from the coin the weight that it passes over.
 """
 
 from collections.abc import Iterator
@@ -14,7 +18,7 @@ from fast.internal.trees import algorithm_2_sample, build
 from proofs_check import Cases, Claim, Run, close
 from proofs_check.claims._trees import REAL_TREE, Sampler, chances, printed_sample
 
-claim = Claim(r"\mathbb{P}(I = i) = (5, 4, 0, 3, 2, 0, 7)_i \, / \, 21 \neq p_i / S", section="C")
+claim = Claim(section="C")
 
 WANTED = r"\mathbb{P}(I = i) = p_i / S"
 

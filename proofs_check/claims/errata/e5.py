@@ -1,10 +1,15 @@
-"""E5: the printed Algorithm 4 cannot run.
+r"""E5: the printed Algorithm 4 cannot run.
 
-Line 4's alpha = (delta - n w) / (1 - n w) is a breakpoint only for n w < delta, and it divides by
-zero at the starting weights. The loop of lines 26 to 32 never moves alpha, so it never ends. The
-comments on lines 7 and 12 are swapped: g(alpha) < 0 means that alpha is too large.
+Line 4's $\alpha = (\delta - n w) / (1 - n w)$ is a breakpoint only for $n w < \delta$. The loop of
+lines 26 to 32 never moves $\alpha$, so it never ends. The comments on lines 7 and 12 are swapped:
+$g(\alpha) < 0$ means that $\alpha$ is too large.
 
-The example is w = (0.2, 0.5), delta = 0.5 and rho = 0.02, whose alpha is 2/3.
+**Counterexample.** Line 4 divides by zero at the starting weights, and gives $\alpha = 1.5$ at
+$n w = 2$ and $\delta = 0.5$. For $w = (0.2, 0.5)$, $\delta = 0.5$ and $\rho = 0.02$ the answer is
+$\alpha = 2/3$, and the loop stays at $1/2$.
+
+**Repair.** Use breakpoints only for weights under the floor. Once the descent has found the weights
+that end above it, $\alpha$ has a closed form, which replaces the loop.
 """
 
 from fractions import Fraction
@@ -17,10 +22,7 @@ from proofs_check import Cases, Claim, Run, at_most, close
 from proofs_check.claims._trees import REAL_TREE
 from proofs_check.claims.errata import e6
 
-claim = Claim(
-    r"\alpha = \frac{\delta - n w}{1 - n w} \in (0, 1] \quad \mathrm{needs} \; n w < \delta",
-    section="C",
-)
+claim = Claim(section="C")
 
 W, DELTA, RHO = [Fraction(1, 5), Fraction(1, 2)], Fraction(1, 2), Fraction(1, 50)
 ALPHA = Fraction(2, 3)

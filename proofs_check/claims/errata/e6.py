@@ -1,8 +1,15 @@
-"""E6: expression (19) is not non-increasing.
+r"""E6: expression (19) is not non-increasing.
 
-It is (D - rho) / (n (1 - alpha))^2, as b4 proves. The numerator falls, so the sign changes once,
-which is all that bisection needs. But for w = (-1, 0.5), delta = 0.5 and rho = 0.05 the expression
-is 0.01875, 0.0333 and 0.075 at alpha = 0, 0.25 and 0.5.
+The appendix bisects on expression (19), and says that it is non-increasing in $\alpha$. As B.4
+proves, the expression is
+
+$$g(\alpha) = \frac{D(p(\alpha)) - \rho}{n^2 (1 - \alpha)^2}.$$
+
+**Counterexample.** For $w = (-1, 0.5)$, $\delta = 0.5$ and $\rho = 0.05$ it is 0.01875, 0.0333 and
+0.075 at $\alpha = 0$, 0.25 and 0.5.
+
+**Repair.** The numerator is non-increasing, so the sign changes at most once. Bisection needs no
+more.
 """
 
 from fractions import Fraction
@@ -12,7 +19,7 @@ from typing import Any
 from proofs_check import Cases, Claim, Run, at_most, close
 from proofs_check.claims.paper.b4 import expression_19
 
-claim = Claim(r"(19) = \frac{D(p(\alpha)) - \rho}{n^2 (1 - \alpha)^2}", section="B.4")
+claim = Claim(section="B.4")
 
 EXAMPLE = [Fraction(-1), Fraction(1, 2)], Fraction(1, 2), Fraction(1, 20)
 ALPHAS = Fraction(0), Fraction(1, 4), Fraction(1, 2)

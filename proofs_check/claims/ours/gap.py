@@ -1,11 +1,15 @@
-"""The regret bounds do not bound the duality gap.
+r"""The regret bounds do not bound the duality gap.
 
-The theorems bound max over p of E sum_t l_t . (p - p_t): p is fixed before the draws. A duality
-gap needs E max over p, where p is chosen afterwards. With adaptive losses that exceeds
-sqrt(2 rho T): by a factor of 1.16 at T = 100, for n = 2, rho = 0.02 and k = 0, 1/2 or 1.
+The theorems bound the regret against a comparator $u$ that is fixed before the draws. A duality gap
+needs the best $u$ of each path, which is chosen afterwards. With adaptive losses that regret can
+exceed the theorems' bound:
 
-This is a limit of the theorems, not an error in their proofs. It is why a solver certifies its
-answer by computing a gap, and never by quoting a theorem.
+$$\max_u \mathbb{E} \sum_t \ell_t \cdot (u - p_t) \leq \sqrt{2 \rho T}
+< \mathbb{E} \max_u \sum_t \ell_t \cdot (u - p_t).$$
+
+Backward induction on a grid finds 1.16 times the bound at $T = 100$, for $n = 2$, $\rho = 0.02$ and
+$k = 0$, $1/2$ or 1. This is a limit of the theorems, not an error in their proofs. It is why the
+solvers certify an answer by computing its gap, and never by quoting a theorem.
 """
 
 from functools import cache
@@ -19,10 +23,7 @@ from proofs_check.claims._games import (
 )
 from proofs_check.regret import adaptive, in_hindsight
 
-claim = Claim(
-    r"\max_p \mathbb{E} \sum_t \ell_t \cdot (p - p_t) \leq \sqrt{2 \rho T} "
-    r"< \mathbb{E} \max_p \sum_t \ell_t \cdot (p - p_t)"
-)
+claim = Claim()
 
 KS, STEPS = (0.0, 0.5, 1.0), 100
 BOUND = sqrt(2 * SMALL_RHO * STEPS)

@@ -17,7 +17,7 @@ from proofs_check import Cases, Claim, Run, close, mean_at_most
 from proofs_check.claims._games import ALL_PATHS, INDUCTION, SIMULATION, simulated_regret
 from proofs_check.regret import Player, Round, adaptive, all_paths
 
-claim = Claim(r"\mathrm{Reg} = \sum_t \mathbb{E} \, \ell_t \cdot (p - p_t)")
+claim = Claim()
 
 HALVED = {"the regret halved": {"factor": 0.5}}
 

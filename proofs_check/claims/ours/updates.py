@@ -1,13 +1,15 @@
-"""One set of optimality conditions certifies every O(n) update.
+r"""One set of optimality conditions certifies every O(n) update.
 
-Let q = n p. Let z be f_k'(n w) for `project`, f_k'(n p) + n^(k-1) gain for `mirror_step`, and the
-losses for `worst_case`. A member q of the set is the answer if and only if some s > 0 and eta have
+Let $z$ be $f_k'(n w)$ for `project`, $f_k'(n p) + n^{k-1} g$ for `mirror_step` with the gain $g$,
+and the losses for `worst_case`. A member $p$ of the set is the answer if and only if some $s > 0$
+and $\eta$ have
 
-    f_k'(q_i) = max(f_k'(floor), s z_i + eta),
+$$f_k'(n p_i) = \max(f_k'(\mathrm{floor}), \, s z_i + \eta),$$
 
-where eta = 0 on the relaxed set, s <= 1 except for `worst_case`, and D = rho unless s = 1. These
-are the Karush-Kuhn-Tucker conditions of Appendix B, with s = 1 / (1 + lambda). Here s and eta are
-fitted to what `fast` returns, so the check shares no search with it.
+where $\eta = 0$ on the relaxed set, $s \leq 1$ except for `worst_case`, and $D(p) = \rho$ unless
+$s = 1$. These are the Karush-Kuhn-Tucker conditions of Appendix B, with $s = 1 / (1 + \lambda)$.
+Here $s$ and $\eta$ are fitted to what `fast` returns. The check shares no code with it, not even
+for $f_k$.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,7 +23,7 @@ import fast
 from fast.internal import Vector
 from proofs_check import Cases, Claim, Run, at_most, close
 
-claim = Claim(r"f_k'(n p_i) = \max(f_k'(\mathrm{floor}), \, s z_i + \eta)")
+claim = Claim()
 
 KS = (-10.0, -1.0, 0.0, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 10.0)
 # `fast` promises 1e-9 in q. The powers q^(k-1) and the sums over i each lose a digit of that.

@@ -1,12 +1,16 @@
-"""The robust risk is the mean plus a multiple of the standard deviation.
+r"""The robust risk is the mean plus a multiple of the standard deviation.
 
-Since f_k''(1) = 1, on the simplex set and for every k, as r = rho / n falls to 0,
+Since $f_k''(1) = 1$, on the simplex set and for every $k$, as $r = \rho / n$ falls to 0,
 
-    robust risk = mean + sqrt(2 r var) + (2 - k) r m3 / (3 var) + O(r^(3/2)),
+$$\max_p \, p \cdot \ell = \mathrm{mean} + \sqrt{2 r \, \mathrm{var}}
++ \frac{(2 - k) \, r \, m_3}{3 \, \mathrm{var}} + O(r^{3/2}),$$
 
-where m3 is the third central moment. At k = 2 the first two terms are exact while no weight is 0.
-On the relaxed set, with k = 2 and losses >= 0, the second moment takes the place of the variance.
-The appendix does not state this expansion.
+where $m_3$ is the third central moment. At $k = 2$ the first two terms are exact while no weight is
+0. The appendix does not state this expansion.
+
+The relaxed set is another objective. With $k = 2$ and losses of at least 0, the second moment takes
+the place of the variance. Shifting the losses therefore changes the problem, and Lemma 1 needs the
+factor $S$ on the subgradient.
 """
 
 from itertools import product
@@ -20,10 +24,7 @@ import fast
 from proofs_check import Cases, Claim, Run, at_most, close, identity
 from proofs_check.claims._mirror import KS, f
 
-claim = Claim(
-    r"\max_p \, p \cdot \ell = \mathrm{mean} + \sqrt{2 r \, \mathrm{var}} "
-    r"+ \frac{(2 - k) \, r \, m_3}{3 \, \mathrm{var}} + O(r^{3/2}), \quad r = \rho / n"
-)
+claim = Claim()
 
 WORST_CASE = "fast.worst_case"
 

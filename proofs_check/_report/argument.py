@@ -1,0 +1,131 @@
+"""A claim's argument, laid out for a reader. The page and the terminal both print from here."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import sympy
+
+from proofs_check._prover.kernel.language import DRAW, PATH, Statement, Term, Variable
+from proofs_check._prover.printing import is_equivalence
+from proofs_check._prover.record import Citation, Notation, Record
+from proofs_check._runner.judge import JudgedClaim, JudgedStep
+
+Write = Callable[[Statement | Term], str]
+
+LONGEST_LABEL = 24  # characters before a title's colon
+
+
+class Row(NamedTuple):
+    """One line of a chain."""
+
+    left: str  # the left side, if it starts a chain that later lines continue
+    rest: str
+    continues: bool  # `rest` begins with its sign
+    sentence: str
+    cites: tuple[Citation, ...]
+
+
+def label(claim: JudgedClaim) -> str:
+    """A short name, such as "Theorem 2"."""
+    name, colon, _ = claim.title.partition(":")
+    return name if colon and len(name) <= LONGEST_LABEL else claim.id
+
+
+def is_evidence(step: JudgedStep) -> bool:
+    """Whether a step only tests the claim, or the paper's version of it, on numbers."""
+    return step.cross_check or step.role in ("program", "misprint")
+
+
+def in_reading_order(claim: JudgedClaim) -> list[JudgedStep]:
+    """The argument, and then the evidence. Steps are numbered in this order."""
+    return sorted(claim.steps, key=is_evidence)
+
+
+def results(claim: JudgedClaim) -> list[JudgedStep]:
+    """The steps whose theorems are what the claim states."""
+    return [step for step in claim.steps if step.proved and step.role in ("result", "printed")]
+
+
+def theorems(step: JudgedStep) -> list[Record]:
+    """One for each case that the step proves separately. None, unless the whole step is proved."""
+    records = step.records if step.proved else []
+    return [record for place, record in enumerate(records) if record not in records[:place]]
+
+
+def first_cases(claim: JudgedClaim) -> list[Record]:
+    """The first case of each step, which is the general one."""
+    return [record for step in claim.steps for record in step.records[:1]]
+
+
+def clauses(goal: Statement) -> tuple[Statement, ...]:
+    """The parts of a goal, each to be shown on a line of its own."""
+    return tuple(goal.args) if goal.func is sympy.And and not is_equivalence(goal) else (goal,)
+
+
+def ranges(given: Sequence[Statement], write: Write) -> list[str]:
+    """The same conditions in fewer words, such as "0 <= x <= 1" and "a, rho > 0"."""
+    conditions = [x for x in dict.fromkeys(given) if x is not sympy.true]
+    strict = {x.args for x in conditions if x.func is sympy.Gt}
+    conditions = [x for x in conditions if not (x.func is sympy.Ge and x.args in strict)]
+
+    def is_simple(x: Statement) -> bool:
+        is_named = x.is_Relational and (x.lhs.is_Symbol or isinstance(x.lhs, Variable))
+        return bool(is_named and x.rhs.is_Rational)
+
+    def sign_and_bound(x: Statement) -> str:
+        return write(x).removeprefix(write(x.lhs))
+
+    lower = {x.lhs: x for x in conditions if is_simple(x) and x.rel_op in (">", ">=")}
+    upper = {x.lhs: x for x in conditions if is_simple(x) and x.rel_op in ("<", "<=")}
+    subjects: dict[str, list[str]] = {}  # of each ending
+    for x in conditions:
+        if not is_simple(x):
+            subjects[write(x)] = []
+        elif x == lower.get(x.lhs) and x.lhs in upper:
+            subjects[write(x.reversed) + sign_and_bound(upper[x.lhs])] = []
+        elif not (x == upper.get(x.lhs) and x.lhs in lower):
+            subjects.setdefault(sign_and_bound(x), []).append(write(x.lhs))
+    return [", ".join(names) + ending for ending, names in subjects.items()]
+
+
+def common_range(records: Sequence[Record]) -> list[Statement]:
+    """The conditions that all of these theorems have."""
+    return [x for record in records[:1] for x in record.given if all(x in r.given for r in records)]
+
+
+def chain(record: Record, write: Write) -> list[Row]:
+    """A line that a later one continues has its left side apart, so that the signs align."""
+    rows = []
+    for place, line in enumerate(record.lines):
+        whole, left = write(line.statement), ""
+        if line.continues or any(after.continues for after in record.lines[place + 1 :][:1]):
+            left = write(line.statement.lhs)
+        rest = whole.removeprefix(left).strip()
+        rows.append(
+            Row("" if line.continues else left, rest, bool(left), line.sentence, line.cites)
+        )
+    return rows
+
+
+def manner(citation: Citation) -> str:
+    """How a cited fact was summed, such as "summed over i and t, in the mean"."""
+    sums = [index.name for index in citation.over if index not in (PATH, DRAW)]
+    words = [f"summed over {' and '.join(sums)}"] * bool(sums)
+    words += ["in the mean over the draw"] * (DRAW in citation.over)
+    return ", ".join(words + ["in the mean"] * (PATH in citation.over))
+
+
+def assumptions(records: Iterable[Record]) -> dict[str, list[Statement]]:
+    """The statements under each name, without repeats."""
+    merged: dict[str, dict[Statement, None]] = {}
+    for record in records:
+        for name, statements in record.assumed.items():
+            merged.setdefault(name, {}).update(dict.fromkeys(statements))
+    return {name: list(statements) for name, statements in merged.items() if statements}
+
+
+def notation(claims: Sequence[JudgedClaim]) -> list[Notation]:
+    """Symbols, then variables, then definitions, each after those that it needs."""
+    records = (record for claim in claims for step in claim.steps for record in step.records)
+    entries = dict.fromkeys(entry for record in records for entry in record.notation)
+    return sorted(entries, key=lambda entry: (entry.body is not None, entry.timing is not None))
