@@ -10,7 +10,8 @@ import numpy as np
 from fast._algorithm1.dense import DenseEngine
 from fast._core.checks import Ball, Seed, Vector, checked_ball, finite_number, positive_integer
 from fast._trees.bst import BstEngine
-from fast._trees.lazy.engine import lazy_engine
+from fast._trees.lazy import chi_square, series, simplex
+from fast._trees.lazy.engine import LazyEngine
 
 # Up to this n, "auto" keeps the dense engine for k > 1 on the simplex set, as first released.
 LARGEST_DENSE_N = 1000
@@ -24,6 +25,12 @@ class Engine(Protocol):
     def total(self) -> float: ...
     def weights(self) -> Vector: ...
     def sample(self, rng: np.random.Generator) -> int: ...
+
+
+def lazy_engine(n: int, ball: Ball) -> LazyEngine:
+    if ball.k != 2:
+        return series.Engine(n, ball)
+    return simplex.Engine(n, ball) if ball.delta is None else chi_square.Engine(n, ball)
 
 
 ENGINES: dict[str, Callable[[int, Ball], Engine]] = {

@@ -10,7 +10,7 @@ import pytest
 
 from fast import Adversary, mirror_step
 from fast._core.prefetch import prefetch
-from fast._trees.lazy.engine import try_draw, try_step
+from fast._trees.lazy import chi_square, series
 from tests.benchmarks.charts import Mark
 
 KS = [-1, 0, 0.5, 1, 1.5, 3]
@@ -96,28 +96,34 @@ def play_compiled():
 
     darts = np.random.default_rng(0).random((10**7 + 8, 2))
 
-    @numba.njit(error_model="numpy", _nrt=False)
-    def loop(state, cells, tree, darts, increments, start):
-        for at in range(start, len(darts) - 8):
-            ahead = int(darts[at + 8, 0] * state.n)
-            prefetch(cells, ahead * cells.shape[1])
-            prefetch(increments, ahead)
-            i, weight = try_draw(state, cells, tree, darts[at, 0], darts[at, 1])
-            if i >= 0:
-                increment = increments[i] * state.average / weight
-                if not try_step(state, cells, tree, i, increment):
-                    return at + 1, i, increment
-        return len(darts), -1, 0.0
+    def loop_with(kernels):
+        @numba.njit(error_model="numpy", _nrt=False)
+        def loop(states, cells, tree, darts, increments, start):
+            for at in range(start, len(darts) - 8):
+                ahead = int(darts[at + 8, 0] * states[0].n)
+                prefetch(cells, ahead * (cells.strides[0] // cells.itemsize))
+                prefetch(increments, ahead)
+                i, weight = kernels.try_draw(states, cells, tree, darts[at, 0], darts[at, 1])
+                if i >= 0:
+                    increment = increments[i] * states[0].average / weight
+                    if not kernels.try_step(states, cells, tree, i, increment):
+                        return at + 1, i, increment
+            return len(darts), -1, 0.0
+
+        return loop
+
+    loops = {kernels.Engine: loop_with(kernels) for kernels in (chi_square, series)}
 
     def play(player):
         engine, at = player.adversary._engine, 0
         increments = player.step * player.n ** player.ball["k"] * player.losses
         while at < len(darts):
-            at, i, increment = loop(*engine.parts, darts, increments, at)
+            at, i, increment = loops[type(engine)](*engine.parts, darts, increments, at)
             if i >= 0:
                 engine.update(i, increment / engine.increment_per_gain)
 
-    play(Player(1000, 2, 1.92, 10**7))  # compiles
+    for k in 1, 2:
+        play(Player(1000, k, 1.92, 10**7))  # compiles
     return play
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from fast import Adversary, RiskTree, divergence, worst_case
 from fast._trees import bst as _bst
-from fast._trees.lazy.engine import try_step
+from fast._trees.lazy.chi_square import try_step
 
 MILLION = 10**6
 
@@ -21,9 +21,9 @@ def bst_steps(tree, scale, rho, delta, indices, rises):
 
 
 @numba.njit
-def lazy_steps(state, cells, tree, indices, rises):
+def lazy_steps(states, cells, tree, indices, rises):
     for done in range(indices.size):
-        if not try_step(state, cells, tree, indices[done], rises[done]):
+        if not try_step(states, cells, tree, indices[done], rises[done]):
             return done
     return indices.size
 

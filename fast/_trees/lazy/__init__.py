@@ -1,1 +1,1 @@
-"""The lazy engine: mirror steps on one coordinate in O(log n). See docs/lazy-engine.md."""
+"""The lazy engines: mirror steps on one coordinate in O(log n). See docs/lazy-engine.md."""

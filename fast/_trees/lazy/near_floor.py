@@ -10,14 +10,27 @@ because 1 + (k - 1) t e has lost their digits.
 """
 
 import math
+from typing import NamedTuple
 
 from fast._core.checks import Vector
-from fast._trees.lazy.state import E, State, U, W, inline_kernel, lean_kernel
+from fast._trees.lazy.state import State, inline_kernel, lean_kernel
 
-# More columns of `cells`. The anchor is 0 if the coordinate is not listed. LIST is the list itself:
-# its first `state.listed` entries are indices.
+# The columns of the series engine's `cells`, which has a row for each coordinate.
+E, U, W = 0, 1, 2  # e, u = g(e) and w = (u^k - 1) / k
+# With a list there are more. The anchor is 0 if the coordinate is not listed. LIST is the list
+# itself: its first `state.listed` entries are indices.
 POWER, ANCHOR, LIST = W, 3, 4
 COLUMNS = 5
+
+
+class Listed(NamedTuple):
+    """The list's part of W(t) and of its two derivatives; not finite past a branch point."""
+
+    w: float
+    slope: float
+    bend: float
+    largest_sensitivity: float
+    largest_weight: float
 
 
 @inline_kernel
@@ -58,11 +71,7 @@ def remove(state: State, cells: Vector, i: int) -> None:
 
 
 @lean_kernel
-def expand(state: State, cells: Vector, t: float) -> tuple[float, float, float, float, float]:
-    """The list's part of W(t) and its two derivatives, its largest sensitivity and weight.
-
-    The parts are not finite if t is past a branch point.
-    """
+def expand(state: State, cells: Vector, t: float) -> Listed:
     w = slope = bend = sensitivity = largest = 0.0
     for place in range(state.listed):
         i = int(cells[place, LIST])
@@ -73,4 +82,4 @@ def expand(state: State, cells: Vector, t: float) -> tuple[float, float, float, 
         bend += e * q * v
         sensitivity, largest = max(sensitivity, -v), max(largest, q)
     n = state.n
-    return w / n, slope / n, bend / n, max(1.0, state.k - 1) * sensitivity, largest
+    return Listed(w / n, slope / n, bend / n, max(1.0, state.k - 1) * sensitivity, largest)

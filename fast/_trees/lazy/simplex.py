@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fast._core.checks import Vector
+from fast._core.checks import Ball, Vector
+from fast._trees.lazy.engine import LazyEngine
 from fast._trees.lazy.heap import Indices, heapify, pop, push
 from fast._trees.lazy.sampler import (
     LOOSEST_ENVELOPE,
@@ -29,6 +30,7 @@ from fast._trees.lazy.state import (
     States,
     inline_kernel,
     lean_kernel,
+    state_type,
 )
 
 # No weight is above n. An increment of over this many times n could lift the threshold so far that
@@ -38,6 +40,13 @@ LARGEST_RISE = 16.0
 # The rows of `links`, with an entry for each group unless stated.
 HEAP, PARENT, SIZE, JOINED = range(4)  # JOINED: for each coordinate, the group that it last joined
 
+STATE = state_type(
+    ("threshold", "f8"),
+    ("mean_e", "f8"),
+    ("scatter", "f8"),  # the sum of (e - mean_e)^2
+    ("heap_size", "i8"),
+)
+
 
 class Moments(NamedTuple):
     """The count and the mean of some e, and the sum of their squared distances from that mean."""
@@ -45,23 +54,6 @@ class Moments(NamedTuple):
     size: float
     mean: float
     scatter: float
-
-
-def load(state: State, q: Vector) -> tuple[Vector, Indices, Vector]:
-    """Fill in the state for the weights q, and return each group's e, the links and the tree."""
-    n, zeros = q.size, np.flatnonzero(q == 0)
-    state.lifetime = n + 1024  # Each step takes room for one group.
-    e, links = np.empty(n + state.lifetime), np.zeros((4, n + state.lifetime), np.intp)
-    e[:n] = q - 1  # Measured from the mean, so that a small ball keeps its digits.
-    state.threshold, state.average, state.mean_e = -1.0, 1.0, e[:n].mean()
-    state.scatter = n * e[:n].var()
-    links[[PARENT, JOINED], :n], links[SIZE, :n] = np.arange(n), 1
-    links[PARENT, zeros], links[SIZE, zeros] = zeros[:1], 0
-    links[SIZE, zeros[:1]] = zeros.size
-    groups = np.flatnonzero(links[SIZE, :n])
-    links[HEAP, : groups.size], state.heap_size = groups, groups.size
-    heapify(links[HEAP], groups.size, e)
-    return e, links, build_tree(state, q)
 
 
 @inline_kernel
@@ -141,7 +133,6 @@ def _project(state: State, e: Vector, links: Indices, others: Moments, new: int)
 def try_step(
     states: States, e: Vector, links: Indices, tree: Vector, i: int, increment: float
 ) -> bool:
-    """Add `increment` to q_i and project. False means that the weights have not moved."""
     state = states[0]
     if increment == 0 or state.rho == 0 or state.n == 1:
         return True
@@ -170,13 +161,14 @@ def try_step(
 
 @inline_kernel
 def scaled_weight(states: States, e: Vector, links: Indices, tree: Vector, i: int) -> float:
-    """q_i."""
     q: float = states[0].t * max(e[_group_of(links, i)] - states[0].threshold, 0.0)
     return q
 
 
 @lean_kernel
-def fill_scaled_weights(states: States, e: Vector, links: Indices, tree: Vector, q: Vector) -> None:
+def _fill_scaled_weights(
+    states: States, e: Vector, links: Indices, tree: Vector, q: Vector
+) -> None:
     for i in range(q.size):
         q[i] = scaled_weight(states, e, links, tree, i)
 
@@ -184,7 +176,38 @@ def fill_scaled_weights(states: States, e: Vector, links: Indices, tree: Vector,
 @lean_kernel
 def try_draw(
     states: States, e: Vector, links: Indices, tree: Vector, first: float, second: float
-) -> int:
-    """One round of rejection sampling: an index, or -1."""
+) -> tuple[int, float]:
     i, level = propose(states[0], tree, first, second)
-    return i if level < scaled_weight(states, e, links, tree, i) else -1
+    weight = scaled_weight(states, e, links, tree, i)
+    return (i if level < weight else -1), weight
+
+
+class Engine(LazyEngine):
+    _weight_kernel = staticmethod(scaled_weight)
+    _draw_kernel = staticmethod(try_draw)
+    _step_kernel = staticmethod(try_step)
+
+    def __init__(self, n: int, ball: Ball) -> None:
+        super().__init__(n, ball, STATE)
+        self._load(np.ones(n))
+
+    def _build(self, state: State, q: Vector) -> tuple[Vector, Indices, Vector]:
+        n, zeros = q.size, np.flatnonzero(q == 0)
+        state.lifetime = n + 1024  # Each step takes room for one group.
+        e, links = np.empty(n + state.lifetime), np.zeros((4, n + state.lifetime), np.intp)
+        e[:n] = q - 1  # Measured from the mean, so that a small ball keeps its digits.
+        state.threshold, state.average, state.mean_e = -1.0, 1.0, e[:n].mean()
+        state.scatter = n * e[:n].var()
+        links[[PARENT, JOINED], :n], links[SIZE, :n] = np.arange(n), 1
+        links[PARENT, zeros], links[SIZE, zeros] = zeros[:1], 0
+        links[SIZE, zeros[:1]] = zeros.size
+        groups = np.flatnonzero(links[SIZE, :n])
+        links[HEAP, : groups.size], state.heap_size = groups, groups.size
+        heapify(links[HEAP], groups.size, e)
+        return e, links, build_tree(state, q)
+
+    def _scaled_weights(self) -> Vector:
+        states, e, links, tree = self.parts
+        q = np.empty(self._n)
+        _fill_scaled_weights(states, e, links, tree, q)
+        return q

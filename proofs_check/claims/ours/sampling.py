@@ -13,7 +13,7 @@ import numpy as np
 
 import fast
 from fast.internal import Ball
-from fast.internal.lazy import LazyEngine, try_draw
+from fast.internal.lazy import chi_square, series
 from proofs_check import Cases, Claim, Run, close
 from proofs_check.claims._adversaries import ADVERSARY, SETTINGS, updates
 
@@ -70,12 +70,14 @@ def public(run: Run, kept: Any = 1) -> Cases:
 )
 def compiled(run: Run, kept: Any = 1) -> Cases:
     """So does the kernel that the estimators' compiled loop calls, and it returns the weight."""
-    for k, delta in ((1.0, None), (2.0, 0.01), (3.0, 0.01)):
-        engine = LazyEngine(N, Ball(run.rng.uniform(1, 3), k, delta))
+    for kernels, k, delta in ((series, 1.0, None), (chi_square, 2.0, 0.01), (series, 3.0, 0.01)):
+        engine = kernels.Engine(N, Ball(run.rng.uniform(1, 3), k, delta))
         for i, gain in uneven_weights(run, k):
             engine.update(i, gain)
         parts, p = engine.parts, engine.weights()
-        drawn, weights = np.array([try_draw(*parts, *point) for point in LATTICE.tolist()]).T
+        drawn, weights = np.array(
+            [kernels.try_draw(*parts, *point) for point in LATTICE.tolist()]
+        ).T
         accepted = drawn[drawn >= 0].astype(int)
         counts = kept * np.bincount(accepted, minlength=N)
         yield close(counts / counts.sum(), p / p.sum(), TOLERANCE, k=k, delta=delta)

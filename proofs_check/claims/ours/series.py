@@ -18,7 +18,7 @@ from mpmath import mp, mpf
 from sympy import Symbol, diff, factorial, symbols
 
 from fast.internal import Ball
-from fast.internal.lazy import REACH, TERMS, E, LazyEngine, expand
+from fast.internal.lazy import moments, series
 from proofs_check import Cases, Claim, Run, at_most, close, identity
 from proofs_check.claims._adversaries import updates
 from proofs_check.claims._mirror import f
@@ -29,6 +29,7 @@ claim = Claim(
     TAIL,
 )
 
+REACH, TERMS = moments.REACH, moments.TERMS
 BALLS = [Ball(2.0, k, 0.1 if k > 1 else None) for k in (-3.0, -1.0, 0.0, 0.5, 1.0, 1.5, 3.0, 5.0)]
 
 
@@ -116,13 +117,14 @@ def one_function_gives_all(run: Run, less: int = 1) -> Cases:
 def engine_polynomial(run: Run, reach: float = REACH) -> Cases:
     """The engine's polynomial is W'(t), out to the edge of its reach."""
     for ball in BALLS:
-        engine = LazyEngine(20, ball)
+        engine = series.Engine(20, ball)
         for i, gain in updates(run, 20, ball.k, 0.1, 40):
             engine.update(i, gain)
-        state, cells, _ = engine.parts
+        (state,), cells, _ = engine.parts
+        es = [mpf(e) for e in cells[:, 0]]
         for t in 1 + np.array([-reach, reach]) / state["sensitivity"]:
-            exact = mp.fsum(e * g(mpf(t) * e, mpf(ball.k)) for e in map(mpf, cells[:, E])) / 20
-            yield close(expand(state, t)[1], exact, 1e-14, k=ball.k, t=t)
+            exact = mp.fsum(e * g(mpf(t) * e, mpf(ball.k)) for e in es) / 20
+            yield close(moments.expand(state, t).slope, exact, 1e-14, k=ball.k, t=t)
 
 
 @claim.step(
@@ -135,7 +137,7 @@ def seldom_dense(run: Run, size: float = 0.1) -> Cases:
     n, steps = run.effort((50, 200), (500, 5000))
     for _, k, delta in BALLS:
         rho = n / 1000 / max(1, abs(k - 1)) ** 2
-        engine = LazyEngine(n, Ball(rho, k, delta))
+        engine = series.Engine(n, Ball(rho, k, delta))
         for i, gain in updates(run, n, k, size, steps):
             engine.update(i, gain)
         yield at_most(engine.dense_steps, steps / 10, n=n, k=k, rho=rho)

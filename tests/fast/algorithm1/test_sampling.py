@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from fast import Adversary
+from fast._algorithm1.adversary import lazy_engine
 from fast._algorithm1.dense import DenseEngine
 from fast._core.checks import Ball
-from fast._trees.lazy.engine import LazyEngine, lazy_engine, try_draw
+from fast._trees.lazy.chi_square import try_draw
 from fast._trees.lazy.sampler import propose
 from tests.lattice import LATTICE, Scripted
 
@@ -68,7 +69,7 @@ def test_a_deep_tree_after_a_long_run(k, delta):
 @pytest.mark.parametrize("second", [0.0, ALMOST_ONE])
 @pytest.mark.parametrize("n", [1, 2, 7, 1025])
 def test_extreme_draws_give_a_real_index(n, first, second):
-    engine = LazyEngine(n, Ball(1e18, 2.0, 0.1))
+    engine = lazy_engine(n, Ball(1e18, 2.0, 0.1))
     engine.update(n - 1, 1e3)
     i, _ = try_draw(*engine.parts, first, second)
     assert i == int(first * n) if second == 0 else i in (n - 1, -1)
@@ -82,21 +83,21 @@ def test_the_dense_engine_never_draws_a_zero_weight(draw, index):
 
 
 def test_a_generator_that_is_always_rejected_is_an_error_and_not_a_hang():
-    engine = LazyEngine(2, Ball(9.0, 2.0, 0.1))
+    engine = lazy_engine(2, Ball(9.0, 2.0, 0.1))
     engine.update(1, -1.0)
     with pytest.raises(RuntimeError, match="is the generator random"):
         engine.sample(always(0.9))
 
 
 def test_a_draw_at_the_very_end_does_not_reach_an_empty_leaf():
-    engine = LazyEngine(4, Ball(9.0, 2.0, 0.1))
+    engine = lazy_engine(4, Ball(9.0, 2.0, 0.1))
     engine.update(2, 1.0)
-    state, _, tree = engine.parts
+    (state,), _, tree = engine.parts
     tree[1] *= 1 + 1e-15  # as a sum that was rounded up
     assert propose(state, tree, ALMOST_ONE, 0.99)[0] == 2
 
 
 def test_proposals_are_often_accepted_when_the_weights_are_small():
-    engine = LazyEngine(50, Ball(1e3, 2.0, 0.01))
+    engine = lazy_engine(50, Ball(1e3, 2.0, 0.01))
     engine.dense_step(np.r_[0.0, np.full(49, -1.0)])
     assert np.mean([try_draw(*engine.parts, *draws)[0] >= 0 for draws in LATTICE[::100]]) > 0.25

@@ -17,9 +17,9 @@ from hypothesis.stateful import (
 )
 
 from fast import Adversary, divergence
+from fast._algorithm1.adversary import lazy_engine
 from fast._algorithm1.dense import DenseEngine
 from fast._core.checks import Ball
-from fast._trees.lazy.engine import LazyEngine, lazy_engine
 
 NEAR = [0, 1e-6, -1e-6, 1e-12, 1, 1 - 1e-6, 1 + 1e-6, 1 + 1e-12, 2, 2 + 1e-9]
 KS = st.sampled_from([*NEAR, 2, 2, -3, -1, 0.5, 1.5, 3, 5]) | st.floats(-3, 5)
@@ -157,7 +157,7 @@ def test_slack_and_binding_steps_need_no_dense_step(k, size):
     increments = zip(rng.integers(12, size=25), size * rng.normal(size=25), strict=True)
     ball = Ball(3 * size**2, k, 0.1 if k > 1 else None)
     lazy = run_both(12, ball, increments)
-    assert lazy.parts[0].t < 0.9
+    assert lazy.state.t < 0.9
     assert (lazy.rebuilds, lazy.dense_steps) == (0, 0)
 
 
@@ -199,7 +199,7 @@ def test_a_weight_that_goes_to_1e16_and_back_leaves_no_trace(k):
 def test_every_weight_on_a_low_floor(k):
     lazy = run_both(8, Ball(100.0, k, 0.01), [(i, -100.0) for i in range(8)])
     assert lazy.total() == pytest.approx(0.01)
-    state, _, _ = lazy.parts
+    state = lazy.state
     assert state.offset + state.factor * state.top <= 8 * lazy.total()  # so proposals are accepted
 
 
@@ -212,13 +212,13 @@ def test_shrinking_the_scale_tenfold_thousands_of_times():
 
 @pytest.mark.parametrize(("k", "delta"), [(0.0, None), (2.0, 0.5)])
 def test_rounding_errors_are_cleared_at_the_end_of_a_lifetime(k, delta):
-    lazy = LazyEngine(3, Ball(1.0, k, delta))
+    lazy = lazy_engine(3, Ball(1.0, k, delta))
     lazy.update(0, 0.01)
-    lazy.parts[0].age = 8 * 3 + 1023
+    lazy.state.age = 8 * 3 + 1023
     lazy.update(1, 0.01)
     assert lazy.rebuilds == 0
     lazy.update(2, 0.01)
-    assert (lazy.rebuilds, lazy.dense_steps, lazy.parts[0].age) == (1, 0, 1)
+    assert (lazy.rebuilds, lazy.dense_steps, lazy.state.age) == (1, 0, 1)
 
 
 @pytest.mark.parametrize("k", [0.0, 1.0])
@@ -247,7 +247,7 @@ def test_rebuilds_are_rare_at_the_theorems_step_sizes(k, rho, most):
 @pytest.mark.parametrize("rho", [12.0, 15.0, 100.0])
 def test_a_ball_wider_than_the_simplex_never_binds(rho):
     lazy = run_both(3, Ball(rho, 0.5, None), [(0, 0.2), (1, -0.1)])
-    assert (lazy.parts[0].scale, lazy.dense_steps) == (1, 0)
+    assert (lazy.state.scale, lazy.dense_steps) == (1, 0)
 
 
 def test_a_ball_nearly_as_wide_as_the_simplex_still_binds():
@@ -260,7 +260,7 @@ def test_a_ball_nearly_as_wide_as_the_simplex_still_binds():
 @pytest.mark.parametrize(("rho", "increment"), [(0.0, 5.0), (1.0, 0.0)])
 def test_a_step_that_cannot_move_costs_nothing(k, delta, rho, increment):
     lazy = run_both(3, Ball(rho, k, delta), [(0, increment)])
-    assert (lazy.parts[0].age, lazy.dense_steps) == (0, 0)
+    assert (lazy.state.age, lazy.dense_steps) == (0, 0)
 
 
 @pytest.mark.parametrize("k", [-1.0, 0.0, 0.3, 0.7, 1.0])
@@ -294,12 +294,12 @@ def test_a_floor_that_takes_nearly_all_of_the_ball(k):
 @pytest.mark.parametrize("k", [1.5, 2.0])
 def test_the_floor_moves_with_the_scale(k):
     increments = [(0, 0.2), (1, 0.1), (2, 0.05), (3, -0.0105), (4, -0.0097), (5, -0.011)]
-    assert run_both(6, Ball(0.02, k, 0.99), increments).parts[0].t < 0.95
+    assert run_both(6, Ball(0.02, k, 0.99), increments).state.t < 0.95
 
 
 def test_a_refused_increment_that_is_never_made_good_leaves_no_trace():
     ball = Ball(100.0, 1.0, None)
-    lazy, dense = LazyEngine(3, ball), DenseEngine(3, ball)
+    lazy, dense = lazy_engine(3, ball), DenseEngine(3, ball)
     assert not lazy.try_increment(0, 1.5)  # it would take the mean past 2
     for engine in lazy, dense:
         engine.update(1, -1.0)
@@ -308,20 +308,20 @@ def test_a_refused_increment_that_is_never_made_good_leaves_no_trace():
 
 def test_a_weight_on_the_floor_is_never_rounded_below_it():
     for delta in np.linspace(0.02, 0.09, 8):
-        lazy = LazyEngine(3, Ball(9.0, 1.5, delta))
+        lazy = lazy_engine(3, Ball(9.0, 1.5, delta))
         lazy.update(0, -9.0)
         assert lazy.weights()[0] >= delta / 3
 
 
 def test_a_weight_that_returns_to_the_floor_counts_in_the_total_as_it_is_reported():
-    lazy = LazyEngine(2, Ball(1.0, 5.0, 1e-3))
+    lazy = lazy_engine(2, Ball(1.0, 5.0, 1e-3))
     for increment in [-9.0] + 5 * [0.1] + 5 * [-0.1]:
         lazy.update(0, increment / 2**4)
     assert lazy.total() == pytest.approx(lazy.weights().sum(), rel=1e-13)
 
 
 def test_the_total_keeps_its_digits_when_every_weight_falls_far():
-    lazy = LazyEngine(16, Ball(1000.0, 2.0, 0.01))
+    lazy = lazy_engine(16, Ball(1000.0, 2.0, 0.01))
     for rise in -1.0, 3.0, 0.8253004595957147, 0.23164494588068928, 0.7003873445676403, -1, -2, -2:
         for i in range(16):
             lazy.update(i, rise / 16)
@@ -372,7 +372,7 @@ def test_the_series_serves_the_other_set_too(k, delta):
 @pytest.mark.parametrize("rho", [1.0, 100.0], ids=["binding", "slack"])
 def test_weights_on_a_low_floor_do_not_make_steps_dense(k, delta, rho):
     n, rng = 200, np.random.default_rng(0)
-    lazy, dense = LazyEngine(n, Ball(rho, k, delta)), DenseEngine(n, Ball(rho, k, delta))
+    lazy, dense = lazy_engine(n, Ball(rho, k, delta)), DenseEngine(n, Ball(rho, k, delta))
     small = zip(rng.integers(2, n, 200), rng.normal(0, 0.001, 200), strict=True)
     for i, increment in [(0, -9.0), (1, -9.0), (0, -0.1), (2, -9.0), (2, 0.05), *small]:
         for engine in lazy, dense:

@@ -194,7 +194,7 @@ def test_where_the_engine_refuses_steps_the_dense_work_is_bounded(k, rho, n):
 
 def test_a_refused_increment_moves_the_weights_as_a_taken_one_does():
     taken, refused = (Game(problem_with(n=5, k=3.0), 0) for _ in range(2))
-    refused.engine.parts[0].stale = True
+    refused.engine.state.stale = True
     for game in taken, refused:
         game.run.step_p = 0.05
         game.advance(1)

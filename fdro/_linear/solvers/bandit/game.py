@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fast.internal import Ball, Seed, Vector
-from fast.internal.lazy import LazyEngine
+from fast.internal.lazy import chi_square, series
 from fdro._linear.problem import LinearProblem
 from fdro._linear.solvers.bandit.loop import LOOK_AHEAD, RUN, Model, compiled_loop
 from fdro._linear.solvers.bandit.rows import STEP_WORK, standardise
@@ -33,7 +33,11 @@ class Game:
         ball = problem.weight_set
         assert isinstance(ball, DivergenceBall)
         self.ball = Ball(ball.rho, ball.k, DELTA if ball.k > 1 else None)
-        self.engine = LazyEngine(self.n, self.ball, lists_near_floor=False)
+        self.engine = (
+            chi_square.Engine(self.n, self.ball)
+            if ball.k == 2
+            else series.Engine(self.n, self.ball, lists_near_floor=False)
+        )
         self.model = Model(np.zeros(d), np.zeros(d), self.units.penalty_weights, np.zeros(self.n))
         self.step_work = self.rows.values.size // self.n + STEP_WORK  # in non-zeros
         self.batch = self.n // 8  # steps that the adversary takes as one, where it must
@@ -43,7 +47,7 @@ class Game:
         # The penalty touches every coefficient, so it waits until the rows have cost as much.
         run.block = run.block_left = min(1 + 2 * d // self.step_work, self.n)
         run.shift, run.shift_rate = 1.0, min(2 / self.n, 0.05)
-        self._loop = compiled_loop(problem.loss.name)
+        self._loop = compiled_loop(problem.loss.name, chi_square if ball.k == 2 else series)
         self._rng = np.random.default_rng(seed)
         self.draws = self._rng.random((DRAWS, 2))
 
@@ -51,7 +55,7 @@ class Game:
         """Play until `until` steps are done in all."""
         run, engine, pending = self.run, self.engine, self.model.pending
         while (i := self.play(until)) >= 0:
-            rebuild_is_paid_for = engine.parts[0].age * REBUILDS_PER_BATCH >= self.batch
+            rebuild_is_paid_for = engine.state.age * REBUILDS_PER_BATCH >= self.batch
             if rebuild_is_paid_for and engine.try_increment(i, float(pending[i])):
                 pending[i] = 0.0
                 continue

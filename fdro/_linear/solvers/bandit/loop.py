@@ -3,19 +3,22 @@
 import functools
 import math
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from fast.internal import Vector
-from fast.internal.lazy import State, inline_kernel, lean_kernel, prefetch, try_draw, try_step
+from fast.internal.lazy import inline_kernel, lean_kernel, prefetch
 from fdro._linear.solvers.bandit.row_losses import ROW_LOSSES
 from fdro._linear.solvers.bandit.rows import Rows
 
 LOOK_AHEAD = 8  # steps, which take about as long as a read from main memory
 NORM_TOLERANCE = 1e-9  # of max_norm; the final model is scaled to meet it exactly
 
+State = Any  # an engine's record of scalars
 Run = Any  # a record of this type
 RUN = np.dtype(
     (
@@ -57,12 +60,12 @@ class Model(NamedTuple):
 
 
 @functools.cache
-def compiled_loop(loss: str) -> Callable[..., int]:
-    """The loop with the loss of this name compiled into it."""
+def compiled_loop(loss: str, engine: ModuleType) -> Callable[..., int]:
+    """The loop with the loss of this name, and the kernels of this engine, compiled into it."""
     loss_and_slope = register_jitable(ROW_LOSSES[loss].value_and_slope)
 
     def play(
-        state: State,
+        states: NDArray[Any],
         cells: Vector,
         tree: Vector,
         run: Run,
@@ -75,6 +78,7 @@ def compiled_loop(loss: str) -> Callable[..., int]:
 
         If the engine refuses an increment, leave it pending and return its row at once.
         """
+        state = states[0]
         while run.done < until and run.drawn < len(draws) - 2 * LOOK_AHEAD:
             _look_ahead(cells, rows, draws, run.drawn)
             first, second = draws[run.drawn, 0], draws[run.drawn, 1]
@@ -82,7 +86,7 @@ def compiled_loop(loss: str) -> Callable[..., int]:
             if run.step_p == 0:  # The weights stay uniform: plain stochastic gradient descent.
                 i, weight = int(first * state.n), 1.0
             else:
-                i, weight = try_draw(state, cells, tree, first, second)
+                i, weight = engine.try_draw(states, cells, tree, first, second)
             if i < 0:
                 continue
             score, squares = _score(run, model, rows, i)
@@ -95,12 +99,13 @@ def compiled_loop(loss: str) -> Callable[..., int]:
             increment = _increment(run, state, value, weight)
             if run.batching:
                 model.pending[i] += increment
-            elif not try_step(state, cells, tree, i, increment):
+            elif not engine.try_step(states, cells, tree, i, increment):
                 model.pending[i] = increment
                 return i
         return -1
 
-    play.__qualname__ = f"play_{loss}"  # It names the files of the cache.
+    # This names the files of the cache.
+    play.__qualname__ = f"play_{loss}_{engine.__name__.rpartition('.')[2]}"
     return lean_kernel(play)
 
 
@@ -183,7 +188,7 @@ def _look_ahead(cells: Vector, rows: Rows, draws: Vector, now: int) -> None:
     far = int(draws[now + 2 * LOOK_AHEAD, 0] * n)
     prefetch(rows.starts, far)
     prefetch(rows.y, far)
-    prefetch(cells, far * cells.shape[1])
+    prefetch(cells, far * (cells.strides[0] // cells.itemsize))
     near = int(draws[now + LOOK_AHEAD, 0] * n)
     start, stop = np.intp(rows.starts[near]), np.intp(rows.starts[near + 1])
     prefetch(rows.columns, start)
