@@ -13,9 +13,6 @@ from fast._trees.bst import BstEngine
 from fast._trees.lazy import chi_square, series, simplex
 from fast._trees.lazy.engine import LazyEngine
 
-# Up to this n, "auto" keeps the dense engine for k > 1 on the simplex set, as first released.
-LARGEST_DENSE_N = 1000
-
 
 class Engine(Protocol):
     """Arguments arrive validated, and an update that raises leaves the weights unchanged."""
@@ -40,9 +37,9 @@ ENGINES: dict[str, Callable[[int, Ball], Engine]] = {
 }
 
 
-def choose_engine(name: str, n: int, ball: Ball) -> str:
+def choose_engine(name: str, ball: Ball) -> str:
     if name == "auto":
-        return "dense" if ball.k > 1 and ball.delta is None and n <= LARGEST_DENSE_N else "lazy"
+        return "lazy"
     if not isinstance(name, str) or name not in ENGINES:
         raise ValueError(f"engine must be one of {['auto', *ENGINES]}, not {name!r}")
     if name == "bst" and (ball.k != 2 or ball.delta is None):
@@ -72,8 +69,7 @@ class Adversary:
     engine : {"auto", "lazy", "bst", "dense"}, default "auto"
         All take the same steps, up to rounding. "lazy" takes O(log n) a step, amortised; where it
         falls back to O(n) is in docs/lazy-engine.md. "bst" is the paper's search tree, which always
-        takes O(log n) but serves only k = 2 with a `delta`. "dense" takes O(n). "auto" is "lazy",
-        except for k > 1 without a `delta` and n <= 1,000. That choice may change between releases.
+        takes O(log n) but serves only k = 2 with a `delta`. "dense" takes O(n). "auto" is "lazy".
     seed : int, SeedSequence or Generator, optional
         Seeds `sample`. The draws differ between engines, and may change between releases.
 
@@ -100,7 +96,7 @@ class Adversary:
     ) -> None:
         self._n = positive_integer("n", n)
         self._ball = checked_ball(rho, k, delta)
-        self._name = choose_engine(engine, self._n, self._ball)
+        self._name = choose_engine(engine, self._ball)
         try:
             self._rng = np.random.default_rng(seed)
         except (TypeError, ValueError) as error:

@@ -18,19 +18,9 @@ ENGINES = [
 every_engine = pytest.mark.parametrize("options", ENGINES, ids=str)
 
 
-@pytest.mark.parametrize(
-    ("n", "k", "delta", "engine"),
-    [
-        (1000, 2, None, "dense"),
-        (1001, 2, None, "lazy"),
-        (1001, 3, None, "lazy"),
-        (3, 2, 0.1, "lazy"),
-        (3, 1, None, "lazy"),
-        (3, 1, 0.1, "lazy"),
-    ],
-)
-def test_auto_is_lazy_but_for_a_small_simplex_with_zeros(n, k, delta, engine):
-    assert Adversary(n, rho=1, k=k, delta=delta).engine == engine
+@pytest.mark.parametrize(("k", "delta"), [(2, None), (3, None), (2, 0.1), (1, None)])
+def test_auto_is_lazy(k, delta):
+    assert Adversary(3, rho=1, k=k, delta=delta).engine == "lazy"
 
 
 @every_engine
