@@ -5,7 +5,6 @@ so that importing this module does not wait for their kernels to be declared.
 """
 
 from fast._bisection.appendix_b import (
-    DualPoint,
     b1_power,
     b2_kullback_leibler,
     b3_empirical_likelihood,
@@ -22,7 +21,6 @@ from fast._core.checks import (
     finite_number,
     finite_vector,
     positive_integer,
-    real_vector,
 )
 from fast._core.compile import kernel, kernel_with
 from fast._core.divergence import box_cox, f_of_log
@@ -31,7 +29,6 @@ from fast._search.twins import scaled_mirror_step
 
 __all__ = [
     "Ball",
-    "DualPoint",
     "Seed",
     "Vector",
     "b1_power",
@@ -49,7 +46,6 @@ __all__ = [
     "kernel",
     "kernel_with",
     "positive_integer",
-    "real_vector",
     "scaled_mirror_step",
     "worst_cases",
 ]

@@ -136,7 +136,7 @@ def _scaled(X: Features, centre: bool, alpha: float) -> tuple[Features, Features
     if np.allclose(scales[used], 1.0, rtol=NEAR_ONE):  # as for 0/1 features; it saves a copy of X
         values, scales = X.data, np.ones(d)
     else:
-        values = _divided(X.data, X.indices, scales)
+        values = X.data / scales[X.indices]
     basis = sparse.csr_array((1 / scales[used], (used, np.arange(used.size))), (d, used.size))
     return sparse.csr_array((values, columns, X.indptr), (n, used.size)), basis, centres
 
@@ -150,12 +150,3 @@ def _column_moments(values: Vector, columns: NDArray[np.integer], d: int) -> Mat
         moments[1, columns[at]] += values[at]
         moments[2, columns[at]] += values[at] ** 2
     return moments
-
-
-@kernel
-def _divided(values: Vector, columns: NDArray[np.integer], scales: Vector) -> Vector:
-    """values / scales[columns], without its two temporary arrays of that size."""
-    result = np.empty(values.size)
-    for at in range(values.size):
-        result[at] = values[at] / scales[columns[at]]
-    return result
