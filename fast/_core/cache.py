@@ -1,11 +1,13 @@
 """A disk cache for compiled kernels that is never stale and never the cause of an error.
 
 numba's own cache watches only the file that defines a kernel, although the machine code includes
-callees and constants from other files. It also lets errors of reading and writing escape.
+callees and constants from other files. It lets errors of reading and writing escape, and runs
+machine code without checking that it is whole.
 """
 
 import functools
 import hashlib
+import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.serialize import dumps
 
 
 @functools.cache
@@ -25,6 +28,24 @@ def source_digest(package: str) -> bytes:
     return digest.digest()
 
 
+class CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Machine code is stored with its key and a checksum, and loaded only if both are right."""
+
+    def save(self, key: Any, data: Any) -> None:
+        content = dumps((key, data))
+        super().save(key, (hashlib.sha256(content).digest(), content))
+
+    def load(self, key: Any) -> Any:
+        if (stored := super().load(key)) is None:
+            return None
+        checksum, content = stored
+        if hashlib.sha256(content).digest() != checksum:
+            return None
+        stored_key, data = pickle.loads(content)
+        # Two processes that compile different signatures at once can choose the same file.
+        return data if stored_key == key else None
+
+
 class SourceCache(FunctionCache):  # type: ignore[misc]
     """The cache of one kernel, valid for one state of `fast` and of the kernel's own package."""
 
@@ -35,7 +56,7 @@ class SourceCache(FunctionCache):  # type: ignore[misc]
         # The key is in the file names, not just in the index: numba writes the index first, so
         # on a full disk a new index could otherwise point to old machine code.
         self._prefix = f"{self._impl.filename_base}.{key}"
-        self._cache_file = IndexDataCacheFile(
+        self._cache_file = CheckedFiles(
             self.cache_path, self._prefix, self._impl.locator.get_source_stamp()
         )
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from fast._core.cache import CheckedFiles
+
 pytestmark = pytest.mark.heavy
 
 ROOT = Path(__file__).parents[3]
@@ -58,6 +60,25 @@ def test_a_damaged_cache_costs_one_compilation(demo):
     code.write_bytes(code.read_bytes()[:100])
     assert call(demo) == (1, "compiled")
     assert call(demo) == (1, "cached")
+
+
+def test_zeros_inside_the_machine_code_cost_one_compilation(demo):
+    call(demo)
+    for code in demo.rglob("*.nbc"):
+        with code.open("r+b") as file:
+            file.seek(256)  # The machine code comes first, and the pickle around it stays valid.
+            file.write(bytes(512))
+    assert call(demo) == (1, "compiled")
+    assert call(demo) == (1, "cached")
+
+
+def test_code_for_another_signature_is_not_run(tmp_path):
+    files = CheckedFiles(tmp_path, "kernel", source_stamp=0)
+    files.save("integers", "code for integers")
+    files.save("floats", "code for floats")
+    first, second = sorted(tmp_path.glob("*.nbc"))
+    first.write_bytes(second.read_bytes())
+    assert (files.load("integers"), files.load("floats")) == (None, "code for floats")
 
 
 def test_a_full_disk_neither_fails_nor_revives_old_code(demo):
