@@ -12,4 +12,8 @@ class Scripted(np.random.Generator):
 
     def __init__(self, draws):
         super().__init__(np.random.PCG64(0))
-        self.random = iter(np.ravel(draws).tolist()).__next__
+        self._next = iter(np.ravel(draws).tolist()).__next__
+
+    def random(self, size=None):
+        """One number, or a block that holds just one pair, so that none is left unused."""
+        return self._next() if size is None else np.array([[self._next(), self._next()]])

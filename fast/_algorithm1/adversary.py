@@ -71,7 +71,8 @@ class Adversary:
         falls back to O(n) is in docs/lazy-engine.md. "bst" is the paper's search tree, which always
         takes O(log n) but serves only k = 2 with a `delta`. "dense" takes O(n). "auto" is "lazy".
     seed : int, SeedSequence or Generator, optional
-        Seeds `sample`. The draws differ between engines, and may change between releases.
+        Seeds `sample`, which takes its random numbers in blocks. The draws differ between engines,
+        and may change between releases.
 
     Examples
     --------
@@ -151,4 +152,4 @@ class Adversary:
             raise TypeError(f"i must be an integer, not {type(i).__name__}") from None
         if not 0 <= index < self._n:
             raise IndexError(f"i must lie in [0, {self._n}), not {index}")
-        return int(index)
+        return index

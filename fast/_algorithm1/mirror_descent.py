@@ -1,7 +1,6 @@
 """Algorithm 1, two-player bandit mirror descent, for any convex loss given as a function."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -10,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fast._algorithm1.adversary import Adversary
-from fast._algorithm1.domains import checked_domain
-from fast._algorithm1.loss_range import range_advice
+from fast._algorithm1.domains import SUM, checked_domain
+from fast._algorithm1.gains import LearntGains, TheoremGains, checked_shift
 from fast._core.checks import (
     Seed,
     Vector,
@@ -19,6 +18,7 @@ from fast._core.checks import (
     finite_number,
     finite_vector,
     positive_integer,
+    real_vector,
 )
 
 Oracle = Callable[[int, Vector], tuple[float, ArrayLike]]
@@ -26,11 +26,23 @@ Oracle = Callable[[int, Vector], tuple[float, ArrayLike]]
 
 @dataclass(frozen=True)
 class Descent:
-    """What `bandit_mirror_descent` returns."""
+    """What `bandit_mirror_descent` returns.
 
-    x: Vector  # the average of the points at which the oracle was called
-    weights: Vector | None  # the average of the weights that were sampled from, if asked for
-    steps: int  # fewer than asked for if the callback stopped the run
+    Attributes
+    ----------
+    x : ndarray of shape (d,)
+        The average of the points at which the oracle was called.
+    weights : ndarray of shape (n,), or None
+        The average of the weights that were sampled from, if `average_weights` was set.
+    steps : int
+        The steps taken, which are fewer than asked for if the callback stopped the run.
+    engine : str
+        The name of the adversary's engine.
+    """
+
+    x: Vector
+    weights: Vector | None
+    steps: int
     engine: str
 
 
@@ -45,7 +57,7 @@ def bandit_mirror_descent(
     delta: float | None = None,
     domain: Literal["ball", "simplex"] = "ball",
     max_norm: float | None = None,
-    loss_bound: float = 1.0,
+    loss_bound: float | None = None,
     shift: float | Literal["learn"] | None = None,
     step_x: float | None = None,
     step_p: float | None = None,
@@ -56,7 +68,9 @@ def bandit_mirror_descent(
 ) -> Descent:
     """Minimise over x the worst case of sum_i p_i loss_i(x), looking at one loss a step.
 
-    This is Algorithm 1. It computes no certificate: evaluate its answer with `worst_case`.
+    This is Algorithm 1. By default it learns its shift and step sizes as it runs, whatever the
+    scale and offset of the losses; no theorem covers that. With `loss_bound` it is the algorithm
+    of the theorems. Neither computes a certificate: evaluate the answer with `worst_case`.
 
     Parameters
     ----------
@@ -72,18 +86,21 @@ def bandit_mirror_descent(
         "ball" takes Euclidean steps, and "simplex" entropic steps on the probability vectors.
     max_norm : float, optional
         The radius of the domain "ball". Without it, x is free.
-    loss_bound : float, default 1
-        The defaults of `shift` and `step_p` suit losses in [0, loss_bound].
+    loss_bound : float, optional
+        Take the theorems' `shift` and `step_p` for losses in [0, loss_bound], and plain averages.
+        The losses are not checked against it.
     shift : float or "learn", optional
-        Taken off each loss. The default is `loss_bound` on the simplex set, where a shift leaves
-        the problem as it is, and 0 on the relaxed set, where it does not. There, "learn" minimises
-        over the shift too, which solves the simplex set's problem up to `delta` times the excess of
-        the robust risk over the mean.
+        Taken off each loss. On the simplex set a shift leaves the problem as it is, and the default
+        is `loss_bound`, or else follows the losses. On the relaxed set it is part of the problem,
+        and the default is 0. There, "learn" minimises over the shift too, which solves the simplex
+        set's problem up to `delta` times the excess of the robust risk over the mean.
     step_x : float, optional
-        A constant step size for x. The default is AdaGrad's, which adapts to the subgradients.
+        A constant step size for x. With `loss_bound` the default is AdaGrad's. With neither, the
+        step is learnt, and the averages favour the second half of the run.
     step_p : float, optional
-        A constant step size for p. The default, n^-k sqrt(2 rho / steps) / loss_bound, is the
-        theorems' for 0 <= k <= 1, and theirs without the constant for other k.
+        A constant step size for p. With `loss_bound` the default is n^-k sqrt(2 rho / steps) /
+        loss_bound: the theorems' for 0 <= k <= 1, and theirs without the constant for other k.
+        With neither, the step follows the spread of the losses.
     average_weights : bool, default False
         Also return the average of p, which costs O(n) a step.
     callback : callable, optional
@@ -95,12 +112,6 @@ def bandit_mirror_descent(
     Descent
         A record of the average `x`, the average `weights` or None, the `steps` taken and the name
         of the `engine`.
-
-    Warns
-    -----
-    UserWarning
-        If some item's last loss is outside the range that the defaults in use assume, by over a
-        quarter of `loss_bound`. The message says what `loss_bound` to give.
 
     Examples
     --------
@@ -116,74 +127,74 @@ def bandit_mirror_descent(
     ball = checked_ball(rho, k, delta)
     steps = positive_integer("steps", steps)
     loss_bound = _positive("loss_bound", loss_bound)
-    step_x = None if step_x is None else _positive("step_x", step_x)
-    max_norm = None if max_norm is None else _positive("max_norm", max_norm)
-    player = checked_domain(domain, finite_vector("x0", x0).copy(), max_norm, step_x)
-    adversary = Adversary(n, rho=rho, k=k, delta=delta, engine=engine, seed=seed)
-    default_step = step_p is None
-    if step_p is None:
-        step_p = float(n) ** -ball.k * math.sqrt(2 * ball.rho / steps) / loss_bound
-    elif (step_p := finite_number("step_p", step_p)) < 0:
+    step_x, max_norm = _positive("step_x", step_x), _positive("max_norm", max_norm)
+    if step_p is not None and (step_p := finite_number("step_p", step_p)) < 0:
         raise ValueError(f"step_p must be at least 0, not {step_p}")
-    level, step_level = _checked_shift(shift, ball.delta, loss_bound, steps)
-    last_losses = np.full(n, np.nan)
+    learns_x = loss_bound is None and step_x is None
+    player = checked_domain(domain, finite_vector("x0", x0), max_norm, step_x, learns_x)
+    adversary = Adversary(n, rho=rho, k=k, delta=delta, engine=engine, seed=seed)
+    shift = checked_shift(shift, ball)
+    gains = (
+        LearntGains(int(n), ball, steps, step_p, shift)
+        if loss_bound is None
+        else TheoremGains(n, ball, steps, step_p, shift, loss_bound)
+    )
 
-    x_sum = np.zeros_like(player.x)
-    p_sum = np.zeros(n) if average_weights else None
+    p_sum, shares = np.zeros(n) if average_weights else None, 0.0
     for done in range(1, steps + 1):
-        x_sum += player.x
+        share = _share(done / (steps + 1)) if learns_x else 1.0
+        shares += share
         if p_sum is not None:
-            p_sum += adversary.weights()
+            p_sum += share * adversary.weights()
         i, total = adversary.sample(), adversary.total()
         loss, subgradient = _ask(oracle, i, player.x)
-        last_losses[i] = loss
-        adversary.update(i, step_p * total * (loss - level) / adversary.weight(i))
-        player.descend(total * subgradient)
-        level -= step_level * (1 - total)
+        if not player.descend(subgradient, total, share):
+            raise ValueError(f"the oracle's subgradient for item {i} must be finite: {subgradient}")
+        adversary.update(i, gains.gain(loss, adversary.weight(i), total))
+        if learns_x and done == steps // 4:
+            player.restart()
         if callback is not None:
             try:
                 callback(done, player.x, adversary)
             except StopIteration:
                 break
-    # On the relaxed set the default shift is 0, whatever the bound.
-    fixed_shift = step_level == 0 and (shift is not None or ball.delta is not None)
-    advice = range_advice(last_losses, loss_bound, level if fixed_shift else None)
-    if advice and ball.rho > 0 and (default_step or not fixed_shift):
-        warnings.warn(advice, stacklevel=2)
-    return Descent(x_sum / done, None if p_sum is None else p_sum / done, done, adversary.engine)
+    if not np.isfinite(x := player.points[SUM] / shares).all():
+        raise ValueError("x overflowed: if the losses have no minimum, give a max_norm")
+    weights = None if p_sum is None else p_sum / shares
+    return Descent(x, weights, done, adversary.engine)
 
 
-def _positive(name: str, value: object) -> float:
+def _share(elapsed: float) -> float:
+    """A step's weight in the averages.
+
+    The early steps are still finding the scale. The players often circle the saddle point, and
+    tapering the last steps keeps the unfinished circle out of the average.
+    """
+    return elapsed**4 * (1 - elapsed)
+
+
+def _positive(name: str, value: object) -> float | None:
+    if value is None:
+        return None
     number = finite_number(name, value)
     if number <= 0:
         raise ValueError(f"{name} must be positive, not {number}")
     return number
 
 
-def _checked_shift(
-    shift: object, delta: float | None, loss_bound: float, steps: int
-) -> tuple[float, float]:
-    """The first shift and its step size."""
-    if shift is None:
-        return (loss_bound if delta is None else 0.0), 0.0
-    if not isinstance(shift, str):
-        return finite_number("shift", shift), 0.0
-    if shift != "learn":
-        raise ValueError(f"shift must be a number, 'learn' or None, not {shift!r}")
-    if delta is None:
-        raise ValueError("shift='learn' needs a delta: on the simplex set no shift is better")
-    return loss_bound / 2, loss_bound / math.sqrt(steps)
-
-
 def _ask(oracle: Oracle, i: int, x: Vector) -> tuple[float, Vector]:
+    """The oracle's answer. The usual types skip the general checks, which are slow."""
     answer = oracle(i, x)
     try:
         loss, slope = answer
     except (TypeError, ValueError):
         raise TypeError(f"oracle must return (loss, subgradient), not {answer!r}") from None
-    subgradient = finite_vector(f"the oracle's subgradient for item {i}", slope)
-    if subgradient.size != x.size:
+    if not (isinstance(loss, float) and math.isfinite(loss)):
+        loss = finite_number(f"the oracle's loss for item {i}", loss)
+    if not (type(slope) is np.ndarray and slope.dtype is x.dtype and slope.ndim == 1):
+        slope = real_vector(f"the oracle's subgradient for item {i}", slope)
+    if slope.size != x.size:
         raise ValueError(
-            f"the oracle's subgradient must have {x.size} entries, like x0, not {subgradient.size}"
+            f"the oracle's subgradient must have {x.size} entries, like x0, not {slope.size}"
         )
-    return finite_number(f"the oracle's loss for item {i}", loss), subgradient
+    return float(loss), slope

@@ -21,6 +21,7 @@ from fast._core.checks import (
     finite_number,
     finite_vector,
     positive_integer,
+    real_vector,
 )
 from fast._core.compile import kernel, kernel_with
 from fast._core.divergence import box_cox, f_of_log
@@ -46,6 +47,7 @@ __all__ = [
     "kernel",
     "kernel_with",
     "positive_integer",
+    "real_vector",
     "scaled_mirror_step",
     "worst_cases",
 ]

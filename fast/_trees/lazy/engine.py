@@ -13,6 +13,7 @@ from fast._trees.lazy.state import State
 # Even right after the worst step about one proposal in 30 is accepted, so this many are all
 # rejected with a probability below 1e-100.
 PROPOSALS = 10_000
+BLOCK = 64  # pairs of random numbers at a time: one call of the generator costs as much as a kernel
 
 
 class LazyEngine(ABC):
@@ -32,6 +33,7 @@ class LazyEngine(ABC):
         self._n, self._ball = n, ball
         self.increment_per_gain = float(n) ** (ball.k - 1)
         self.rebuilds = self.dense_steps = 0
+        self._pairs: list[list[float]] = []
         self._blank = np.zeros(1, state_type)
         state = self._blank[0]
         state.n, state.rho, state.delta = n, ball.rho, ball.delta or 0.0
@@ -82,7 +84,9 @@ class LazyEngine(ABC):
 
     def sample(self, rng: np.random.Generator) -> int:
         for _ in range(PROPOSALS):
-            i, _ = self._draw_kernel(*self.parts, rng.random(), rng.random())
+            if not self._pairs:
+                self._pairs = rng.random((BLOCK, 2))[::-1].tolist()
+            i, _ = self._draw_kernel(*self.parts, *self._pairs.pop())
             if i >= 0:
                 return i
         raise RuntimeError(

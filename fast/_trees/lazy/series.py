@@ -238,7 +238,8 @@ class Engine(LazyEngine):
 
     def _scaled_weights(self) -> Vector:
         (state,), cells, _ = self.parts
-        q, a, t, e = cells[:, U].copy(), state["k"] - 1, state["t"], cells[:, E]
+        q: Vector = cells[:, U].copy()
+        a, t, e = state["k"] - 1, state["t"], cells[:, E]
         if t != 1:  # Otherwise e is not needed, and may have overflowed.
             with np.errstate(all="ignore"):  # for the listed weights, which are overwritten
                 y = (t - 1) * e / (1 + a * e)

@@ -1,4 +1,4 @@
-"""`fast.bandit_mirror_descent` is the Algorithm 1 that the theorems are about.
+"""With `loss_bound`, `fast.bandit_mirror_descent` is the Algorithm 1 that the theorems are about.
 
 The appendix does not print Algorithm 1, so it is reconstructed from the proofs. With S = sum p,
 each round draws I with probability p_I / S. Then p takes a mirror step with the gain
@@ -90,7 +90,7 @@ def same_averages(run: Run, change: Any = replace, power: int = 1) -> Cases:
     faults={"the adversary frozen": {"step_p": 0.0}, "the shift not learnt": {"learn": None}},
 )
 def defaults_converge(run: Run, step_p: float | None = None, learn: Any = "learn") -> Cases:
-    """With its default steps it finds the minimiser, and with a learnt shift the simplex set's.
+    """With the theorems' steps it finds the minimiser, and with a learnt shift the simplex set's.
 
     Loss i is 0.3 + (x_1 - c_i)^2, for eight points at 0.2 and two at 1. The plain mean is 0.36.
     """
@@ -107,6 +107,7 @@ def defaults_converge(run: Run, step_p: float | None = None, learn: Any = "learn
         table = (grid[:, None] - points) ** 2
         best = grid[np.argmin([fast.worst_case(row, rho=1.0, k=k) @ row for row in table])]
         options |= {"rho": 1.0, "k": k, "steps": run.effort(8000, 100_000), "step_p": step_p}
+        options |= {"loss_bound": 1.0}
         found = fast.bandit_mirror_descent(oracle, [0.8, 0.2], 10, seed=run.rng, **options)
         yield close(found.x[0], best, 0.05, **options)
 
@@ -126,6 +127,7 @@ def learnt_shift(run: Run, shift: Any = "learn") -> Cases:
         rho=3.0,
         delta=0.01,
         steps=steps,
+        loss_bound=1.0,
         shift=shift,
         average_weights=True,
         seed=run.rng,

@@ -36,8 +36,10 @@ class LatticeGenerator(np.random.Generator):
         super().__init__(np.random.PCG64(0))
         self._coins = iter(LATTICE.ravel().tolist())
 
-    def random(self) -> float:  # type: ignore[override]
-        return float(next(self._coins))
+    def random(self, size: tuple[int, int] | None = None) -> Any:  # type: ignore[override]
+        """One number, or a block that holds just one pair, so that none is left unused."""
+        coins = self._coins
+        return next(coins) if size is None else np.array([[next(coins), next(coins)]])
 
 
 def uneven_weights(run: Run, k: float) -> Iterator[tuple[int, float]]:

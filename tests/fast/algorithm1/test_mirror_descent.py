@@ -1,5 +1,6 @@
+"""The algorithm of the theorems, which `loss_bound` selects, and the arguments."""
+
 import math
-import re
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ def visited(oracle, x0, **options):
     """The point after each step, where the weights stay uniform."""
     points = []
     options["callback"] = lambda step, x, adversary: points.append(x)
-    bandit_mirror_descent(oracle, x0, 1, rho=0, **options)
+    bandit_mirror_descent(oracle, x0, 1, rho=0, loss_bound=1, **options)
     return np.array(points)
 
 
@@ -43,6 +44,7 @@ def test_it_finds_the_robust_optimum(k, delta, shift):
 @pytest.mark.heavy
 def test_on_a_simplex_the_averages_nearly_close_the_duality_gap():
     options = {"rho": 1.0, "k": 1, "domain": "simplex", "average_weights": True, "seed": 0}
+    options["loss_bound"] = 1
     result = bandit_mirror_descent(
         lambda i, x: (COSTS[i] @ x, COSTS[i]), [0.9, 0.1], 4, steps=8000, **options
     )
@@ -55,7 +57,7 @@ def test_on_a_simplex_the_averages_nearly_close_the_duality_gap():
     ("ball", "options", "shift", "step_p"),
     [
         ({"k": 1}, {"loss_bound": 2}, 2.0, math.sqrt(2 * 0.5 / 3) / 6 / 2),
-        ({"k": 2}, {}, 1.0, math.sqrt(2 * 0.5 / 3) / 36),
+        ({"k": 2}, {"loss_bound": 1}, 1.0, math.sqrt(2 * 0.5 / 3) / 36),
         ({"k": 3, "delta": 0.1}, {"step_p": 0.01}, 0.0, 0.01),
         ({"k": 0}, {"shift": 0.25, "step_p": 1}, 0.25, 1.0),
         ({"k": 2, "delta": 0.1}, {"shift": "learn", "step_p": 0.01, "loss_bound": 3}, 1.5, 0.01),
@@ -181,10 +183,27 @@ def test_the_callback_can_stop_the_run():
     assert (result.steps, result.x.tolist()) == (2, [-0.5])
 
 
+def test_a_run_that_is_stopped_averages_the_steps_that_it_took():
+    seen = [np.r_[0.5, np.full(6, 1 / 6)]]
+
+    def stop(step, x, adversary):
+        if step == 3:
+            raise StopIteration
+        seen.append(np.r_[x, adversary.weights()])
+
+    options = {"loss_bound": 1, "average_weights": True, "callback": stop, "seed": 0}
+    result = bandit_mirror_descent(squared_distance, [0.5], 6, rho=1, steps=9, **options)
+    assert np.r_[result.x, result.weights] == pytest.approx(np.mean(seen, axis=0), rel=1e-12)
+
+
 def test_the_oracle_cannot_change_x_and_x0_is_untouched():
     x0 = np.zeros(1)
     with pytest.raises(ValueError, match="read-only"):
         bandit_mirror_descent(lambda i, x: x.fill(1), x0, 1, rho=0, steps=1)
+    with pytest.raises(ValueError, match="read-only"):
+        bandit_mirror_descent(
+            squared_distance, x0, 1, rho=0, steps=1, callback=lambda *a: a[1].fill(1)
+        )
     assert x0.flags.writeable
 
 
@@ -211,6 +230,14 @@ def test_the_oracle_cannot_change_x_and_x0_is_untouched():
         ({"oracle": lambda i, x: 1.0}, TypeError, r"must return \(loss, subgradient\), not 1.0"),
         ({"oracle": lambda i, x: (np.nan, x)}, ValueError, "loss for item 0 must be finite"),
         ({"oracle": lambda i, x: (1, [np.inf])}, ValueError, "subgradient for item 0 must be fin"),
+        ({"oracle": lambda i, x: (1, x * np.nan)}, ValueError, "subgradient for item 0 must be"),
+        (
+            {"oracle": lambda i, x: (1, [0, np.nan]), "x0": [0.5, 0.5], "domain": "simplex"},
+            ValueError,
+            "subgradient for item 0 must be finite",
+        ),
+        ({"oracle": lambda i, x: (1, x[None])}, ValueError, "must be one-dimensional"),
+        ({"oracle": lambda i, x: (0, [1]), "steps": 10_000}, ValueError, "x overflowed"),
         ({"oracle": lambda i, x: (1, [1, 2])}, ValueError, "must have 1 entries, like x0, not 2"),
     ],
 )
@@ -218,45 +245,3 @@ def test_bad_arguments(options, error, message):
     arguments = {"oracle": squared_distance, "x0": [0.5], "n": 1, "rho": 1, "steps": 1}
     with pytest.raises(error, match=message):
         bandit_mirror_descent(**{**arguments, **options})
-
-
-def centre_of(points, offset=0.0, **options):
-    def oracle(i, x):
-        return abs(x[0] - points[i]) + offset, np.sign(x - points[i])
-
-    options = {"rho": 3.0, "k": 1, "steps": 5000, "seed": 0, **options}
-    return bandit_mirror_descent(oracle, [0.0], len(points), **options).x[0]
-
-
-@pytest.mark.heavy
-@pytest.mark.parametrize("offset", [0.0, -200.0])
-def test_losses_out_of_range_get_a_warning_whose_advice_works(offset):
-    with pytest.warns(UserWarning, match=r"the defaults assume \[0, 1\]") as caught:
-        assert abs(centre_of([0, 10, 100], offset) - 50) > 10
-    advice = re.search(
-        r"(?:add (\S+) to every loss and )?give loss_bound=(\S+)", str(caught[0].message)
-    )
-    assert caught[0].filename == __file__
-    found = centre_of([0, 10, 100], offset + float(advice[1] or 0), loss_bound=float(advice[2]))
-    assert found == pytest.approx(50, abs=3)
-
-
-@pytest.mark.parametrize(
-    ("options", "advice"),
-    [
-        ({"step_p": 0.1}, "loss_bound=7 "),
-        ({"shift": 9.0}, "loss_bound=2 "),
-        ({"delta": 0.1}, "loss_bound=7 "),
-        ({"delta": 0.1, "shift": "learn", "step_p": 0.1}, "loss_bound=7 "),
-        ({"shift": 7.5}, None),
-        ({"shift": 0.0, "step_p": 0.1}, None),
-        ({"delta": 0.1, "step_p": 0.1}, None),
-        ({"loss_bound": 7}, None),
-        ({"rho": 0}, None),
-    ],
-    ids=str,
-)
-def test_it_warns_only_where_a_default_rests_on_the_bound(options, advice, recwarn):
-    losses = iter([1e3] + [7.0] * 11)  # Only the last counts.
-    bandit_mirror_descent(lambda i, x: (next(losses), x), [0], 1, steps=12, **{"rho": 1, **options})
-    assert [advice in str(warning.message) for warning in recwarn] == [True] * bool(advice)

@@ -33,7 +33,7 @@ CASES = {
 
 
 def always(draw):
-    return SimpleNamespace(random=lambda: draw)
+    return SimpleNamespace(random=lambda size=(): np.full(size, draw))
 
 
 @pytest.mark.parametrize(("engine", "k", "delta", "rho", "increments"), CASES.values(), ids=CASES)
