@@ -306,6 +306,14 @@ def test_a_refused_increment_that_is_never_made_good_leaves_no_trace():
     assert distance(lazy.weights(), dense.weights()) < 1e-12
 
 
+def test_a_step_towards_a_low_floor_that_is_refused_and_then_taken_densely():
+    """The ball binds, and must shrink the other weights by more than the series can follow."""
+    increments = [(step % 12, 0.05) for step in range(62)]
+    ball = Ball(0.3, 3.0, 1e-3)
+    assert run_both(12, ball, increments).state.t < 1
+    assert run_both(12, ball, [*increments, (0, -9.0)]).dense_steps == 1
+
+
 def test_a_weight_on_the_floor_is_never_rounded_below_it():
     for delta in np.linspace(0.02, 0.09, 8):
         lazy = lazy_engine(3, Ball(9.0, 1.5, delta))
