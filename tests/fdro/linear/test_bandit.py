@@ -147,6 +147,7 @@ def test_the_gap_leaves_the_model_as_algorithm_1_found_it():
     found, plain = solve_bandit(problem, epochs=2, seed=0), best_average(problem, 2, 0)
     assert (found.coef.tolist(), found.objective) == (plain.coef.tolist(), plain.objective)
     assert 0 < found.gap < found.objective / 2
+    assert found.gap == found.objective - found.bound.value
 
 
 @pytest.mark.parametrize(

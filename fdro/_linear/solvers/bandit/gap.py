@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from fdro._linear.problem import LinearProblem, Solution
 from fdro._linear.solvers.newton.multipliers import MethodOfMultipliers
+from fdro._linear.stopping import allowed_gap, rounding_error_at
 
 ALLOWED_GAP = 1e-3  # of the objective: three digits, which is what a stochastic method is run for
 TIGHT = 1.5  # times the model's error, of which the better models met on the way are a lower bound
@@ -28,7 +29,10 @@ def with_gap(problem: LinearProblem, model: Solution) -> Solution:
     if not problem.certifiable:
         return model
     method = MethodOfMultipliers(problem, ALLOWED_GAP**2, start=model)
-    allowed = ALLOWED_GAP * problem.gap_scale(model.objective)
+    rounding = rounding_error_at(
+        problem, problem.design.join(model.coef, model.intercept), model.weights
+    )
+    allowed = allowed_gap(problem, ALLOWED_GAP, model.objective, rounding)
     fair_steps = max(model.n_iter / EPOCHS_PER_NEWTON_STEP, FREE_ROWS / problem.design.rows)
     for steps in range(1, MOST_NEWTON_STEPS + 1):
         method.step(always_bound=True)
@@ -37,11 +41,11 @@ def with_gap(problem: LinearProblem, model: Solution) -> Solution:
         enough = steps >= fair_steps
         if decided and (enough or gap <= TIGHT * least_error):
             break
-    return replace(model, gap=max(gap, 0.0))
+    return replace(model, rounding=rounding).proved_by(method.best_bound)
 
 
-def relative_gap(problem: LinearProblem, solution: Solution) -> float:
-    return solution.gap / problem.gap_scale(solution.objective)
+def is_near_enough(problem: LinearProblem, solution: Solution) -> bool:
+    return solution.gap <= allowed_gap(problem, ALLOWED_GAP, solution.objective, solution.rounding)
 
 
 def bandit_shortfall(problem: LinearProblem, solution: Solution) -> str | None:
@@ -51,9 +55,9 @@ def bandit_shortfall(problem: LinearProblem, solution: Solution) -> str | None:
             "with alpha = 0 and no max_norm, the solver 'bandit' cannot tell how far its model is "
             "from the optimum: give alpha > 0 or a max_norm, or use the solver 'auto'"
         )
-    share = relative_gap(problem, solution)
-    if share <= ALLOWED_GAP:
+    if is_near_enough(problem, solution):
         return None
+    share = solution.gap / problem.gap_scale(solution.objective)
     # The error falls like 1 / steps at best, and like 1 / sqrt(steps) at worst.
     epochs = math.ceil(4 * solution.n_iter * (share / ALLOWED_GAP) ** 1.5)
     longer = f", or try max_iter={epochs}" if epochs * problem.design.rows < LONGEST_ADVISED else ""

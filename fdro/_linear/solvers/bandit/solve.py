@@ -7,7 +7,7 @@ from fast.internal import Seed, finite_number
 from fdro._linear.certificate import evaluate
 from fdro._linear.problem import LinearProblem, Progress, Solution
 from fdro._linear.solvers.bandit.game import Game
-from fdro._linear.solvers.bandit.gap import ALLOWED_GAP, relative_gap, with_gap
+from fdro._linear.solvers.bandit.gap import is_near_enough, with_gap
 from fdro._linear.solvers.bandit.row_losses import ROW_LOSSES
 from fdro._linear.solvers.bandit.schedule import Schedule
 from fdro._weights import DivergenceBall
@@ -41,7 +41,7 @@ def solve_bandit(
     while True:
         solution = with_gap(problem, best_average(problem, epochs, seed, progress))
         epochs *= RESTART_FACTOR
-        if not ALLOWED_GAP < relative_gap(problem, solution) < math.inf or epochs * n > MOST_STEPS:
+        if is_near_enough(problem, solution) or solution.gap == math.inf or epochs * n > MOST_STEPS:
             return solution
 
 
@@ -80,6 +80,6 @@ def _check_served(problem: LinearProblem) -> None:
         raise ValueError(f"the solver 'bandit' lacks the loss {problem.loss.name!r}: use 'auto'")
     if not isinstance(problem.weight_set, DivergenceBall):
         raise ValueError(
-            "the solver 'bandit' takes no share, sample_group or infinite radius: "
+            "the solver 'bandit' takes no share, temperature, sample_group or infinite radius: "
             "use the solver 'auto'"
         )
