@@ -3,6 +3,7 @@
 import cvxpy as cp
 import numpy as np
 import pytest
+from hypothesis import settings
 
 import fdro
 from fdro.cvxpy import robust_risk
@@ -19,6 +20,7 @@ SETS = [
     *({"k": k, "radius": 1e6} for k in (0.5, 1, 2, 3)),
     *({"k": k} for k in (0, 1e-16, 1 + 1e-12, 2)),
     *({"share": share} for share in (1, 0.33, 1e-9)),
+    *({"k": k, "temperature": 0.5} for k in (-1, 0, 0.3, 0.7, 1, 2, 3)),
     {"rho": 0},
     {"radius": np.inf},
 ]
@@ -52,11 +54,11 @@ def test_as_objective_and_as_constraint_it_traces_one_frontier(size):
     risk, gain = robust_risk(-RETURNS @ holdings, **size), RETURNS.mean(axis=0) @ holdings
     floor = cp.Parameter(value=0.55)
     safest = cp.Problem(cp.Minimize(risk), [gain >= floor, *limits])
-    least_risk = safest.solve(enforce_dpp=True)
-    richest = cp.Problem(cp.Maximize(gain), [risk <= least_risk, *limits])
+    least = safest.solve(enforce_dpp=True)
+    richest = cp.Problem(cp.Maximize(gain), [risk <= least, *limits])
     assert richest.solve() == pytest.approx(0.55, abs=1e-6)
     floor.value = 0.5
-    assert safest.solve() < least_risk - 1e-3
+    assert safest.solve() < least - 1e-3
 
 
 @pytest.mark.parametrize("size", [{"share": 0.5}, {"k": 1}, {"k": 2}])
@@ -98,6 +100,94 @@ def test_default_settings_solve_thousands_of_heavy_tailed_days(k):
     risk = robust_risk(-returns @ holdings, radius=0.1, k=k)
     limits = [risk <= ceiling, cp.sum(holdings) == 1, holdings <= 0.3]
     assert cp.Problem(cp.Minimize(ceiling), limits).solve() == pytest.approx(risk.value, abs=1e-7)
+
+
+def five_assets(seed, days=250):
+    means, deviations = np.linspace(0.2, 1, 5), np.linspace(1, 4, 5)
+    return np.random.default_rng(seed).normal(means, deviations, size=(days, 5))
+
+
+def least_risk(returns, budget=1, **size):
+    holdings = cp.Variable(returns.shape[1], nonneg=True)
+    risk = robust_risk(-returns @ holdings, **size)
+    problem = cp.Problem(cp.Minimize(risk), [cp.sum(holdings) == budget])
+    problem.solve()
+    assert problem.status == cp.OPTIMAL
+    return problem.value
+
+
+@pytest.mark.parametrize(
+    ("k", "scale", "budget", "expected"),
+    [(3, 1e7, 1, -0.0243), (-1, 1e7, 1, 0.0578), (0.5, 1e8, 1, -0.0299), (0.5, 0.01, 1e6, -0.0299)],
+)
+def test_the_units_of_the_returns_do_not_matter(k, scale, budget, expected):
+    found = least_risk(scale * five_assets(0), budget, radius=0.1, k=k) / (scale * budget)
+    assert found == pytest.approx(expected, abs=5e-5)
+    assert found == pytest.approx(least_risk(five_assets(0), radius=0.1, k=k), abs=1e-7)
+
+
+@pytest.mark.parametrize("k", [0, 1, 1.01])
+def test_the_solver_does_not_stall_near_a_logarithm(k):
+    for seed in range(max(4, settings().max_examples // 100)):
+        returns = five_assets(seed)
+        even = fdro.robust_risk(-returns.mean(axis=1), radius=0.1, k=k)
+        assert least_risk(returns, radius=0.1, k=k) < even
+
+
+@pytest.mark.parametrize(("features", "target"), [(1e6, 1), (1, 1e6), (1e6, 1e6), (1, 1e-3)])
+def test_the_units_of_a_regression_do_not_matter(features, target):
+    def least(X, y):
+        risk = robust_risk(cp.abs(X @ cp.Variable(4) - y), radius=0.1, k=1)
+        return cp.Problem(cp.Minimize(risk)).solve()
+
+    y = RETURNS.sum(axis=1) + np.random.default_rng(1).normal(size=60)
+    assert least(features * RETURNS, target * y) / target == pytest.approx(least(RETURNS, y), 1e-6)
+
+
+@pytest.mark.parametrize(
+    "logarithms",
+    [
+        lambda x: cp.log(x - np.array([0, 1, 5])),
+        lambda x: cp.hstack([cp.log(x - point) for point in (0, 1, 5)]),
+        lambda x: cp.sum(cp.log(x - np.array([[0, 0], [1, 1], [5, 5]])), axis=1) / 2,
+        lambda x: cp.log(x - np.array([[0, 0], [1, 1], [5, 5]])) @ np.array([0.5, 0.5]),
+    ],
+)
+def test_an_absent_row_does_not_constrain_the_variables(logarithms):
+    x = cp.Variable()
+    cp.Problem(cp.Minimize(robust_risk(x - logarithms(x), sample_weight=[1, 1, 0]))).solve()
+    found = float(x.value)
+    cp.Problem(cp.Minimize(robust_risk(x - cp.log(x - np.array([0, 1]))))).solve()
+    assert found == pytest.approx(x.value, abs=1e-4)
+    assert found == pytest.approx(1.85, abs=5e-3)
+
+
+def test_absent_rows_that_cannot_be_taken_out_are_refused():
+    with pytest.raises(ValueError, match="leave those rows out"):
+        robust_risk(-cp.cumsum(cp.log(cp.Variable(3))), sample_weight=[1, 1, 0])
+
+
+def test_the_risk_of_a_parameter_is_a_constant():
+    losses, v = cp.Parameter(4, value=[1, 1, 0, 8]), cp.Variable()
+    problem = cp.Problem(cp.Minimize(robust_risk(losses, share=0.5) * v), [v >= 1])
+    assert problem.solve(ignore_dpp=True) == pytest.approx(4.5)
+
+
+def test_it_has_a_domain_and_a_tangent_as_cvxpys_own_atoms_do():
+    x = cp.Variable(3, value=[1.0, 2.0, 4.0])
+    risk = robust_risk(-cp.log(x), radius=0.1, k=1)
+    assert risk.variables() == [x]
+    assert cp.Problem(cp.Minimize(cp.sum(x)), risk.domain).solve() == pytest.approx(0, abs=1e-7)
+    x.value = [1.0, 2.0, 4.0]
+    tangent = cp.linearize(risk)
+    x.value = [1.001, 2.001, 3.999]
+    assert 0 < risk.value - tangent.value < 1e-6
+
+
+def test_groups_with_no_size_mean_the_worst_group():
+    x = cp.Variable()
+    risk = robust_risk(cp.abs(x - np.array([0, 0, 0, 4])), sample_group=list("aaab"))
+    assert cp.Problem(cp.Minimize(risk)).solve() == pytest.approx(2)
 
 
 def test_a_share_stays_linear_so_that_whole_lots_can_be_chosen():
