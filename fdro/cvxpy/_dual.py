@@ -9,6 +9,7 @@ from scipy import sparse
 
 import fast
 from fast.internal import Vector
+from fdro._core.arrays import Indices
 from fdro._weights import Grouped, WeightSet
 from fdro.cvxpy._cones import Bound, box_cox_perspective
 
@@ -25,7 +26,7 @@ class Dual(NamedTuple):
 
     @classmethod
     def of(cls, weight_set: WeightSet) -> "Dual":
-        rows = np.arange(weight_set.rows)
+        rows: Indices = np.arange(weight_set.rows)
         groups, between = rows, weight_set
         if isinstance(weight_set, Grouped):
             groups, between = weight_set.groups, weight_set.between

@@ -1,16 +1,14 @@
-"""The worst case as a PyTorch operator, and the derivatives of the risk.
+"""The derivatives of the risk. By Danskin's theorem, its gradient is the worst-case weights."""
 
-By Danskin's theorem the gradient of the risk is the worst-case weights. So the operator needs no
-derivative of its own, and PyTorch's compiler and transforms treat it as one opaque step.
-"""
+from typing import Any, NamedTuple, NoReturn
 
-from typing import Any, NoReturn
-
-import numpy as np
 import torch
 from torch import Tensor
 
-from fdro._risk.risk import robust_weights, weighted_mean
+
+class RiskAndWeights(NamedTuple):
+    risk: Tensor
+    weights: Tensor  # in `precise_dtype`
 
 
 def precise_dtype(losses: Tensor) -> torch.dtype:
@@ -18,45 +16,48 @@ def precise_dtype(losses: Tensor) -> torch.dtype:
     return torch.promote_types(losses.dtype, torch.float32)
 
 
-@torch.library.custom_op("fdro::risk_and_weights", mutates_args=())
-def risk_and_weights(
-    losses: Tensor,
-    labels: Tensor | None,
-    rho: float | None,
-    radius: float | None,
-    share: float | None,
-    k: float,
-) -> tuple[Tensor, Tensor]:
-    values = losses.detach().cpu().double().numpy()
-    risk, weights = np.nan, np.full(values.size, np.nan)
-    if np.isfinite(values).all():
-        groups = None if labels is None else labels.cpu().numpy()
-        weights = robust_weights(
-            values, rho=rho, radius=radius, share=share, k=k, sample_group=groups
-        )
-        risk = weighted_mean(values, weights)
-    return losses.new_tensor(risk), losses.new_tensor(weights, dtype=precise_dtype(losses))
+def is_eager(losses: object) -> bool:
+    """Whether this is a plain tensor, and no compiler, tracer or transform is watching."""
+    return (
+        not torch.compiler.is_compiling()
+        and type(losses) is Tensor
+        and not losses.is_meta
+        and not torch._C._are_functorch_transforms_active()
+        and not torch._C._len_torch_dispatch_stack()
+        and not torch._C._is_tracing()
+    )
 
 
-@risk_and_weights.register_fake
-def _shapes(losses: Tensor, *_: object) -> tuple[Tensor, Tensor]:
-    return losses.new_empty(()), losses.new_empty(losses.shape, dtype=precise_dtype(losses))
+def with_gradient(losses: Tensor, known: RiskAndWeights, eager: bool) -> Tensor:
+    """Join a risk and its gradient, both known already, to the graph of the losses."""
+    if eager:
+        return _EagerRisk.apply(losses, known)  # type: ignore[no-untyped-call,no-any-return]
+    return _traced_risk(losses, *known)  # type: ignore[no-any-return]
 
 
-@risk_and_weights.register_vmap
-def _one_by_one(info: Any, axes: tuple[int | None, ...], *arguments: Any) -> Any:
-    columns = [
-        [argument] * info.batch_size if axis is None else argument.unbind(axis)
-        for argument, axis in zip(arguments, axes, strict=True)
-    ]
-    risks, weights = zip(*map(risk_and_weights, *columns), strict=True)
-    return (torch.stack(risks), torch.stack(weights)), (0, 0)
+class _EagerRisk(torch.autograd.Function):
+    """`_Risk` without what the transforms need, which costs more than the worst case itself."""
+
+    @staticmethod
+    def forward(ctx: Any, losses: Tensor, known: RiskAndWeights) -> Tensor:
+        ctx.losses, ctx.weights = losses, known.weights  # only the losses' graph is used later
+        return known.risk
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None]:
+        if torch.is_grad_enabled():
+            return upstream * Weights.apply(ctx.losses, ctx.weights), None  # type: ignore[no-untyped-call]
+        return upstream * ctx.weights, None
+
+    @staticmethod
+    def jvp(ctx: Any, tangent: Tensor, _: None) -> Tensor:
+        weights: Tensor = Weights.apply(ctx.losses, ctx.weights)  # type: ignore[no-untyped-call]
+        return (weights * tangent).sum().to(tangent.dtype)
 
 
 # The compiler's front end cannot trace a function that defines `jvp`, but its back end can.
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
-def with_gradient(losses: Tensor, risk: Tensor, gradient: Tensor) -> Tensor:
-    """Join a value and its gradient, both known already, to the graph of the losses."""
+def _traced_risk(losses: Tensor, risk: Tensor, gradient: Tensor) -> Tensor:
     # A copy is saved, so that the caller may change the losses in place before `backward`.
     return _Risk.apply(losses.clone(), risk, gradient)  # type: ignore[no-untyped-call,no-any-return]
 
@@ -76,15 +77,15 @@ class _Risk(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
-        return upstream * _Gradient.apply(*ctx.saved_tensors), None, None  # type: ignore[no-untyped-call]
+        return upstream * Weights.apply(*ctx.saved_tensors), None, None  # type: ignore[no-untyped-call]
 
     @staticmethod
     def jvp(ctx: Any, tangent: Tensor, *_: Tensor) -> Tensor:
-        gradient: Tensor = _Gradient.apply(*ctx.saved_tensors)  # type: ignore[no-untyped-call]
+        gradient: Tensor = Weights.apply(*ctx.saved_tensors)  # type: ignore[no-untyped-call]
         return (gradient * tangent).sum().to(tangent.dtype)
 
 
-class _Gradient(torch.autograd.Function):
+class Weights(torch.autograd.Function):
     """The weights move with the losses; as constants they would give a wrong second derivative."""
 
     generate_vmap_rule = True

@@ -107,21 +107,21 @@ def five_assets(seed, days=250):
     return np.random.default_rng(seed).normal(means, deviations, size=(days, 5))
 
 
-def least_risk(returns, budget=1, **size):
+def least_risk(returns, **size):
     holdings = cp.Variable(returns.shape[1], nonneg=True)
     risk = robust_risk(-returns @ holdings, **size)
-    problem = cp.Problem(cp.Minimize(risk), [cp.sum(holdings) == budget])
+    problem = cp.Problem(cp.Minimize(risk), [cp.sum(holdings) == 1])
     problem.solve()
     assert problem.status == cp.OPTIMAL
     return problem.value
 
 
 @pytest.mark.parametrize(
-    ("k", "scale", "budget", "expected"),
-    [(3, 1e7, 1, -0.0243), (-1, 1e7, 1, 0.0578), (0.5, 1e8, 1, -0.0299), (0.5, 0.01, 1e6, -0.0299)],
+    ("k", "scale", "expected"),
+    [(3, 1e7, -0.0243), (-1, 1e7, 0.0578), (0.5, 1e8, -0.0299), (0.5, 0.01, -0.0299)],
 )
-def test_the_units_of_the_returns_do_not_matter(k, scale, budget, expected):
-    found = least_risk(scale * five_assets(0), budget, radius=0.1, k=k) / (scale * budget)
+def test_the_units_of_the_returns_do_not_matter(k, scale, expected):
+    found = least_risk(scale * five_assets(0), radius=0.1, k=k) / scale
     assert found == pytest.approx(expected, abs=5e-5)
     assert found == pytest.approx(least_risk(five_assets(0), radius=0.1, k=k), abs=1e-7)
 

@@ -13,6 +13,7 @@ from fdro import robust_risk, robust_weights
 torch = pytest.importorskip("torch")
 
 from torch.func import grad, jacfwd, jacrev  # noqa: E402
+from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
 
 from fdro.torch import RobustLoss  # noqa: E402
 from tests.fdro.torch.torch_rank import BAD_LOSSES, CUTS, LABELS, risk_and_gradient  # noqa: E402
@@ -24,7 +25,9 @@ VALUES = np.random.default_rng(0).exponential(size=9)
 
 
 @pytest.mark.parametrize("k", [-2, 0, 0.5, 1, 2, 3])
-@pytest.mark.parametrize("size", [{}, {"rho": 0}, {"radius": 0.05}, {"radius": 1.0}])
+@pytest.mark.parametrize(
+    "size", [{}, {"rho": 0}, {"radius": 0.05}, {"radius": 1.0}, {"temperature": 1}]
+)
 def test_value_and_finite_difference_gradient(k, size):
     loss, losses = RobustLoss(k=k, **size), torch.tensor(VALUES, requires_grad=True)
     assert loss(losses).item() == robust_risk(VALUES, k=k, **size)
@@ -120,6 +123,43 @@ def test_it_compiles_into_one_graph_for_any_batch_size(backend):
         x = torch.tensor(VALUES[:size], requires_grad=True)
         compiled(x, groups).backward()
         assert torch.equal(x.grad, grad(lambda x, g: loss(2 * x, g))(x, groups))
+
+
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+@pytest.mark.parametrize("name", ["radius", "share", "temperature"])
+def test_a_compiled_graph_follows_a_size_that_changes_at_each_step(backend, name):
+    torch.compiler.reset()
+    loss, losses = RobustLoss(**{name: 1}), torch.tensor(VALUES, requires_grad=True)
+    compiled = torch.compile(loss, backend=backend, fullgraph=True)
+    for size in np.linspace(0.05, 0.9, 12).tolist():
+        setattr(loss, name, size)
+        assert compiled(losses).item() == robust_risk(VALUES, **{name: size})
+
+
+def test_an_exported_module_has_a_gradient():
+    losses = torch.tensor(VALUES, requires_grad=True)
+    exported = torch.export.export(RobustLoss(radius=0.1, k=1), (torch.ones(9).double(),)).module()
+    exported(losses).backward()
+    assert losses.grad.tolist() == robust_weights(VALUES, radius=0.1, k=1).tolist()
+
+
+def test_a_traced_graph_does_not_freeze_the_weights():
+    traced = make_fx(RobustLoss(radius=0.1))(torch.ones(9).double())
+    assert traced(torch.tensor(VALUES)).item() == robust_risk(VALUES, radius=0.1)
+
+
+def test_the_operator_is_kept_out_of_cuda_graphs():
+    assert torch.Tag.cudagraph_unsafe in torch.ops.fdro.risk_and_weights.default.tags
+
+
+def test_vmap_spoils_only_the_vector_that_overflowed():
+    table = torch.tensor([[[1, 2, 3, 4.0], [1, 2, torch.inf, 4]]] * 2)
+    risks = torch.vmap(torch.vmap(RobustLoss(share=0.5)))(table)
+    np.testing.assert_array_equal(risks, [[3.5, np.nan]] * 2)
+
+
+def test_groups_with_no_size_mean_the_worst_group():
+    assert RobustLoss()(torch.tensor([1.0, 0, 0, 0]), sample_group=[0, 1, 1, 1]) == 1
 
 
 def test_it_runs_in_inference_mode():
