@@ -1,3 +1,4 @@
+from ._estimators.certify import certify as certify
 from ._estimators.classes import RobustClassifier as RobustClassifier
 from ._estimators.classes import RobustRegressor as RobustRegressor
 from ._estimators.scorer import robust_scorer as robust_scorer

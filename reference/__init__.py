@@ -1,5 +1,6 @@
-"""The definitions, handed to CVXPY: slow, and short enough to check by eye."""
+"""The definitions, handed to CVXPY, and a checker of certificates: short enough to check by eye."""
 
+from reference._certificate import check_certificate
 from reference._fit import fit_linear
 from reference._risk import robust_weights
 from reference._solve import SolverFailure
@@ -7,6 +8,7 @@ from reference._twins import divergence, mirror_step, project, worst_case
 
 __all__ = [
     "SolverFailure",
+    "check_certificate",
     "divergence",
     "fit_linear",
     "mirror_step",
