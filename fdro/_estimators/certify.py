@@ -3,8 +3,7 @@
 import json
 import math
 import os
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +18,18 @@ from fdro._core.arrays import Matrix, is_dask
 from fdro._core.warn import warn
 from fdro._estimators.fitting import NEWTON_STEPS, check_settings
 from fdro._estimators.linear_model import RobustLinearModel
-from fdro._linear.certificate import evaluate, zero_bound
-from fdro._linear.conditioning import solve_conditioned
+from fdro._linear.certificate import zero_bound
+from fdro._linear.conditioning import conditioned, shifted_intercept
 from fdro._linear.losses import loss_names
 from fdro._linear.problem import LinearProblem, LowerBound
 from fdro._linear.solvers.newton.solve import solve_newton
 from fdro._linear.stopping import allowed_gap, rounding_error_at
-from fdro._risk.multipliers import multipliers
+from fdro._risk.multipliers import Multipliers, multipliers
 from fdro._weights.size import Size
 
 FORMAT = 1  # docs/certificates.md defines it
 TIGHT = 1e-8  # the relative gap to which the problem is solved, so that the gap is the model's own
+LARGEST_COEF = 1e100  # times the largest feature that a fit takes, its square is still finite
 ROUNDED_NORM = 1e-9  # a norm that exceeds max_norm by a smaller share is taken for rounding
 
 
@@ -63,7 +63,7 @@ def certify(
 ) -> Certificate:
     """Bound the distance of a linear model's objective from the optimum, whoever fitted it.
 
-    The lower bound comes from solving the problem afresh, so this takes about as long as a fit.
+    The lower bound comes from solving the problem afresh, so this takes about as long as two fits.
 
     Parameters
     ----------
@@ -123,11 +123,9 @@ def certify(
         if coef is None:
             coef, intercept = _fitted_model(model, X, targets.get("classes_"))
         coef, intercept = _feasible_model(problem, coef, intercept)
-        losses = _losses(problem, coef, intercept)
-        scored = evaluate(problem, coef, intercept)
-        rounding = rounding_error_at(problem, problem.design.join(coef, intercept), scored.weights)
+        problem = conditioned(problem)
+        upper, best_multipliers = _upper_bound(problem, coef, intercept)
         bound = _lower_bound(problem, float(model.tol))
-        depth, price = multipliers(problem.weight_set, losses)
     witness = {
         "format": FORMAT,
         "problem": {
@@ -142,12 +140,10 @@ def certify(
         },
         "coef": coef,
         "intercept": intercept,
-        "depth": depth,
-        "price": price,
+        **best_multipliers._asdict(),
         "weights": bound.weights,
         "slopes": bound.slopes,
     }
-    upper = scored.objective + rounding
     return Certificate(bound.value, upper, max(0.0, upper - bound.value), witness)
 
 
@@ -169,6 +165,8 @@ def _feasible_model(problem: LinearProblem, coef: Any, intercept: Any) -> tuple[
     intercept = finite_vector("intercept", intercept)
     if intercept.size != shape[0]:
         raise ValueError(f"intercept must have {shape[0]} entries, not {intercept.size}")
+    if max(np.abs(coef).max(), np.abs(intercept).max()) > LARGEST_COEF:
+        raise ValueError(f"coef and intercept must be at most {LARGEST_COEF:g} in size")
     if intercept.any() and not problem.design.fit_intercept:
         raise ValueError("the model has an intercept, but the problem has fit_intercept=False")
     if problem.max_norm is not None:
@@ -180,17 +178,25 @@ def _feasible_model(problem: LinearProblem, coef: Any, intercept: Any) -> tuple[
     return coef, intercept
 
 
-def _losses(problem: LinearProblem, coef: Matrix, intercept: Vector) -> Vector:
-    with np.errstate(over="ignore", invalid="ignore"):
-        losses = problem.loss.values(problem.residuals(coef, intercept))
-        if not np.isfinite(losses.max() + problem.penalty(coef)):
-            raise ValueError("coef or intercept is so large that the objective overflows")
-    return losses
+def _upper_bound(
+    problem: LinearProblem, coef: Matrix, intercept: Vector
+) -> tuple[float, Multipliers]:
+    """The objective with room for its rounding. The problem is conditioned, and the model not."""
+    intercept = np.array(
+        shifted_intercept(coef, intercept, np.asarray(problem.offsets), problem.level)
+    )
+    problem = replace(problem, offsets=0.0, level=0.0)  # they were moved without rounding
+    losses = problem.loss.values(problem.residuals(coef, intercept))
+    risk, weights = problem.weight_set.risk(losses)
+    rounding = rounding_error_at(problem, problem.design.join(coef, intercept), weights)
+    return risk + problem.penalty(coef) + rounding, multipliers(problem.weight_set, losses)
 
 
 def _lower_bound(problem: LinearProblem, tol: float) -> LowerBound:
-    solve = partial(solve_newton, tol=min(tol, TIGHT), max_iter=NEWTON_STEPS)
-    best = solve_conditioned(problem, solve)
+    """The better of a fit's own bound, so that its `gap_` is borne out, and a tighter solve's."""
+    best = solve_newton(problem, tol=tol, max_iter=NEWTON_STEPS)
+    if best.gap > TIGHT * best.objective and best.status == "solved":
+        best = best.proved_by(solve_newton(problem, tol=TIGHT, max_iter=NEWTON_STEPS).bound)
     if best.gap > allowed_gap(problem, tol, best.objective, best.rounding):
         warn(
             f"the optimum was found only to within {best.gap:.2g}, so the gap, though true, may "
@@ -202,8 +208,8 @@ def _lower_bound(problem: LinearProblem, tol: float) -> LowerBound:
 
 def _size(model: RobustLinearModel, problem: LinearProblem) -> dict[str, Any]:
     """The size as it was given, or as the default came out. JSON has no infinite number."""
-    name = next(iter(Size.of(model).given), "rho")
-    default = problem.weight_set.definition().get("rho")
-    if default == math.inf:
+    definition = problem.weight_set.definition()
+    if definition.get("rho") == math.inf:
         return {"radius": "inf"}
-    return {name: float(default if name == "rho" else getattr(model, name))}
+    given = {name: float(getattr(model, name)) for name in Size.of(model).given}
+    return given or {"rho": definition["rho"]}

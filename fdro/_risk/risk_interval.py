@@ -18,8 +18,9 @@ from fdro._risk.intervals import (
     mean_interval,
     refuse_outside,
 )
-from fdro._risk.risk import robust_risk, robust_weights, weighted_mean
+from fdro._risk.risk import robust_risk, robust_weights
 from fdro._risk.sample import InMemory, Sample, Summary, checked_sample
+from fdro._weights.base import weighted_mean
 from fdro._weights.rows import checked_rows
 from fdro._weights.size import Size
 

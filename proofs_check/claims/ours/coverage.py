@@ -171,18 +171,18 @@ def mean_misses(name: str, n: int, calibrate: bool, rng: np.random.Generator) ->
     return not low <= mean <= high, abs(sample.mean() - mean) > student_margin(sample)
 
 
-@claim.step(plot="n", faults={"Owen's interval": {"calibrate": False}})
+@claim.step(plot="case", faults={"Owen's interval": {"calibrate": False}})
 def small_samples(run: Run, calibrate: bool = True) -> Cases:
     """The default misses at most 8% of the time, or 11% on lognormal data, plus room for noise."""
     cells = run.effort([("exponential", 5)], list(product(POPULATIONS, (5, 10, 30, 100))))
     runs, room = run.effort((1800, 0.07), (10_000, 0.025))
-    for name, n in cells:
+    for case, (name, n) in enumerate(cells, 1):
         missed, student = run.repeat(partial(mean_misses, name, n, calibrate), runs).T
         bound = POPULATIONS[name].most_misses + room
-        yield mean_at_most(missed, bound, data=name, n=n, student=student.mean())
+        yield mean_at_most(missed, bound, case=case, data=name, n=n, student=student.mean())
 
 
-@claim.step(faults={"a 99.99% interval": {"level": 0.9999}})
+@claim.step(plot="n", faults={"a 99.99% interval": {"level": 0.9999}})
 def widths(run: Run, level: float = 0.95) -> Cases:
     """Widths over Student's: 1.25 on ten normal values, and 2.2 with bounds on 1,000 Beta(2, 8)."""
     for samples, bounds, most in (
@@ -206,16 +206,16 @@ def interval_at_1000(size: dict[str, Any], level: float, rng: np.random.Generato
     return fdro.risk_interval(losses, level=level, sample_group=groups, **size)
 
 
-@claim.step(faults={"a 50% interval": {"level": 0.5}})
+@claim.step(plot="case", faults={"a 50% interval": {"level": 0.5}})
 def asymptotic_risk(run: Run, level: float = 0.95) -> Cases:
     """On 1,000 exponential losses a risk's interval misses under 20%; if thorough, 2% to 8%."""
     sizes: list[dict[str, Any]] = [{"share": 0.1}, {"radius": 0.5}, {"radius": inf}]
     runs, most = run.effort((400, 0.2), (12_000, 0.08))
-    for size in run.effort(sizes[:1], sizes):
+    for case, size in enumerate(run.effort(sizes[:1], sizes), 1):
         truth = GROUP_MEANS.max() if size == sizes[2] else fdro.robust_risk(EXPONENTIAL, **size)
         low, high = run.repeat(partial(interval_at_1000, size, level), runs).T
         covered = (low <= truth) & (truth <= high)
-        yield mean_at_most(~covered, most, **size)
+        yield mean_at_most(~covered, most, case=case, **size)
         if run.thorough:
             yield mean_at_most(covered, 0.98, **size)
 
@@ -227,7 +227,7 @@ def weighted_misses(shift: float, weighted: bool, rng: np.random.Generator) -> b
     return not low <= shift <= high
 
 
-@claim.step(faults={"no weights": {"weighted": False}})
+@claim.step(plot="shift", faults={"no weights": {"weighted": False}})
 def importance_weights(run: Run, weighted: bool = True) -> Cases:
     """Weights turn 1,000 draws of N(0, 1) into N(shift, 1). Very uneven ones cost coverage."""
     runs, bounds = run.effort((300, {0.7: 0.25}), (4000, {0.7: 0.095, 1.5: 0.21}))
