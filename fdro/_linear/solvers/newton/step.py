@@ -80,8 +80,8 @@ def step_in_ball(
         change = (norm / radius - 1) * norm**2 / rate
         if abs(change) <= NEARLY_LINEAR * multiplier:
             excess, bend = (norm - radius) * (norm + radius), np.sum(penalised * retreat**2)
-            if rate**2 >= excess * bend:
-                change = excess / (rate + math.sqrt(rate**2 - excess * bend))
+            if (room := 1 - excess / rate * (bend / rate)) >= 0:  # rate**2 could overflow
+                change = excess / rate / (1 + math.sqrt(room))
                 return step - change * retreat, multiplier + change
         # Without a ridge the system may be singular, so 0 is tried only after some small values.
         multiplier = max(multiplier / 30 if probe < 3 else 0.0, multiplier + change)
