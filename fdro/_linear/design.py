@@ -5,11 +5,17 @@ with a row for each output: the coefficients, then the intercept if there is one
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from fast.internal import Vector
 from fdro._core.arrays import Features, Matrix
-from fdro._linear.products import bordered_gram, compensated_product, squared_product
+from fdro._linear.products import (
+    bordered_gram,
+    compensated_product,
+    sparse_gram_product,
+    squared_product,
+)
 
 
 class Design:
@@ -20,6 +26,18 @@ class Design:
         self.fit_intercept = fit_intercept
         self.rows, self.features = X.shape
         self.width = self.features + fit_intercept
+        self.is_sparse = sparse.issparse(X)
+
+    @property
+    def entries(self) -> int:
+        """The number of values that X stores."""
+        return int(self.X.nnz if self.is_sparse else self.X.size)
+
+    @property
+    def pairs(self) -> float:
+        """The number of products of two entries of a row, which is the work of a `gram`."""
+        lengths = np.diff(self.X.indptr) if self.is_sparse else np.full(self.rows, self.features)
+        return float(lengths @ (lengths + 1.0)) / 2
 
     def join(self, coef: Matrix, intercept: Vector) -> Matrix:
         """The model with these coefficients and this intercept."""
@@ -32,14 +50,18 @@ class Design:
 
     def scores(self, model: Matrix) -> Matrix:
         """The design times the model, with shape (outputs, rows)."""
-        scores = np.ascontiguousarray((self.X @ model[:, : self.features].T).T)
+        coef = model[:, : self.features]
+        scores: Matrix = (
+            np.ascontiguousarray((self.X @ coef.T).T) if self.is_sparse else coef @ self.X.T
+        )
         if self.fit_intercept:
             scores += model[:, -1:]
         return scores
 
     def column_sums(self, multipliers: Matrix) -> Matrix:
         """`multipliers` times the design: the transpose of `scores`."""
-        return self._with_intercept((self._transposed @ multipliers.T).T, multipliers)
+        sums = (self._transposed @ multipliers.T).T if self.is_sparse else multipliers @ self.X
+        return self._with_intercept(sums, multipliers)
 
     def column_squares(self, multipliers: Matrix) -> Matrix:
         """`column_sums` with every feature squared."""
@@ -53,9 +75,15 @@ class Design:
         """The design's transpose, times diag(weights), times the design."""
         return bordered_gram(self.X, weights)[: self.width, : self.width]
 
+    def gram_times(self, weights: Vector, vector: Vector) -> Vector:
+        """gram(weights) @ vector, without the matrix."""
+        if not self.is_sparse:
+            return np.asarray(self.column_sums(weights * self.scores(vector[None]))[0])
+        return sparse_gram_product(self.X, weights, vector)
+
     def pooled_gram(self, pooling: sparse.csr_array, multipliers: Matrix) -> Matrix:
         """M'M, where M has the columns pooling @ diag(m) @ design for each row m of multipliers."""
-        form = sparse.csr_array if sparse.issparse(self.X) else np.asarray
+        form = sparse.csr_array if self.is_sparse else np.asarray
         blocks = []
         for row in multipliers:
             entries = pooling.data * row[pooling.indices]
@@ -63,18 +91,18 @@ class Design:
             blocks.append(scaled @ self.X)
             if self.fit_intercept:
                 blocks.append(form(scaled.sum(axis=1)[:, None]))
-        pooled = sparse.hstack(blocks, "csr") if sparse.issparse(self.X) else np.hstack(blocks)
+        pooled = sparse.hstack(blocks, "csr") if self.is_sparse else np.hstack(blocks)
         return bordered_gram(pooled, np.ones(pooling.shape[0]))[:-1, :-1]
 
     def largest_entry(self) -> float:
         """The greatest absolute value in X."""
-        entries = self.X.data if sparse.issparse(self.X) else self.X
+        entries = self.X.data if self.is_sparse else self.X
         return float(max(entries.max(initial=0), -entries.min(initial=0)))
 
     def stored_ranges(self) -> tuple[Vector, Vector]:
         """The least and greatest value of each feature; both 0 if it is not stored in full."""
         X = self.X
-        if not sparse.issparse(X):
+        if not self.is_sparse:
             return X.min(axis=0), X.max(axis=0)
         full = np.bincount(X.indices, minlength=self.features) == self.rows
         low, high = np.zeros((2, self.features))
@@ -88,11 +116,26 @@ class Design:
         X = self.X
         if not offsets.any():
             return self
-        if sparse.issparse(X):
+        if self.is_sparse:
             moved = sparse.csr_array((X.data - offsets[X.indices], X.indices, X.indptr), X.shape)
         else:
             moved = X - offsets
         return Design(moved, self.fit_intercept)
+
+    def stored_columns(self) -> NDArray[np.bool_]:
+        """Whether each feature has any stored entry."""
+        if not self.is_sparse:
+            return np.ones(self.features, dtype=bool)
+        stored = np.zeros(self.features, dtype=bool)
+        stored[self.X.indices] = True
+        return stored
+
+    def only(self, stored: NDArray[np.bool_]) -> "Design":
+        """The design of the `stored_columns` of a sparse X. It shares their values."""
+        X = self.X
+        places = (np.cumsum(stored, dtype=X.indices.dtype) - 1)[X.indices]
+        kept = sparse.csr_array((X.data, places, X.indptr), (self.rows, np.count_nonzero(stored)))
+        return Design(kept, self.fit_intercept)
 
     def _with_intercept(self, columns: Matrix, multipliers: Matrix) -> Matrix:
         if not self.fit_intercept:

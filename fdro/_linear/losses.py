@@ -33,12 +33,15 @@ def loss_named(name: str) -> type["Loss"]:
 
 
 class Expansion(NamedTuple):
-    """Each row's loss to second order. Its Hessian is diag(curvature) - coupling coupling'."""
+    """Each row's loss to second order.
+
+    Its Hessian is diag(curvature), less curvature curvature' if the outputs are `coupled`.
+    """
 
     values: Vector
     slopes: Matrix
     curvature: Matrix
-    coupling: Matrix | None = None
+    coupled: bool = False
 
 
 class Loss(ABC):
@@ -237,25 +240,31 @@ class Multinomial(Loss):
 
     def __init__(self, y: NDArray[Any], outputs: int) -> None:
         super().__init__(y, outputs)
-        self.truth = np.arange(self.outputs)[:, None] == y
+        self.own = (np.asarray(y, np.intp), np.arange(y.size))  # indexes each row's true class
 
     def values(self, residuals: Matrix) -> Vector:
         return self.smoothed(residuals, residuals, 0.0).values
 
     def smoothed(self, residuals: Matrix, centre: Matrix, mu: float) -> Expansion:
-        lead = residuals - (residuals * self.truth).sum(axis=0)
-        top = lead.max(axis=0)
-        odds = np.exp(lead - top)
-        chances = odds / odds.sum(axis=0)
-        values = top + np.log1p((odds * ~self.truth).sum(axis=0) + np.expm1(-top))
-        return Expansion(values, self._slopes_of(chances), chances, chances)
+        top = residuals.max(axis=0)
+        lead = top - residuals[self.own]
+        chances = residuals - top
+        np.exp(chances, out=chances)
+        chances[self.own] = 0.0
+        # Summing the wrong classes keeps the digits that chance - 1 would lose.
+        wrong, right = chances.sum(axis=0), np.exp(-lead)
+        chances[self.own] = right
+        chances /= wrong + right
+        slopes = chances.copy()
+        slopes[self.own] = -wrong / (wrong + right)
+        return Expansion(lead + np.log1p(wrong + np.expm1(-lead)), slopes, chances, coupled=True)
 
     def admissible(self, slopes: Matrix) -> Matrix:
-        wrong = np.maximum(slopes, 0.0) * ~self.truth
+        wrong = self._wrong(np.maximum(slopes, 0.0))
         return self._slopes_of(wrong / np.maximum(wrong.sum(axis=0), 1.0))
 
     def conjugate(self, slopes: Matrix) -> Vector:
-        wrong = slopes * ~self.truth
+        wrong = self._wrong(slopes)
         total = np.minimum(wrong.sum(axis=0), 1.0)
         entropy = special.entr(wrong).sum(axis=0) - special.xlog1py(1 - total, -total)
         return np.asarray(-entropy)
@@ -266,21 +275,26 @@ class Multinomial(Loss):
         surplus, deficit = np.maximum(excess, 0.0), np.maximum(-excess, 0.0)
         if not (surplus.any() and deficit.any()):
             return slopes
-        wrong = slopes * ~self.truth
+        wrong = self._wrong(slopes)
         # A class's surplus is at most what it was wrongly given, so no probability turns negative.
         given = np.sum(wrong * weights, axis=1, keepdims=True)
         taken = wrong * np.divide(surplus, given, out=np.zeros_like(given), where=surplus > 0)
         return self._slopes_of(wrong - taken + taken.sum(axis=0) * (deficit / deficit.sum()))
 
     def best_constant(self, weights: Vector) -> Vector:
-        logs = np.log(self.truth @ weights)
+        logs = np.log(np.bincount(self.own[0], weights, self.outputs))
         return np.asarray(logs - logs.mean())
 
     def separates(self, residuals: Matrix) -> bool:
-        own = (residuals * self.truth).sum(axis=0)
-        return bool(np.all((residuals >= own).sum(axis=0) == 1))
+        return bool(np.all((residuals >= residuals[self.own]).sum(axis=0) == 1))
+
+    def _wrong(self, chances: Matrix) -> Matrix:
+        """A copy with 0 at each row's true class."""
+        wrong = chances.copy()
+        wrong[self.own] = 0.0
+        return wrong
 
     def _slopes_of(self, chances: Matrix) -> Matrix:
-        # Summing the wrong classes keeps the digits that chance - 1 would lose.
-        wrong = chances * ~self.truth
-        return np.asarray(wrong - self.truth * wrong.sum(axis=0))
+        slopes = self._wrong(chances)
+        slopes[self.own] = -slopes.sum(axis=0)
+        return slopes

@@ -20,19 +20,28 @@ def bordered_gram(X: Features, weights: Vector) -> Matrix:
         return np.asarray(gram + (gram - np.diag(gram.diagonal())).T)
     height = max(512, BLOCK_ENTRIES // width)
     buffer = np.empty((min(height, weights.size), width))
-    for sign in (1.0, -1.0):
-        rows = np.flatnonzero(sign * weights > 0)
+    for sign, rows in ((1, np.flatnonzero(weights > 0)), (-1, np.flatnonzero(weights < 0))):
         for start in range(0, rows.size, height):
             block = _scaled_rows(X, rows[start : start + height], weights, buffer)
             gram += sign * (block.T @ block)  # NumPy sees the symmetry and halves the work
     return gram
 
 
+def sparse_gram_product(X: Features, weights: Vector, vector: Vector) -> Vector:
+    """`bordered_gram` times a vector, or X' diag(weights) X times it if it has no extra entry."""
+    product = np.zeros(vector.size)
+    _add_gram_product(*_unsigned_parts(X), weights, vector, vector.size > X.shape[1], product)
+    return product
+
+
 def squared_product(X: Features, multipliers: Matrix) -> Matrix:
     """multipliers @ X**2, without a copy of X."""
-    if not sparse.issparse(X):
-        return np.asarray(np.einsum("ki,ij,ij->kj", multipliers, X, X))
     totals = np.zeros((len(multipliers), X.shape[1]))
+    if not sparse.issparse(X):
+        height = max(8, BLOCK_ENTRIES // X.shape[1])
+        for start in range(0, len(X), height):
+            totals += multipliers[:, start : start + height] @ np.square(X[start : start + height])
+        return totals
     for arrays in zip(np.ascontiguousarray(multipliers), totals, strict=True):
         _add_squared_rows(*_unsigned_parts(X), *arrays)
     return totals
@@ -83,6 +92,30 @@ def _add_each_pair_once(
             gram[-1, places[a]] += scaled
             for b in range(a + 1):
                 row[places[b]] += scaled * values[b]
+
+
+@kernel_with(nogil=True, fastmath={"reassoc", "contract"})
+def _add_gram_product(
+    data: Vector,
+    columns: Indices,
+    starts: Indices,
+    weights: Vector,
+    vector: Vector,
+    bordered: bool,
+    product: Vector,
+) -> None:
+    for i in range(weights.size):
+        if weights[i] == 0:
+            continue
+        values, places = data[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
+        score = vector[-1] if bordered else 0.0
+        for a in range(values.size):
+            score += values[a] * vector[places[a]]
+        score *= weights[i]
+        for a in range(values.size):
+            product[places[a]] += score * values[a]
+        if bordered:
+            product[-1] += score
 
 
 @threaded_kernel

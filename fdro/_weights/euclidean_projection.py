@@ -10,16 +10,16 @@ import math
 import numpy as np
 
 from fast import divergence, project
-from fast.internal import Vector, box_cox, kernel
+from fast.internal import Vector, f_of_log, kernel_with
 from fdro._core.arrays import Indices
-from fdro._weights.roots import PROBES, rising_root
+from fdro._weights.roots import rising_root
+from fdro._weights.row_roots import solve_rows
 
 LEAST_LOG_LAM = -200.0  # weights that a smaller lam would change are negligible
 FEW_ROWS = 2000  # about as many as the histogram has bins, so it would save nothing
 # A bin holds the rows whose distances below the greatest y agree in their first 8 bits, and one
 # holds all that are within 2^-40 of y's range. Multipliers from it are right to about 1e-6.
 BIN_BITS, TOP_BIN = 8, 2.0**-40
-LAST_STEP = 1e-8  # of a row's root: Newton's next step, its square, would be lost in rounding
 
 
 def nearest_in_ball(
@@ -86,59 +86,37 @@ class _NestedSearch:
 
     def _slack(self, log_lam: float) -> tuple[float, float]:
         """log(radius / divergence) at this lam, and its derivative in log lam."""
-        k = self.k
         self.normalise(math.exp(log_lam))
-        mass = self.uniform * self.rates
-        power = (self.y - self.eta - self.q) * (self.q > 0)  # lam q^(k-1) / (k - 1)
-        self.drift = float(mass @ power / mass.sum())
-        fall = float(mass @ (power - self.drift) ** 2) / self.lam
-        with np.errstate(divide="ignore", over="ignore"):
-            terms = box_cox(np.log(self.q), k) - (self.q - 1)
-        spent = max(float(self.uniform @ terms) / (k - 1), 1e-300)
-        return math.log(self.radius) - math.log(spent), fall / spent
+        self.drift, spread = _mean_and_spread(self.y, self.eta, self.q, self.uniform, self.rates)
+        spent = max(_divergence(self.q, self.uniform, self.k), 1e-300)
+        return math.log(self.radius) - math.log(spent), spread / self.lam / spent
 
     def _deficit(self, eta: float) -> tuple[float, float]:
         """1 - mean q at this eta, and its derivative."""
-        _solve_rows(self.y, eta, self.lam, self.k - 1, self.q, self.rates)
+        solve_rows(self.y, eta, self.lam, self.k, self.q, self.rates)
         return 1 - float(self.uniform @ self.q), float(self.uniform @ self.rates)
 
 
-@kernel
-def _solve_rows(y: Vector, eta: float, lam: float, a: float, q: Vector, rates: Vector) -> None:
-    """Solve q + lam q^a / a = y - eta from the q given, and store dq / dy.
+def _divergence(q: Vector, uniform: Vector, k: float) -> float:
+    """uniform . f_k(q), by the plain formula at the two usual k, where it is much quicker."""
+    with np.errstate(divide="ignore", over="ignore"):
+        if k == -1:
+            return float(uniform @ (np.square(q - 1) / q)) / 2
+        return float(uniform @ (q - 1 - np.log(q) if k == 0 else f_of_log(np.log(q), k)))
 
-    The left side is convex for a > 1 and concave for a < 0, so after one step Newton's method
-    closes in from one side. `edge` bounds the root on that side, and is close to it. It costs a
-    power, so it is used only if a step is long.
+
+@kernel_with(fastmath={"reassoc"})  # so that the sums are vectorised
+def _mean_and_spread(
+    y: Vector, eta: float, q: Vector, uniform: Vector, rates: Vector
+) -> tuple[float, float]:
+    """The mean of lam q^(k-1) / (k - 1) and its sum of squared deviations, under uniform x rates.
+
+    They give the derivatives in log lam of eta and of the divergence, and need not be exact.
     """
-    balance = (lam / -a) ** (1 / (1 - a)) if a < 0 else 0.0  # the root at y = eta
+    mass = total = spread = 0.0
     for i in range(y.size):
-        level = y[i] - eta
-        if a > 0 and level <= 0:
-            q[i] = rates[i] = 0.0
-            continue
-        if a == -1:  # k = 0, where the equation is quadratic
-            spread = math.sqrt(level * level + 4 * lam)
-            q[i] = (level + spread) / 2 if level > 0 else 2 * lam / (spread - level)
-            rates[i] = q[i] / spread
-            continue
-        root = q[i]
-        for _ in range(PROBES):
-            power = lam * (root ** int(a) if a == int(a) else root**a)  # the first is far quicker
-            rates[i] = 1 / (1 + power / root)
-            step = (root + power / a - level) * rates[i]
-            near = abs(step) * abs(a) <= root / 4  # False if anything is NaN
-            root -= step
-            if near and abs(step) <= LAST_STEP * root:
-                break
-            if near:
-                continue
-            if a > 0:
-                edge = min(level, (level * a / lam) ** (1 / a))
-                root = root if 0 < root < edge else edge
-            else:
-                edge = (
-                    max(level, balance) if level >= 0 else ((level - balance) * a / lam) ** (1 / a)
-                )
-                root = root if edge < root < math.inf else edge
-        q[i] = root
+        mass += uniform[i] * rates[i]
+        total += uniform[i] * rates[i] * (y[i] - eta - q[i])
+    for i in range(y.size):
+        spread += uniform[i] * rates[i] * (y[i] - eta - q[i] - total / mass) ** 2
+    return total / mass, spread

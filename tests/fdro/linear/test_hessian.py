@@ -7,6 +7,7 @@ from scipy import sparse
 
 from fdro._linear.solvers.newton.hessian import Hessian
 from fdro._linear.solvers.newton.smoothing import Smoothing
+from fdro._linear.solvers.newton.systems import LinearSystems
 from fdro._weights import DivergenceBall, Penalised
 from tests.linear_problems import LOSSES, changed, small_problem
 
@@ -29,8 +30,9 @@ def check_the_hessian(problem, weight_set=None):
     hessian = Hessian(design, at(model), smoothing.jacobian(at(model)), np.full(design.width, 0.01))
     above, below = (gradient(model + t * change) for t in (1e-5, -1e-5))
     expected = (above - below) / 2e-5 + 0.01 * change
-    assert_allclose(hessian.times(change, 0.0), expected, rtol=1e-5, atol=1e-7)
-    assert_allclose(hessian.solver(0.3)(hessian.times(change, 0.3)), change, atol=1e-9)
+    assert_allclose(hessian.times(change, hessian.damping), expected, rtol=1e-5, atol=1e-7)
+    product = hessian.times(change, hessian.added_diagonal(0.3))
+    assert_allclose(LinearSystems(problem).solver(hessian, 0.3)(product), change, atol=1e-9)
     return at(model).proximal
 
 

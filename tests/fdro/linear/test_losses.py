@@ -54,8 +54,8 @@ def test_smoothed_derivatives_match_differences(name):
     centre, change = loss.slopes(-residuals) / 2, 1e-6 * np.cos(7 * residuals)
     below, here, above = (loss.smoothed(residuals + t * change, centre, 0.7) for t in (-1, 0, 1))
     bend = here.curvature * change
-    if here.coupling is not None:
-        bend -= here.coupling * (here.coupling * change).sum(axis=0)
+    if here.coupled:
+        bend -= here.curvature * (here.curvature * change).sum(axis=0)
     assert_allclose((above.values - below.values) / 2, (here.slopes * change).sum(0), atol=1e-14)
     assert_allclose((above.slopes - below.slopes) / 2, bend, atol=1e-14)
     assert np.abs(bend).max() > 1e-8

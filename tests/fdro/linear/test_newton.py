@@ -83,6 +83,14 @@ def test_too_many_features_to_factorise_reach_the_same_optimum(loss, groups):
     assert certified(wide).objective == pytest.approx(certified(problem).objective, rel=2e-9)
 
 
+@every_loss
+def test_empty_columns_get_a_coefficient_of_zero(loss):
+    problem = small_problem(loss)
+    spread = sparse.csr_array(np.insert(problem.design.X, [0, 1, 1, 2], 0, axis=1))
+    expected = np.insert(certified(problem).coef, [0, 1, 1, 2], 0, axis=1)
+    assert_allclose(certified(changed(problem, X=spread)).coef, expected, atol=1e-6)
+
+
 @pytest.mark.heavy
 def test_a_million_sparse_features_need_no_dense_matrix():
     rng = np.random.default_rng(0)

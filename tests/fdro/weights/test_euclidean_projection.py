@@ -31,13 +31,13 @@ def test_no_point_of_the_ball_is_nearer(k, scale, radius, guess):
 
 @pytest.mark.parametrize("k", [-2.0, -0.5, 0.0, 3.0])
 def test_many_rows_take_few_passes(k, monkeypatch):
-    sizes, solve_rows = [], euclidean_projection._solve_rows
+    sizes, solve_rows = [], euclidean_projection.solve_rows
 
     def counted(y, *rest):
         sizes.append(y.size)
         solve_rows(y, *rest)
 
-    monkeypatch.setattr(euclidean_projection, "_solve_rows", counted)
+    monkeypatch.setattr(euclidean_projection, "solve_rows", counted)
     assert_nearest(HEAVY_TAILED, np.full(20_000, 1 / 20_000), 0.1, k)
     assert sizes.count(20_000) <= 10
 

@@ -1,4 +1,4 @@
-"""The Hessian of the smoothed objective, and linear systems in it.
+"""The Hessian of the smoothed objective: its products, and the matrix or parts of it.
 
 For one output it is X' (diag(p l'') + diag(theta) J diag(theta)) X + ridge I, where J is the
 Jacobian of the weights p in the losses, and theta and l'' are the losses' slopes and curvatures.
@@ -7,10 +7,10 @@ Jacobian of the weights p in the losses, and theta and l'' are the losses' slope
 from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
-from scipy.sparse.linalg import LinearOperator, cg
 
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
@@ -20,13 +20,23 @@ from fdro._weights.base import Jacobian
 
 Solver = Callable[[Matrix], Matrix]
 
-LARGEST_FACTORISED = 1024  # unknowns; beyond that, forming the matrix costs more than it saves
-CG_TOLERANCE = 0.02  # an inexact Newton step: each gains nearly two digits, for few iterations
-CG_ITERATIONS = 1000  # every iterate is a direction of descent, so running out is no failure
 # Shares of the diagonal to add if rounding has left the matrix indefinite: from a few ulps up to
 # enough to make the diagonal dominant.
 JITTERS = np.logspace(-15, 5, 21)
-CANCELLED = 1e-12  # of a column's squares; what centring leaves below this is rounding
+
+
+class Response(NamedTuple):
+    """A change of the rows' weights, and of their slopes."""
+
+    weights: Vector
+    slopes: Matrix
+
+
+class Formed(NamedTuple):
+    """The Hessian of the risk as a matrix, and the size of its diagonal before anything cancels."""
+
+    matrix: Matrix
+    sizes: Vector
 
 
 class Hessian:
@@ -40,90 +50,62 @@ class Hessian:
         self.shape = iterate.model.shape
         self.penalised = np.arange(design.width) < design.features
 
-    def response(self, scores: Matrix) -> tuple[Vector, Matrix]:
+    def response(self, scores: Matrix) -> Response:
         """How the weights and the slopes change, to first order, with this change of scores."""
-        losses = (self.rows.slopes * scores).sum(axis=0)
-        slopes = self.rows.curvature * scores
-        if self.rows.coupling is not None:
-            slopes -= self.rows.coupling * (self.rows.coupling * scores).sum(axis=0)
-        return self.jacobian.times(losses), slopes
+        losses = np.einsum("ci,ci->i", self.rows.slopes, scores)
+        if self.rows.coupled:
+            scores = scores - np.einsum("ci,ci->i", self.rows.curvature, scores)
+        return Response(self.jacobian.times(losses), self.rows.curvature * scores)
 
-    def times(self, direction: Matrix, ridge: float) -> Matrix:
-        weights, slopes = self.response(self.design.scores(direction))
-        product = self.design.column_sums(weights * self.rows.slopes + self.weights * slopes)
-        return np.asarray(product + self._added_diagonal(ridge) * direction)
+    def times(self, direction: Matrix, added: Vector) -> Matrix:
+        """The product with a direction, when this is added to the diagonal."""
+        if self.shape[0] == 1 and self.jacobian.pooling is None:  # then one pass over X serves
+            product = self.design.gram_times(self.own_curvatures[0], direction[0])[None]
+            product -= (self._normal_columns @ direction[0]) @ self._normal_columns
+        else:
+            weights, multipliers = self.response(self.design.scores(direction))
+            multipliers *= self.weights
+            multipliers += weights * self.rows.slopes
+            product = self.design.column_sums(multipliers)
+        product += added * direction
+        return product
 
-    def solver(self, ridge: float) -> Solver:
-        """A function that divides by the Hessian."""
-        small = self.shape[0] * self.shape[1] <= LARGEST_FACTORISED
-        return self._cholesky(ridge) if small else self._conjugate_gradients(ridge)
-
-    def _added_diagonal(self, ridge: float) -> Vector:
-        return self.damping + np.where(self.penalised, ridge, 0.0)
-
-    def _row_weights(self, a: int, b: int, diagonal: Vector) -> Vector:
-        """Each row's second derivative in outputs a and b, if the Jacobian were this diagonal."""
-        slopes, coupling = self.rows.slopes, self.rows.coupling
-        curvature = self.rows.curvature[a] if a == b else 0.0
-        if coupling is not None:
-            curvature = curvature - coupling[a] * coupling[b]
-        return np.asarray(self.weights * curvature + diagonal * slopes[a] * slopes[b])
+    def added_diagonal(self, ridge: float) -> Vector:
+        return self.damping + ridge * self.penalised
 
     @cached_property
-    def _matrix(self) -> tuple[Matrix, Vector]:
-        """The Hessian of the risk, and the size of its diagonal before anything cancels."""
+    def own_curvatures(self) -> Matrix:
+        """Each row's second derivative in each output, but for the Jacobian's normals."""
+        slopes, curvature = self.rows.slopes, self.rows.curvature
+        if self.rows.coupled:
+            curvature = curvature * (1 - curvature)
+        return self.weights * curvature + self.jacobian.own_terms() * slopes**2
+
+    @cached_property
+    def formed(self) -> Formed:
         outputs, width = self.shape
-        diagonal, normals, pooling = self.jacobian
         blocks = np.empty((outputs, width, outputs, width))
         for a, b in combinations_with_replacement(range(outputs), 2):
-            blocks[a, :, b] = blocks[b, :, a] = self.design.gram(self._row_weights(a, b, diagonal))
+            blocks[a, :, b] = blocks[b, :, a] = self.design.gram(self._row_weights(a, b))
         matrix = blocks.reshape(outputs * width, -1)
-        if pooling is not None:
-            matrix += self.design.pooled_gram(pooling, self.rows.slopes)
+        if self.jacobian.pooling is not None:
+            matrix += self.design.pooled_gram(self.jacobian.pooling, self.rows.slopes)
         sizes = matrix.diagonal().copy()
-        for normal in normals:
-            column = self.design.column_sums(normal * self.rows.slopes).ravel()
-            matrix -= np.outer(column, column)
-        return matrix, sizes
+        matrix -= self._normal_columns.T @ self._normal_columns
+        return Formed(matrix, sizes)
 
-    def _cholesky(self, ridge: float) -> Solver:
-        return cholesky_solver(*self._matrix, np.tile(self._added_diagonal(ridge), self.shape[0]))
+    def _row_weights(self, a: int, b: int) -> Vector:
+        """Each row's second derivative in outputs a and b, if the Jacobian were its diagonal."""
+        slopes, curvature = self.rows.slopes, self.rows.curvature
+        second = curvature[a] * ((a == b) - curvature[b]) if self.rows.coupled else curvature[a]
+        return np.asarray(self.weights * second + self.jacobian.diagonal * slopes[a] * slopes[b])
 
-    def _conjugate_gradients(self, ridge: float) -> Solver:
-        hessian = self._operator(lambda direction: self.times(direction, ridge))
-        inverse = self._operator(self._preconditioner(ridge))
-
-        def solve(right: Matrix) -> Matrix:
-            found, _ = cg(
-                hessian, right.ravel(), rtol=CG_TOLERANCE, maxiter=CG_ITERATIONS, M=inverse
-            )
-            return np.reshape(found, self.shape)
-
-        return solve
-
-    def _preconditioner(self, ridge: float) -> Solver:
-        """Jacobi's, for features that are centred if there is an intercept."""
-        own_terms = self.jacobian.own_terms()
-        row_weights = np.array([self._row_weights(a, a, own_terms) for a in range(self.shape[0])])
-        squares = self.design.column_squares(row_weights)
-        diagonal = squares + self._added_diagonal(ridge)
-        if not self.design.fit_intercept:
-            return lambda right: right / diagonal
-        means = self.design.column_sums(row_weights) * self.penalised / diagonal[:, -1:]
-        diagonal = np.maximum(diagonal - diagonal[:, -1:] * means**2, CANCELLED * diagonal)
-
-        def divide(right: Matrix) -> Matrix:
-            result = (right - means * right[:, -1:]) / diagonal
-            result[:, -1] -= (means * result).sum(axis=1)
-            return np.asarray(result)
-
-        return divide
-
-    def _operator(self, function: Solver) -> LinearOperator:
-        size = self.shape[0] * self.shape[1]
-        return LinearOperator(
-            (size, size), lambda flat: function(flat.reshape(self.shape)).ravel(), dtype=float
-        )
+    @cached_property
+    def _normal_columns(self) -> Matrix:
+        """N, such that the Jacobian's normals take N'N from the Hessian."""
+        normals, (outputs, width) = self.jacobian.normals, self.shape
+        columns = [self.design.column_sums(normal * self.rows.slopes) for normal in normals]
+        return np.reshape(columns, (len(normals), outputs * width))
 
 
 def cholesky_solver(matrix: Matrix, sizes: Vector, added: Vector) -> Solver:
@@ -132,7 +114,14 @@ def cholesky_solver(matrix: Matrix, sizes: Vector, added: Vector) -> Solver:
     `sizes` is the diagonal of the matrix before anything in it cancelled.
     """
     for jitter in JITTERS:
-        factor, failed = linalg.lapack.dpotrf(matrix + np.diag(added + jitter * (sizes + added)))
+        factor = matrix.copy().T  # the same matrix, in the order that LAPACK overwrites
+        np.fill_diagonal(factor, matrix.diagonal() + (added + jitter * (sizes + added)))
+        factor, failed = linalg.lapack.dpotrf(factor, lower=True, clean=False, overwrite_a=True)
         if not failed:
             break
-    return lambda right: linalg.lapack.dpotrs(factor, right.ravel())[0].reshape(right.shape)
+
+    def solve(right: Matrix) -> Matrix:
+        solution: Vector = linalg.lapack.dpotrs(factor, right.ravel(), lower=True)[0]
+        return solution.reshape(right.shape)
+
+    return solve

@@ -20,6 +20,7 @@ from fdro._linear.solvers.newton.step import (
     line_search,
     newton_direction,
 )
+from fdro._linear.solvers.newton.systems import LinearSystems
 from fdro._linear.stopping import allowed_gap, rounding_error_at
 
 # The schedule was found by trial. It decides how many steps a fit takes, never what it proves.
@@ -76,6 +77,7 @@ class MethodOfMultipliers:
         self.rounding = 0.0
         self.norm_multiplier: float | None = None
         self.round_steps = 0
+        self.systems = LinearSystems(problem)
 
         self.model = (
             problem.constant_model if start is None else design.join(start.coef, start.intercept)
@@ -191,7 +193,7 @@ class MethodOfMultipliers:
         if self.norm_multiplier is None:
             self.norm_multiplier = first_multiplier(problem, gradient)
         direction = newton_direction(
-            problem, hessian, iterate.model, gradient, self.norm_multiplier
+            problem, self.systems, hessian, iterate.model, gradient, self.norm_multiplier
         )
         self.norm_multiplier = direction.multiplier
         decrement = np.vdot(gradient + direction.multiplier * coef, direction.model) / 2

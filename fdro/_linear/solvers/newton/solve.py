@@ -13,6 +13,9 @@ from fdro._linear.stopping import percentage_done
 # The solver gives up after this many steps in a row that are lost in rounding and lower the error
 # by under 1%. Several rounds can pass in that way before the multipliers reach a kink.
 PATIENCE = 20
+MOSTLY_STORED = (
+    0.8  # of the columns; with fewer, the empty ones are left out, at a coefficient of 0
+)
 SAME_OBJECTIVE = 1e-14  # relative: the rounding of an objective's sums
 SAME_AS_CONSTANT = 1e-12  # relative, and looser: it only decides whether to compare
 
@@ -24,6 +27,20 @@ def solve_newton(
 
     After each step it calls `progress(done, 100)`, with log(relative gap) / log(tol) in per cent.
     """
+    stored = problem.design.stored_columns()
+    if not stored.any() or stored.mean() > MOSTLY_STORED:
+        return _solve(problem, tol, max_iter, progress)
+    offsets = np.broadcast_to(problem.offsets, stored.shape)[stored]
+    narrower = replace(problem, design=problem.design.only(stored), offsets=offsets)
+    found = _solve(narrower, tol, max_iter, progress)
+    coef = np.zeros((len(found.coef), stored.size))
+    coef[:, stored] = found.coef
+    return replace(found, coef=coef)
+
+
+def _solve(
+    problem: LinearProblem, tol: float, max_iter: int, progress: Progress | None
+) -> Solution:
     method = MethodOfMultipliers(problem, tol)
     status: Status = "out of iterations"
     n_iter = idle = 0

@@ -11,6 +11,7 @@ from fdro._core.arrays import Matrix
 from fdro._linear.problem import LinearProblem
 from fdro._linear.solvers.newton.hessian import Hessian, Solver
 from fdro._linear.solvers.newton.smoothing import Iterate, Smoothing
+from fdro._linear.solvers.newton.systems import LinearSystems
 
 PROBES = 60  # of either search; both need a few, and this is a bisection's worth of digits
 # Once the multiplier of max_norm changes by less than this share, the step is linear enough in it
@@ -36,14 +37,19 @@ def first_multiplier(problem: LinearProblem, gradient: Matrix) -> float:
 
 
 def newton_direction(
-    problem: LinearProblem, hessian: Hessian, model: Matrix, gradient: Matrix, multiplier: float
+    problem: LinearProblem,
+    systems: LinearSystems,
+    hessian: Hessian,
+    model: Matrix,
+    gradient: Matrix,
+    multiplier: float,
 ) -> Direction:
     """The step to the least point of the quadratic model within max_norm."""
     if problem.max_norm is None:
-        step = hessian.solver(problem.alpha)(-gradient)
+        step = systems.solver(hessian, problem.alpha)(-gradient)
     else:
         step, multiplier = step_in_ball(
-            lambda extra: hessian.solver(problem.alpha + extra),
+            lambda extra: systems.solver(hessian, problem.alpha + extra),
             hessian.penalised,
             problem.max_norm,
             model,
