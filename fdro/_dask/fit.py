@@ -1,25 +1,25 @@
 """The fit of a linear model to rows that stay on the workers."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
 from fast.internal import Vector
-from fdro._dask.blocks import Blocks
 from fdro._dask.solve import ShardedNewton, Visit
-from fdro._dask.survey import Reader, Survey
-from fdro._dask.table import Table
+from fdro._dask.start import standing_for_all
+from fdro._dask.survey import Survey, Surveyed
+from fdro._dask.table import Reader, Table
 from fdro._dask.terms import ETA
+from fdro._dask.worst_case import Losses, sharded_worst_case
 from fdro._linear.conditioning import exact_offsets, refuse_extreme, shifted_intercept
 from fdro._linear.design import Design
 from fdro._linear.losses import Loss
 from fdro._linear.problem import LinearProblem, Progress, Solution
-from fdro._weights import DivergenceBall
+from fdro._weights.rows import checked_rows
 from fdro._weights.size import Size
 
 
@@ -43,7 +43,7 @@ class ShardedFit(NamedTuple):
     solution: Solution
     intercept: Vector  # for the data as they were given
     weights: Any  # a lazy Dask array
-    rho: float
+    rho: float | None
     separated: bool  # whether a classifier gets every row strictly right
 
 
@@ -91,36 +91,37 @@ class Encoding:
         return point
 
 
-def fit_blocks(
-    blocks: Blocks, read: Reader, found: Survey, request: Request, progress: Progress | None
-) -> ShardedFit:
-    k = float(request.size.k)
-    rho, radius = found.rho_and_radius(request.size)
-    encoding = Encoding.of(found, request.classes, request.fit_intercept)
-    rows = Table.join([found.subsample, found.extremes])  # so that a rare class is among them
-    subsample = encoding.encode(rows)._replace(counts=rows.counts / rows.counts.sum())
+def fit_blocks(data: Surveyed, request: Request, progress: Progress | None) -> ShardedFit:
+    size, rho = data.survey.resolved(request.size)
+    encoding = Encoding.of(data.survey, request.classes, request.fit_intercept)
+    data = data._replace(read=partial(encoding.read, data.read))
+    subsample = data.subsample_with_features()
+    subsample = subsample._replace(counts=subsample.counts / subsample.counts.sum())
     problem = LinearProblem(
         Design(subsample.X, request.fit_intercept),
         request.loss(subsample.y),
-        DivergenceBall(rows.y.size, subsample.counts, rho=radius, k=k),
+        checked_rows(subsample.y.size, subsample.counts).weight_set(size),
         alpha=request.alpha,
         max_norm=request.max_norm,
+        offsets=encoding.offsets,
+        level=encoding.level,
     )
     # Trial points may overflow. They are then rejected, and prove nothing.
     with np.errstate(all="ignore"):
-        data = blocks, partial(encoding.read, read), problem, subsample, encoding.storable
-        newton = ShardedNewton(*data, k=k, radius=radius, tol=request.tol)
+        newton = ShardedNewton(data, problem, subsample, encoding.storable, size, request.tol)
         status = newton.run(request.max_passes, progress)
-    sweep, sums, objective = _zero_model_if_better(problem, newton.best)
-    coef, intercept = problem.design.split(sweep.point[None, :ETA])
-    gap = max(0.0, objective - newton.bound) if problem.certifiable else math.inf
-    solution = Solution(coef, intercept, np.empty(0), objective, gap, newton.passes, status)
+    best = _zero_model_if_better(problem, newton.best)
+    losses = Losses(data.read, best.settings, best.point[None, :ETA])
+    risk, weights = sharded_worst_case(data, losses, standing_for_all(subsample, newton.held))
 
-    mean_ratio = sums.mean_ratio if sweep.settings.radius else 1.0
-    parts = zip(blocks.map(partial(sweep.weights, mean_ratio)), found.lengths, strict=True)
-    weights = da.concatenate([da.from_delayed(part, (size,), float) for part, size in parts])
-    intercept = encoding.intercept(sweep.point)
-    return ShardedFit(problem, solution, intercept, weights, rho, sums.separated)
+    coef, intercept = problem.design.split(losses.model)
+    objective = min(best.objective, risk + problem.penalty(coef))  # both are upper bounds
+    gap = max(0.0, objective - newton.bound) if problem.certifiable else math.inf
+    solution = Solution(
+        coef, intercept, np.empty(0), objective, gap, newton.passes, status, rounding=best.rounding
+    )
+    intercept = encoding.intercept(best.point)
+    return ShardedFit(problem, solution, intercept, weights, rho, best.sums.separated)
 
 
 def _zero_model_if_better(problem: LinearProblem, best: Visit) -> Visit:
@@ -128,6 +129,4 @@ def _zero_model_if_better(problem: LinearProblem, best: Visit) -> Visit:
     losses = problem.loss.values(np.zeros((1, problem.design.rows)) - problem.loss.target)
     if problem.loss.regression or losses.max() > best.objective:
         return best
-    point = np.append(np.zeros(problem.design.width), best.sweep.point[ETA:])
-    uniform = best.sweep.settings._replace(radius=0.0)
-    return Visit(replace(best.sweep, point=point, settings=uniform), best.sums, float(losses.max()))
+    return best._replace(point=np.zeros_like(best.point), objective=float(losses.max()))

@@ -1,38 +1,53 @@
-"""Newton's method on F, with one pass over the rows a step, until the gap is proved."""
+"""Newton's method on F, with one pass over the rows a step, until the gap is proved.
+
+A step that raises F is rejected. The rows that were predicted worst are then held, and the cubic
+term of `Expanded` is raised until it accounts for the rest of the rise, so the next step differs.
+"""
 
 import math
-import operator
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from fast.internal import Vector
-from fdro._dask.blocks import Blocks
-from fdro._dask.surrogate import Surrogate
-from fdro._dask.survey import Reader
-from fdro._dask.sweep import HARDEST, Sums, Sweep, merge
-from fdro._dask.table import Table, largest
+from fdro._core.arrays import Matrix
+from fdro._dask.bound import lower_bound
+from fdro._dask.start import first_plan, standing_for_all, with_safe_multipliers
+from fdro._dask.surrogate import Expanded, Surrogate
+from fdro._dask.survey import Surveyed
+from fdro._dask.sweep import Report, Sums, Sweep
+from fdro._dask.table import Table
 from fdro._dask.terms import ETA, LAMBDA, Settings, Taylor, Terms
+from fdro._linear.dual import DualSums
 from fdro._linear.problem import LinearProblem, Progress, Status
+from fdro._linear.stopping import allowed_gap, percentage_done, rounding_error
+from fdro._weights.size import Size
 
 # Shares of the gap that `tol` allows, which together leave room for Newton's own error.
 BARRIER_SHARE, KINK_SHARE = 0.05, 0.3
-FIRST_WIDTH = 0.05  # of the best constant's mean loss: the subsample has many rows in that band
-NARROWING = 4  # a quarter of the rows in the band stay in it, so the Hessian still holds
-SAME_VALUE = 1e-14  # relative: the rounding of F's sums
-CROSSING_PASSES = 8  # a row that crossed a kink is held for this many passes, to bound the memory
-PATIENCE = 10  # passes in a row that neither lower F nor close the gap
+NARROWING = 4, 64  # the least and greatest factor. After 4, the Hessian of the others still holds.
+HELD_PASSES = 4  # a row that came back is held for this many passes, to bound the memory
+FRESH_STARTS = 3  # from the subsample and the rows that came back, while those swamp a pass
+FIRST_CAUTION = 0.01  # a step that would change F by its own size is shortened by about this share
+GREATEST_RISE = 30  # times the fall that was promised: a greater one says no more about the step
+PATIENCE = 5  # passes in a row that promise no more than rounding, and do not close the gap
 
 
 class Visit(NamedTuple):
     """A pass and its result."""
 
-    sweep: Sweep
-    sums: Sums
+    settings: Settings
+    point: Vector
+    held: Table
+    others: Sums  # over the rows that were not held
+    sums: Sums  # over all the rows
+    hardest: Table
     objective: float  # an upper bound on the objective at its model
+    rounding: float  # of that objective
 
 
 class ShardedNewton:
@@ -46,131 +61,163 @@ class ShardedNewton:
 
     def __init__(
         self,
-        blocks: Blocks,
-        read: Reader,
+        data: Surveyed,
         problem: LinearProblem,
         subsample: Table,
         storable: Callable[[Vector], Vector],
-        *,
-        k: float,
-        radius: float,
+        size: Size,
         tol: float,
     ) -> None:
-        self._blocks, self._read, self._problem = blocks, read, problem
+        self._blocks, self._read, self._problem = data.blocks, data.read, problem
         self._subsample, self._storable, self._tol = subsample, storable, tol
-        self._scale = problem.constant_loss or 1.0
-        self._width = FIRST_WIDTH * self._scale
-        self._hardest = self._held = subsample.take(slice(0))
-        self._crossing: deque[Table] = deque(maxlen=CROSSING_PASSES)
+        self._gram = problem.design.gram(subsample.counts)
+        self._recent: deque[Table] = deque(maxlen=HELD_PASSES)
+        self.held = subsample.take(slice(0))
         self._base: Visit | None = None  # the last point that was accepted
-        self._length = 1.0  # the share of the next step that is taken
+        self._caution = FIRST_CAUTION
+        self._promise = math.inf  # how far the plan expects F to fall
         self._converged = False
         self.bound, self.passes = 0.0, 0  # no loss is negative
-        settings = Settings(
-            type(problem.loss), problem.design.fit_intercept, k, radius, self._width
-        )
-        self._plan_from_subsample(settings, problem.constant_model[0])
+        self._plan, self._expected = first_plan(problem, size, subsample, BARRIER_SHARE * tol)
 
     def run(self, max_passes: int, progress: Progress | None = None) -> Status:
-        idle = 0
+        idle, gap = 0, math.inf
         while self.passes < max_passes and idle < PATIENCE:
-            gap = self.best.objective - self.bound if self.passes else math.inf
-            gain = self._step()
-            relative = (self.best.objective - self.bound) / self._scale
-            solved = relative <= self._tol or self._converged
+            visit = self._visit()
+            before, gap = gap, self.best.objective - self.bound
+            solved = gap <= self._allowed < math.inf
+            if not solved:
+                self._plan_after(visit)
+                solved = self._converged
             if progress is not None:
-                progress(100 if solved else max(0, int(100 * math.log(relative, self._tol))), 100)
+                done = percentage_done(gap, self.best.objective, self._tol)
+                progress(100 if solved else done, 100)
             if solved:
                 return "solved"
-            useful = gain > 1e-3 * self._allowed or self.best.objective - self.bound < 0.99 * gap
-            idle = 0 if useful else idle + 1
+            idle = 0 if self._promise > self.best.rounding or gap < 0.99 * before else idle + 1
         return "stalled" if idle == PATIENCE else "out of iterations"
 
     @property
+    def _scale(self) -> float:
+        return self._problem.gap_scale(self.best.objective)
+
+    @property
     def _allowed(self) -> float:
-        return self._tol * self._scale
+        return allowed_gap(self._problem, self._tol, self.best.objective, self.best.rounding)
 
-    def _step(self) -> float:
-        """Visit the trial point and plan the next. Returns how far F fell."""
-        visit, difficulties = self._visit_trial()
-        point, sums = visit.sweep.point, visit.sums
-        if self.passes == 1 or not self.best.objective <= visit.objective:
-            self.best = visit
-            self._scale = self._problem.gap_scale(visit.objective)
-        # Otherwise a few rows swamp the sums, and what they say of the others is lost in rounding.
-        usable = 0.5 < sums.mean_ratio < 2
-        if usable and self._problem.certifiable:
-            dual = sums.dual_sums(visit.sweep.settings)
-            self.bound = max(self.bound, dual.bound(self._problem.alpha, self._problem.max_norm))
-        if self.best.objective - self.bound <= self._allowed:
-            return math.inf
-
-        before = self._surrogate.value(self._surrogate.centre) if self._base else math.inf
-        gain = before - (sums.taylor.value + self._surrogate.outside_the_sum(point).value)
-        accepted = usable and gain >= -SAME_VALUE * abs(before)
-        if accepted:
-            self._base, self._length = visit, min(1.0, 2 * self._length)
-            self._hardest = self._hardest.take(largest(difficulties, 2 * HARDEST))
-        self._hardest = Table.join([self._hardest, sums.hardest.table])
-        self._crossing.append(sums.crossing.table)
-        self._held = Table.join([self._hardest, *self._crossing])
-        if self._base is None:
-            self._plan_from_subsample(visit.sweep.settings, point[:ETA])
-        else:
-            self._plan_from(self._base, rejected=None if accepted else point)
-        return gain if accepted else 0.0
-
-    def _visit_trial(self) -> tuple[Visit, Vector]:
-        """One pass. Also returns the difficulty there of the hardest rows so far."""
-        settings = self._surrogate.settings._replace(width=self._width)
-        point = self._storable(self._trial)
-        difficulties = Terms(settings, self._hardest, point).difficulty()
-        threshold = np.sort(difficulties)[-HARDEST] if difficulties.size >= HARDEST else -math.inf
-        previous = self._base.sweep.point if self._base else point
-        sweep = Sweep(self._read, settings, point, previous, threshold)
-        sums = self._blocks.reduce(sweep, merge)
+    def _visit(self) -> Visit:
+        """One pass, at the point that was planned."""
+        surrogate, point = self._plan.surrogate, self._storable(self._plan.point)
+        settings, held = surrogate.settings, self.held
+        sweep = Sweep(self._read, settings, point, self._base and self._base.point, held.ids)
+        others = self._blocks.reduce(sweep, Report.merge)
+        sums, hardest = Report.merge([others, sweep.report(held, leaving_out=held.ids[:0])])
         self.passes += 1
-        risk = point[LAMBDA] * settings.radius + point[ETA] + sums.exact + sums.lowered_by
-        penalty = self._problem.penalty(point[: self._problem.design.features])
-        return Visit(sweep, sums, float(risk + penalty)), difficulties
 
-    def _plan_from_subsample(self, settings: Settings, model: Vector) -> None:
-        """Fit the rows that are held, with the subsample standing for all the others."""
-        others = self._subsample.take(~np.isin(self._subsample.ids, self._held.ids))
-        remaining = max(1 - self._held.counts.sum(), math.ulp(1.0))
-        others = others._replace(counts=others.counts * (remaining / others.counts.sum()))
-        rows = Table.join([others, self._held])
-        losses = Terms(settings, rows, np.append(model, [0, 1])).rows.values
-        # So large a lambda keeps every weight near uniform, far from any pole or zero of g.
-        lam = (1 + abs(settings.k - 1)) * losses.max() + self._scale / (settings.radius or 1) ** 0.5
-        start = np.append(model, [rows.counts @ losses, lam])
-        nothing = Taylor(0.0, np.zeros(start.size), np.zeros((start.size, start.size)))
-        surrogate = Surrogate(self._problem, settings, rows, start, nothing)
-        self._surrogate, self._trial = self._minimised(surrogate)
+        model = point[None, :ETA]
+        risk = point[LAMBDA] * settings.radius + point[ETA] + sum(sums.unsmoothed)
+        objective = float(risk + self._problem.penalty(self._problem.design.split(model)[0]))
+        duals = DualSums.total([sums.rising, sums.falling]).scaled(1 / max(1.0, sums.mass))
+        rounding = rounding_error(self._problem, model, duals)
+        visit = Visit(settings, point, held, others.sums, sums, hardest.table, objective, rounding)
+        if self.passes == 1 or not self.best.objective <= objective:
+            self.best = visit
+        if self._problem.certifiable:
+            self._raise_bound(visit)
+        self._recent.append(hardest.table)
+        self.held = Table.union([*self._recent, *([self._base.hardest] if self._base else [])])
+        return visit
 
-    def _plan_from(self, base: Visit, rejected: Vector | None) -> None:
-        settings, centre = base.sweep.settings, base.sweep.point
-        held = Terms(settings, self._held, centre).taylor()
-        rest = Taylor._make(map(operator.sub, base.sums.taylor, held))
-        surrogate = Surrogate(self._problem, settings, self._held, centre, rest)
-        if rejected is not None and surrogate.value(rejected) <= surrogate.value(centre):
-            self._length /= 3  # the rows that came back do not explain the rise, so backtrack
-        self._surrogate, target = self._minimised(surrogate)
-        promise = self._surrogate.value(centre) - self._surrogate.value(target)
+    def _raise_bound(self, visit: Visit) -> None:
+        fixed = Expanded.linear(visit.point, visit.others.taylor.gradient)
+        held_only = Surrogate(self._problem, visit.settings, visit.held, fixed)
+        held = Terms(visit.settings, visit.held, visit.point)
+        for step in (0 * visit.point, held_only.newton_step(visit.point).step):
+            self.bound = max(self.bound, lower_bound(self._problem, visit.others, held, step))
 
-        kink_error = 0.0 if self._problem.loss.smooth else base.sums.taylor.value - base.sums.exact
-        if rejected is None and kink_error > max(promise / 2, KINK_SHARE * self._allowed):
-            self._width /= NARROWING
-        if self._width < settings.width:  # aim at the minimiser for the new width
-            gradient = rest.gradient + (1 - self._width / settings.width) * base.sums.narrowing
-            _, target = self._minimised(replace(surrogate, rest=rest._replace(gradient=gradient)))
+    def _plan_after(self, visit: Visit) -> None:
+        if self._base is None:
+            near = 0.5 < visit.sums.mass < 2 and visit.objective < 2 * self._expected
+            if not near and self.passes <= FRESH_STARTS + 1:
+                self._start_again(visit)
+                return
+            self._step_from(visit)
+            return
+        planned = self._plan.surrogate
+        reached = visit.sums.taylor.value + planned.outside_the_sum(visit.point).value
+        gain = planned.value(self._base.point) - reached
+        if gain >= -self._base.rounding:
+            self._caution /= 10 if gain > self._promise / 2 else 1
+            self._step_from(visit)
+            return
+        # Not `gain < ...`, since a pass that overflowed gives NaN.
+        again = self._surrogate(self._base, visit.settings.width, caution=0.0)
+        promise = max(self._promise, again.value(self._base.point) - again.value(visit.point))
+        unexplained = np.fmin(reached - again.value(visit.point), GREATEST_RISE * promise)
+        needed = unexplained / again.rest.distance(visit.point) ** 3 * math.sqrt(self._scale)
+        self._caution = float(np.fmax(2 * self._caution, needed))
+        self._aim(visit.settings.width)
+
+    def _start_again(self, visit: Visit) -> None:
+        rows = standing_for_all(self._subsample, self.held)
+        if self.passes <= FRESH_STARTS:
+            accuracy = BARRIER_SHARE * self._tol
+            self._plan, self._expected = first_plan(
+                self._problem, visit.settings.size, rows, accuracy
+            )
+            return
+        point = with_safe_multipliers(visit.settings, rows, visit.point[:ETA], self._scale)
+        self._plan = self._plan._replace(point=point)
+
+    def _step_from(self, visit: Visit) -> None:
+        self._base, width = visit, visit.settings.width
+        self._aim(width)
+        kink_error, wanted = visit.sums.kink_error, KINK_SHARE * self._allowed
+        if kink_error > max(self._promise / 2, wanted):
+            # The held rows are treated exactly, so only the others limit the narrowing.
+            factor = kink_error / max(visit.others.kink_error, self._promise, wanted / 2)
+            self._aim(width / np.clip(factor, *NARROWING))
+            self._promise = max(self._promise, kink_error / 2)
         elif not self._problem.certifiable:
-            settled = promise < 1e-3 * self._allowed and self._is_stationary(base.sums)
-            self._converged = settled or base.sums.separated
-        self._trial = centre + self._length * (target - centre)
+            settled = self._promise < 1e-3 * self._allowed and self._is_stationary(visit.sums)
+            self._converged = settled or visit.sums.separated
 
-    def _minimised(self, surrogate: Surrogate) -> tuple[Surrogate, Vector]:
-        return surrogate.minimised(BARRIER_SHARE * self._tol, self._scale)
+    def _aim(self, width: float) -> None:
+        """Plan the step from the base, with the kink smoothed over this width."""
+        base = self._base
+        assert base is not None
+        surrogate = self._surrogate(base, width, self._caution / math.sqrt(self._scale))
+        guess = base.point
+        if width < base.settings.width:  # the residuals at the kink shrink with the width
+            held = Terms(base.settings, self.held, base.point)
+            rest = surrogate.rest.pushed((1 - width / base.settings.width) * held.narrowing())
+            guess = (
+                guess
+                + replace(surrogate, settings=base.settings, rest=rest).newton_step(guess).step
+            )
+        accuracy = BARRIER_SHARE * self._allowed / self._scale
+        surrogate, point = self._plan = surrogate.minimised(accuracy, self._scale, guess)
+        self._promise = surrogate.value(base.point) - surrogate.value(point)
+
+    def _surrogate(self, base: Visit, width: float, caution: float) -> Surrogate:
+        released = Terms(base.settings, base.held.without(self.held.ids), base.point)
+        taken = Terms(base.settings, self.held.without(base.held.ids), base.point)
+        rest = Taylor.total([base.others.taylor, released.taylor()]).less(taken.taylor())
+        # This aims at the minimiser for the new width.
+        narrowing = base.others.narrowing + released.narrowing() - taken.narrowing()
+        metric = rest.hessian + self._usual_curvature(base)
+        expanded = Expanded(base.point, rest, metric, caution)
+        expanded = expanded.pushed((1 - width / base.settings.width) * narrowing)
+        return Surrogate(self._problem, base.settings._replace(width=width), self.held, expanded)
+
+    def _usual_curvature(self, base: Visit) -> Matrix:
+        """A Hessian by which F doubles if the residuals or the multipliers change by their size."""
+        design, loss, scale = self._problem.design, self._problem.loss, self._scale
+        residuals = self._problem.residuals(*design.split(base.point[None, :ETA]))[0]
+        least = scale ** (2 / loss.degree) if loss.degree else 1.0
+        square = max(self._subsample.counts @ residuals**2, least)
+        multipliers = np.diag([1, base.settings.radius**2]) / scale
+        return np.asarray(linalg.block_diag(self._gram * (scale / square), multipliers))
 
     def _is_stationary(self, sums: Sums) -> bool:
         """Whether the gradient is small beside a typical row's.
@@ -181,4 +228,4 @@ class ShardedNewton:
         sizes = np.array([np.median(column) if column.size else math.inf for column in entries])
         typical = sizes * (sums.rising.slope_size + sums.falling.slope_size)
         gradient = sums.taylor.gradient[: typical.size]
-        return bool(np.all(np.abs(gradient) <= math.sqrt(self._tol) * typical))
+        return bool(np.all(np.abs(gradient) <= math.sqrt(self._allowed / self._scale) * typical))

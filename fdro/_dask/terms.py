@@ -6,10 +6,12 @@ s_i = (l_i - eta) / lambda, the risk at radius r is the minimum over eta and lam
     F = lambda r + eta + sum_i u_i lambda f*(s_i),        f*(s) = (g(s)^k - 1) / k.
 
 F is convex in (model, eta, lambda), which is called a point here, and the worst case has the ratios
-q_i = g(s_i) to u_i. This module gives the sum with its gradient and Hessian, for any set of rows.
+q_i = g(s_i) to u_i. With a temperature, r is 0 and lambda is that temperature. This module gives
+the sum with its gradient and Hessian, for any set of rows.
 """
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,8 +22,10 @@ from fdro._core.arrays import Matrix
 from fdro._dask.table import Table
 from fdro._linear.design import Design
 from fdro._linear.losses import Expansion, Loss
+from fdro._weights.size import Size
 
 ETA, LAMBDA = -2, -1  # their places in a point, after the model
+FAR_FROM_KINK = 200.0  # widths; beyond, the smoothing is dropped, before it can underflow
 
 
 class Settings(NamedTuple):
@@ -29,11 +33,19 @@ class Settings(NamedTuple):
 
     loss: type[Loss]
     fit_intercept: bool
-    k: float
-    radius: float
-    width: float  # of the band over which a kink of the loss is rounded off
+    size: Size  # a finite radius, or a temperature
+    width: float  # over which a kink of the loss is rounded off; see `_smoothed`
     softness: float = 1.0  # see `_ratios`
     barrier: float = 0.0  # see `Surrogate`
+
+    @property
+    def k(self) -> float:
+        return float(self.size.k)
+
+    @property
+    def radius(self) -> float:
+        """r. Where it is 0, lambda is not a variable."""
+        return self.size.radius or 0.0
 
 
 class Taylor(NamedTuple):
@@ -46,6 +58,26 @@ class Taylor(NamedTuple):
     @classmethod
     def total(cls, parts: Sequence["Taylor"]) -> "Taylor":
         return cls._make(map(sum, zip(*parts, strict=True)))
+
+    def less(self, other: "Taylor") -> "Taylor":
+        return Taylor(*map(operator.sub, self, other))
+
+
+class Duals(NamedTuple):
+    """The dual variables of some rows."""
+
+    weights: Vector
+    slopes: Matrix
+
+
+class Unsmoothed(NamedTuple):
+    """The sum for the loss itself, with losses lowered where need be, and by how much at most.
+
+    Lowering losses by at most e lowers the risk by at most e, so the two bound it from above.
+    """
+
+    value: float
+    lowered_by: float
 
 
 class Ratios(NamedTuple):
@@ -60,11 +92,11 @@ class Terms:
     """The terms of F for some rows at one point. The table's counts are the shares u."""
 
     def __init__(self, settings: Settings, table: Table, point: Vector) -> None:
-        self.settings, self.shares = settings, table.counts
+        self.settings, self.shares, self.point = settings, table.counts, point
         self.eta, self.lam = float(point[ETA]), float(point[LAMBDA])
         self.design, self.loss = Design(table.X, settings.fit_intercept), settings.loss(table.y)
         self.residuals = self.design.scores(point[None, :ETA]) - self.loss.target
-        self.rows = _smoothed_from_above(self.loss, self.residuals, settings.width)
+        self.rows = _smoothed(self.loss, self.residuals, settings.width)
         self.s = (self.rows.values - self.eta) / self.lam
         self.ratios = _ratios(settings, self.s, self.shares)
         self.weights = self.shares * self.ratios.q
@@ -86,28 +118,36 @@ class Terms:
         return Taylor(self.value, gradient, hessian)
 
     def narrowing(self) -> Vector:
-        """Minus the width times the gradient's derivative in it, while rows stay in the band."""
+        """Minus the width times the gradient's derivative in it, at constant weights."""
         moved = self.weights * self.rows.curvature * self.residuals * (not self.loss.smooth)
         return np.append(self.design.column_sums(moved)[0], [0.0, 0.0])
 
-    def difficulty(self) -> Vector:
-        """A score that is highest on the rows whose terms are furthest from quadratic."""
+    def above_tangents(self) -> float:
+        """The weighted height of the smoothed losses over the true losses' lines of equal slope."""
+        if self.loss.smooth:
+            return 0.0
+        tangents = self.loss.tangents(self.residuals, self.rows.slopes)
+        return float(self.weights @ (self.rows.values - tangents))
+
+    def duals_after(self, step: Vector) -> Duals:
+        """The weights and slopes after a step from the point, to first order."""
+        moves = self.design.scores(step[None, :ETA])
+        rises = (self.rows.slopes * moves)[0] - step[ETA] - self.s * step[LAMBDA]
+        weights = self.weights + self.shares * self.ratios.stiffness * rises / self.lam
+        return Duals(weights, self.rows.slopes + self.rows.curvature * moves)
+
+    def difficulties(self, earlier: "Terms | None") -> Matrix:
+        """Several scores of each row, which are highest where its term is far from quadratic."""
         k = self.settings.k
         # g' is unbounded at the edge of the support for k > 2, and otherwise grows with the loss.
-        return -np.abs(1 + (k - 1) * self.s) if k > 2 else self.s
-
-    def crossing_error(self, previous: Vector) -> Vector:
-        """Roughly how far each term is from its Taylor expansion at an earlier point, by a kink.
-
-        It is 0 unless the row has since entered, left or crossed the band where that is smoothed.
-        """
-        if self.loss.smooth:
-            return np.zeros_like(self.s)
-        residuals = self.design.scores(previous[None, :ETA]) - self.loss.target
-        before = _smoothed_from_above(self.loss, residuals, self.settings.width)
-        move, turn = (self.residuals - residuals)[0], (self.rows.slopes - before.slopes)[0]
-        errors = self.shares * np.abs(move * (turn - before.curvature[0] * move))
-        return np.where(before.curvature[0] * self.rows.curvature[0] > 0, 0.0, errors)
+        scores = [-np.abs(1 + (k - 1) * self.s) if k > 2 else self.s]
+        if not self.loss.smooth:
+            scores.append(-np.abs(self.residuals[0]))  # nearness to the kink
+        if earlier is not None:  # how far the row's gradient is from what was predicted for it
+            weights, slopes = earlier.duals_after(self.point - earlier.point)
+            error = self.weights * self.rows.slopes - weights * slopes
+            scores.append(np.log(np.abs(error * (self.residuals - earlier.residuals))[0]))
+        return np.array(scores)
 
     def slope(self, step: Vector) -> float:
         """The derivative of the sum along a step from the point."""
@@ -118,25 +158,30 @@ class Terms:
         """sum u f_k(q), by the Fenchel-Young equality."""
         return float(self.shares @ (self.s * self.ratios.q - self.ratios.conjugates))
 
-    def exact(self) -> tuple[float, float]:
-        """The sum for the loss itself, lowered where need be, and by how much at most.
-
-        Lowering losses by at most e lowers the risk by at most e, so the two bound it from above.
-        """
+    def unsmoothed(self) -> Unsmoothed:
         ratios = self.ratios
         if not self.loss.smooth:
             s = (self.loss.values(self.residuals) - self.eta) / self.lam
             ratios = _ratios(self.settings, s, self.shares)
-        return self.lam * float(self.shares @ ratios.exact), self.lam * ratios.lowered_by
+        return Unsmoothed(
+            self.lam * float(self.shares @ ratios.exact), self.lam * ratios.lowered_by
+        )
 
 
-def _smoothed_from_above(loss: Loss, residuals: Matrix, width: float) -> Expansion:
-    """The Moreau envelope about the middle slope, raised to equal the loss outside its band."""
+def _smoothed(loss: Loss, residuals: Matrix, width: float) -> Expansion:
+    """The loss, with any kink max(a r, b r) replaced by a soft maximum.
+
+    Its slope nears a and b exponentially, so float64 can express a slope very near either. The
+    support vectors of separable classes need one within 1e-15 of 0.
+    """
     if loss.smooth:
         return loss.smoothed(residuals, residuals, width)
     low, high = (loss.admissible(np.full_like(residuals, end)) for end in (-math.inf, math.inf))
-    rows = loss.smoothed(residuals, (low + high) / 2, width)
-    return rows._replace(values=rows.values + width / 8 * (high[0] - low[0]) ** 2)
+    odds = np.exp(-np.minimum(np.abs(residuals) / width, FAR_FROM_KINK))
+    odds[odds <= math.exp(-FAR_FROM_KINK)] = 0.0
+    values = loss.values(residuals) + (width * (high - low) * np.log1p(odds))[0]
+    slopes = np.where(residuals > 0, high + odds * low, low + odds * high) / (1 + odds)
+    return Expansion(values, slopes, (high - low) / width * odds / (1 + odds) ** 2)
 
 
 def _ratios(settings: Settings, s: Vector, shares: Vector) -> Ratios:
@@ -147,7 +192,7 @@ def _ratios(settings: Settings, s: Vector, shares: Vector) -> Ratios:
     and it changes the risk by about the softness.
     """
     k, beyond = settings.k, np.zeros_like(s)
-    if settings.radius == 0:  # the limit of large lambda
+    if settings.size.radius == 0:  # the limit of large lambda
         return Ratios(beyond + 1, s, beyond, s, 0.0)
     log_q = s.copy() if k == 1 else np.log1p(np.maximum((k - 1) * s, -1)) / (k - 1)
     exact = box_cox(log_q, k) if k > 2 else None

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -67,6 +68,10 @@ class RobustClassifier(ClassifierMixin, RobustLinearModel):  # type: ignore[misc
         with np.errstate(under="ignore"):
             return np.asarray(special.log_softmax(self._class_scores(X), axis=1))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict`, as for any scikit-learn classifier."""
+        return self._score_by(accuracy_score, X, y, sample_weight)
+
     def _class_scores(self, X: Any) -> Matrix:
         scores = self._scores(X)
         return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
@@ -124,6 +129,10 @@ class RobustRegressor(RegressorMixin, RobustLinearModel):  # type: ignore[misc]
     def predict(self, X: Any) -> Vector:
         """X @ coef_ + intercept_."""
         return self._scores(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The R^2 of `predict`, as for any scikit-learn regressor."""
+        return self._score_by(r2_score, X, y, sample_weight)
 
     def _loss_for(self, y: NDArray[Any], classes_: Any = None) -> Loss:
         return loss_named(self.loss)(finite_vector("y", y))

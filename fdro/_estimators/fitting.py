@@ -61,13 +61,8 @@ def timed(solve: Callable[[], Solution]) -> tuple[Solution, float]:
     return solution, max(0.0, perf_counter() - start - sum(compiling))
 
 
-def warn_about(
-    estimator: Any, problem: LinearProblem, solution: Solution, *, others_separated: bool = True
-) -> None:
-    """Warn if the answer is not what its caller will take it for.
-
-    If `problem` holds only some of the rows, `others_separated` speaks for the rest.
-    """
+def warn_about(estimator: Any, problem: LinearProblem, solution: Solution) -> None:
+    """Warn if the answer is not what its caller will take it for."""
     if estimator.solver == "bandit":
         from fdro._linear.solvers.bandit.gap import bandit_shortfall
 
@@ -75,4 +70,4 @@ def warn_about(
             warn(message, ConvergenceWarning)
         return
     tol = float(estimator.tol) if estimator.solver == "auto" else None
-    warn_of_shortfall(problem, solution, tol, others_separated=others_separated)
+    warn_of_shortfall(problem, solution, tol)

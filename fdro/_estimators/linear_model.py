@@ -1,5 +1,6 @@
 """What the classifier and the regressor share: their settings, and the fit."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
@@ -204,6 +205,19 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         X = validate_data(self, X, accept_sparse=("csr", "csc"), reset=False)
         with np.errstate(under="ignore"):
             return np.asarray(X @ self.coef_.T + self.intercept_)
+
+    def _score_by(self, metric: Callable[..., Any], X: Any, y: Any, sample_weight: Any) -> float:
+        if is_dask(X):
+            from fdro._estimators.on_dask import predictions_with
+
+            predictions, y, sample_weight = predictions_with(self, X, y, sample_weight)
+        else:
+            predictions = self.predict(X)
+        return float(metric(y, predictions, sample_weight=sample_weight))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Lazy weights are left out, as their graph may hold the whole training table."""
+        return {name: each for name, each in super().__getstate__().items() if not is_dask(each)}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,4 +1,4 @@
-"""The estimators' `fit` and `predict` for Dask input."""
+"""The estimators' `fit`, `predict` and `score` for Dask input."""
 
 import math
 from copy import copy
@@ -9,16 +9,24 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from sklearn.utils.validation import validate_data
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fdro._core.arrays import Matrix
-from fdro._dask.blocks import Blocks, gather
+from fdro._dask.blocks import Blocks
 from fdro._dask.fit import Request, fit_blocks
-from fdro._dask.survey import Reader, Survey, survey
+from fdro._dask.gather import (
+    gather_results,
+    gather_rows,
+    one_label_a_row,
+    require_room_to_fit,
+    warn_of_gathering,
+)
+from fdro._dask.survey import Surveyed, surveyed
 from fdro._dask.table import read_features, read_rows
-from fdro._estimators.fitting import warn_about
 from fdro._linear.losses import loss_named
 from fdro._linear.problem import Progress
+from fdro._linear.shortfall import warn_of_shortfall
 from fdro._weights.size import Size
 
 MOST_FEATURES = 1000  # the driver's subsample then takes 160 MB, and each Hessian 8 MB
@@ -34,41 +42,64 @@ def fit_dask(
     progress: Progress | None,
 ) -> None:
     """Fit on the workers or, where that is not served or not needed, in memory."""
-    started, columns = perf_counter(), _no_rows(X)
+    started = perf_counter()
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
+    X = _with_known_width(X)
+    columns = _no_rows(X)
+    validate_data(copy(estimator), columns, skip_check_array=True)  # bad names fail before the work
+    blocks = Blocks(
+        X=X, y=y, sample_weight=sample_weight, sample_group=one_label_a_row(sample_group)
+    )
     reason = _why_not_served(estimator, columns.shape[1], sample_group)
-    if reason is None:
-        blocks = Blocks(X=X, y=y, sample_weight=sample_weight)
-        read = partial(read_rows, labels=estimator._task != "regression")
-        found = survey(blocks, read)
-        if not found.complete:
-            fitted = estimator._describe_targets(found.extremes.y)
-            if len(fitted.get("classes_", ())) <= 2:
-                _fit_blocks(estimator, columns, blocks, read, found, fitted, progress, started)
-                return
-            # A target that is not one of classes is refused here, before anything is gathered.
-            estimator._loss_for(found.subsample.y, **estimator._describe_targets(found.subsample.y))
-            reason = "y has more than two classes"
-    X, y, sample_weight, sample_group = gather(X, y, sample_weight, sample_group, because=reason)
-    estimator._fit(X, y, sample_weight, sample_group, progress)
+    if reason and sample_weight is None and isinstance(X._meta, np.ndarray):
+        require_room_to_fit(8 * X.size, blocks.rows, reason)  # known without a pass
+    data = surveyed(blocks, partial(read_rows, labels=estimator._task != "regression"))
+    found = data.survey
+    if not found.rows:
+        raise ValueError("X must not be empty, nor sample_weight all zero")
+    if reason is None and not found.complete:
+        fitted = estimator._describe_targets(found.extremes.y)
+        if len(fitted.get("classes_", ())) <= 2:
+            _fit_on_workers(estimator, columns, data, fitted, progress, started)
+            return
+        # A target that is not one of classes is refused here, before anything is gathered.
+        labels = np.concatenate([found.subsample.y, found.extremes.y])
+        estimator._loss_for(labels, **estimator._describe_targets(labels))
+        reason = "y has more than two classes"
+    if reason:
+        require_room_to_fit(found.nbytes, found.rows, reason)
+        warn_of_gathering(reason)
+    _fit_here(estimator, columns, data, sample_weight is not None, progress)
 
 
 def scores_by_block(estimator: Any, X: Any) -> Matrix:
+    X = _with_known_width(X)
     validate_data(estimator, _no_rows(X), reset=False, skip_check_array=True)
-    # Only the coefficients go to the workers, as the estimator's weights_ may hold a whole graph.
     scores = partial(_scores, estimator.coef_, estimator.intercept_)
-    return np.concatenate(gather(*Blocks(X=X).map(scores)))
+    return np.asarray(gather_results(scores, {"X": X})[0])
 
 
-def _scores(coef: Matrix, intercept: Any, index: int, X: Any) -> Matrix:
-    return np.asarray(read_features(index, X) @ coef.T + intercept)
+def predictions_with(estimator: Any, X: Any, y: Any, sample_weight: Any) -> list[Any]:
+    """The predictions, the targets and the weights, from one pass."""
+    check_is_fitted(estimator)
+    return gather_results(estimator.predict, {"X": X}, y=y, sample_weight=sample_weight)
+
+
+def _scores(coef: Matrix, intercept: Any, X: Any) -> Matrix:
+    return np.asarray(read_features(X) @ coef.T + intercept)
+
+
+def _with_known_width(X: Any) -> Any:
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions, rows and features, not {X.ndim}")
+    if isinstance(X, da.Array) and math.isnan(X.shape[1]):  # as after X[:, X.std(axis=0) > 0]
+        return X.copy().compute_chunk_sizes()
+    return X
 
 
 def _no_rows(X: Any) -> Any:
     """An empty array or DataFrame with the columns of X."""
-    if X.ndim != 2:
-        raise ValueError(f"X must have two dimensions, rows and features, not {X.ndim}")
     return np.empty((0, X.shape[1])) if isinstance(X, da.Array) else X._meta
 
 
@@ -84,17 +115,26 @@ def _why_not_served(estimator: Any, features: int, sample_group: Any) -> str | N
     return f"a fit with {reasons[0]} does not work block by block" if reasons else None
 
 
-def _fit_blocks(
+def _fit_here(
+    estimator: Any, columns: Any, data: Surveyed, weighted: bool, progress: Progress | None
+) -> None:
+    X, y, counts, groups, places = gather_rows(data)
+    if isinstance(columns, pd.DataFrame) and isinstance(X, np.ndarray):
+        X = pd.DataFrame(X, columns=columns.columns, copy=False)
+    weights = np.zeros(sum(data.survey.lengths))
+    estimator._fit(X, y, counts if weighted else None, groups, progress)
+    weights[places] = estimator.weights_
+    estimator.weights_ = weights
+
+
+def _fit_on_workers(
     estimator: Any,
     columns: Any,
-    blocks: Blocks,
-    read: Reader,
-    found: Survey,
+    data: Surveyed,
     fitted: dict[str, Any],
     progress: Progress | None,
     started: float,
 ) -> None:
-    validate_data(copy(estimator), columns, skip_check_array=True)  # bad names fail before the work
     request = Request(
         loss_named(estimator.loss),
         fitted.get("classes_"),
@@ -105,7 +145,7 @@ def _fit_blocks(
         tol=float(estimator.tol),
         max_passes=int(estimator.max_iter or MOST_PASSES),
     )
-    fit = fit_blocks(blocks, read, found, request, progress)
+    fit = fit_blocks(data, request, progress)
     estimator._store(
         columns,
         replace(fit.solution, intercept=fit.intercept),
@@ -114,4 +154,4 @@ def _fit_blocks(
         rho_=fit.rho,
         solve_time_=perf_counter() - started,
     )
-    warn_about(estimator, fit.problem, fit.solution, others_separated=fit.separated)
+    warn_of_shortfall(fit.problem, fit.solution, request.tol, others_separated=fit.separated)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.metadata_routing import UNUSED
 
 from fast.internal import Vector
+from fdro._core.arrays import is_dask
 from fdro._estimators.row_losses import RowLoss, losses_of_predictions, row_losses
 from fdro._linear.losses import loss_names
 from fdro._risk.risk import robust_risk
@@ -86,7 +88,13 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
         sample_group: Any = None,
     ) -> float:
         self._check_groups(sample_group)
-        return -self._risk(row_losses(self.loss, estimator, X, y), sample_weight, sample_group)
+        losses = partial(row_losses, self.loss, estimator)
+        if not is_dask(X):
+            return -self._risk(losses(X, y), sample_weight, sample_group)
+        from fdro._dask.gather import gather_results
+
+        companions = {"sample_weight": sample_weight, "sample_group": sample_group}
+        return -self._risk(*gather_results(losses, {"X": X, "y": y}, **companions))
 
     __call__ = score
 

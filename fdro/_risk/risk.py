@@ -157,7 +157,7 @@ def _worst_cases(
     if type(losses).__module__.startswith("cvxpy."):
         raise TypeError("losses is a CVXPY expression: use fdro.cvxpy.robust_risk for those")
     if is_dask(losses):
-        from fdro._dask.blocks import gather
+        from fdro._dask.gather import gather
 
         reason = "only robust_risk without sample_group or axis works block by block"
         losses, sample_weight, sample_group = gather(

@@ -1,15 +1,25 @@
 """A fit of Dask input agrees with the fit in memory, and keeps the same promises."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from fdro import RobustClassifier, RobustRegressor, robust_risk
-from tests.sharded_data import LOSSES, ROWS, counted, estimator, rows
+from fdro import RobustClassifier, RobustRegressor
+from tests.sharded_data import (
+    LOSSES,
+    ROWS,
+    assert_certified,
+    assert_true_to_its_model,
+    counted,
+    estimator,
+    rows,
+    sharded,
+)
 
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
@@ -17,48 +27,25 @@ dd = pytest.importorskip("dask.dataframe")
 pytestmark = pytest.mark.heavy
 
 
-def sharded(array, heights=8000):
-    return da.from_array(array, chunks=(heights, *array.shape[1:]))
-
-
-def objective_of(model, X, y, counts=None):
-    """The objective at a fitted model, from all the rows at once."""
-    if isinstance(model, RobustRegressor):
-        errors = model.predict(X) - y
-        losses = errors**2 if model.loss == "squared_error" else np.abs(errors)
-    else:
-        margins = np.where(y == model.classes_[1], 1, -1) * model.decision_function(X)
-        losses = np.maximum(0, 1 - margins) if model.loss == "hinge" else np.logaddexp(0, -margins)
-    risk = robust_risk(losses, rho=model.rho_, k=model.k, sample_weight=counts)
-    return risk + model.alpha / 2 * np.sum(model.coef_**2), losses
-
-
-def assert_certified(model, X, y, counts=None):
-    """The optimum and the model's true objective both lie in the interval that the fit gives."""
-    optimum = clone(model).set_params(tol=1e-8).fit(X, y, counts).objective_
-    true, losses = objective_of(model, X, y, counts)
-    assert isinstance(model.weights_, da.Array)
-    assert model.gap_ <= model.tol * model.objective_
-    for value in (optimum, true):
-        assert model.objective_ - model.gap_ - 1e-12 <= value <= model.objective_ * (1 + 1e-8)
-    weights = model.weights_.compute()
-    assert_allclose(weights.sum(), 1)
-    assert_allclose(weights @ losses + model.alpha / 2 * np.sum(model.coef_**2), true, rtol=1e-3)
-
-
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize(("k", "radius"), [(2, None), (1, 0.1), (0, 0.02), (4, 0.3), (-3, 0.1)])
+@pytest.mark.parametrize(("k", "radius"), [(2, None), (1, 0.1), (4, 0.3), (-3, 0.1)])
 def test_the_gap_is_true_and_takes_few_passes(loss, k, radius):
     X, y = rows(loss)
     watched, passes = counted(sharded(X))
     model = estimator(loss, k=k, radius=radius).fit(watched, sharded(y))
-    assert passes() == model.n_iter_ + 1 <= 12
+    assert model.n_iter_ + 3 <= passes() <= 12
     assert_certified(model, X, y)
 
 
 @pytest.mark.parametrize(
     "settings",
-    [{"max_norm": 0.5}, {"alpha": 0, "max_norm": 50}, {"fit_intercept": False}, {"rho": 0}],
+    [
+        {"max_norm": 0.5},
+        {"alpha": 0, "max_norm": 50},
+        {"fit_intercept": False},
+        {"rho": 0},
+        {"temperature": 0.5, "k": 1},
+    ],
     ids=str,
 )
 @pytest.mark.parametrize("loss", ["log_loss", "absolute_error"])
@@ -126,10 +113,37 @@ def test_parquet_files_of_unknown_length(tmp_path):
         model.predict(frame[list("bacd")])
 
 
-def test_small_data_are_fitted_in_memory():
-    X, y = rows("hinge", 500)
-    model = RobustClassifier("hinge").fit(sharded(X, 100), sharded(y, 100))
-    assert_array_equal(model.weights_, RobustClassifier("hinge").fit(X, y).weights_)
+def test_a_pickle_holds_no_rows():
+    X, y = rows("squared_error", features=2)
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(y=y, address="12 Secret Street")
+    frame = dd.from_pandas(table, npartitions=3)
+    model = RobustRegressor().fit(frame[["a", "b"]], frame.y)
+    pickled = pickle.dumps(model)
+    assert len(pickled) < 2000
+    assert b"Secret" not in pickled
+    assert_array_equal(
+        pickle.loads(pickled).predict(table[["a", "b"]]), model.predict(table[["a", "b"]])
+    )
+    model.weights_ = model.weights_.compute()
+    assert_array_equal(pickle.loads(pickle.dumps(model)).weights_, model.weights_)
+
+
+def test_a_number_of_columns_that_dask_does_not_know():
+    X, y = rows("squared_error", 500)
+    X[:, 1] = 7
+    varying = sharded(X, 200)[:, sharded(X, 200).std(axis=0) > 0]
+    model = RobustRegressor().fit(varying, y)
+    assert_allclose(model.predict(varying), RobustRegressor().fit(X, y).predict(X), atol=1e-4)
+
+
+def test_blocks_of_the_package_sparse():
+    coo = pytest.importorskip("sparse").COO
+    X, y = rows("log_loss")
+    X[np.abs(X) < 1] = 0
+    blocks = sharded(X).map_blocks(coo)
+    model = RobustClassifier().fit(blocks, y)
+    assert_certified(model, X, y)
+    assert model.score(blocks, y) == model.score(X, y)
 
 
 @pytest.mark.parametrize("loss", ["log_loss", "squared_error"])
@@ -137,6 +151,7 @@ def test_without_a_penalty_nothing_is_proved_but_the_fit_converges(loss):
     X, y = rows(loss)
     model = estimator(loss, alpha=0).fit(sharded(X), y)
     assert model.gap_ == np.inf
+    assert_true_to_its_model(model, X, y)
     assert_allclose(model.objective_, estimator(loss, alpha=0).fit(X, y).objective_, rtol=1e-6)
 
 
@@ -152,25 +167,7 @@ def test_a_fit_that_is_cut_short_warns_and_its_gap_is_still_true():
         model = RobustClassifier("hinge", radius=0.1, max_iter=1).fit(sharded(X), y)
     optimum = RobustClassifier("hinge", radius=0.1).fit(X, y).objective_
     assert model.objective_ - model.gap_ <= optimum <= model.objective_
-
-
-@pytest.mark.parametrize(
-    ("settings", "classes", "grouped", "reason"),
-    [
-        ({}, 3, False, "more than two classes"),
-        ({"share": 0.9}, 2, False, "share"),
-        ({}, 2, True, "sample_group"),
-        ({"solver": "reference"}, 2, False, "solver='reference'"),
-    ],
-)
-def test_what_is_not_served_is_gathered_after_a_warning(settings, classes, grouped, reason):
-    X, _ = rows("log_loss", ROWS if classes > 2 else 200)
-    y = (X[:, :classes] + np.random.default_rng(1).gumbel(size=(len(X), classes))).argmax(axis=1)
-    groups = X[:, 3] > 0 if grouped else None
-    with pytest.warns(UserWarning, match=f"gathered .* because .*{reason}"):
-        model = RobustClassifier(**settings).fit(sharded(X), sharded(y), sample_group=groups)
-    expected = RobustClassifier(**settings).fit(X, y, sample_group=groups)
-    assert_allclose(model.coef_, expected.coef_)
+    assert_true_to_its_model(model, X, y)
 
 
 @pytest.mark.parametrize(

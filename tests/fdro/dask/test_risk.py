@@ -37,6 +37,14 @@ def test_the_risk_takes_a_few_passes(family, size):
     assert passes() <= 4
 
 
+@pytest.mark.parametrize("k", [-1, 1, 3])
+def test_a_temperature(k):
+    losses = SAMPLES["heavy tail"](np.random.default_rng(0))
+    size = {"temperature": [0.1, 1e4], "k": k}
+    expected = robust_risk(losses, **size)
+    assert_allclose(robust_risk(da.from_array(losses, 17_000), **size), expected, rtol=2e-9)
+
+
 def test_a_short_array_takes_one_pass():
     watched, passes = counted(da.from_array(np.arange(1.0, 5.0), ((2, 0, 2),)))
     assert_allclose(robust_risk(watched, rho=0.4), 3)
