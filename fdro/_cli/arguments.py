@@ -7,6 +7,7 @@ from fdro._cli.argument_types import character, encoding, epochs, integer
 from fdro._cli.verify_arguments import add_verify
 
 DATASETS = ("breast-cancer", "diabetes", "digits", "iris", "wine")
+TABLE = "a table: CSV (also .gz, .bz2 or .xz), .xlsx or .parquet"
 
 
 class Parser(argparse.ArgumentParser):
@@ -35,12 +36,13 @@ def build_parser() -> Parser:
 
 def add_fit(parser: Parser) -> None:
     source = parser.add_mutually_exclusive_group(required=True).add_argument
-    source("file", nargs="?", metavar="FILE", help="CSV or LIBSVM; also .gz, .bz2 or .xz")
+    source("file", nargs="?", metavar="FILE", help=f"{TABLE}; or LIBSVM")
     source("--dataset", choices=DATASETS, help="data bundled with scikit-learn, standardised")
     add = parser.add_argument
-    add("--target", metavar="COLUMN", help="the CSV column to predict (default: the last)")
+    add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
     repeated: dict[str, Any] = {"metavar": "COLUMN", "action": "append", "default": []}
     add("--ignore", **repeated, help="a column to omit")
+    add("--keep", **repeated, help="a column to use, though it looks like ids")
     add("--categorical", **repeated, help="a column of codes to one-hot encode, as text is")
     add("--impute", action="store_true", help="fill gaps with the median, or their own category")
     add("--test", metavar="FILE", help="score the model on this file")
@@ -50,16 +52,14 @@ def add_fit(parser: Parser) -> None:
 
     model = parser.add_argument_group("the model")
     add = model.add_argument
-    add(
-        "--loss",
-        default="log_loss",
-        help="log_loss (default), hinge, squared_error, absolute_error",
-    )
+    losses = "log_loss or hinge for classes; squared_error or absolute_error for a quantity"
+    add("--loss", help=f"{losses} (default: the first of those that suit the target)")
     add("--k", type=float, default=2.0, help="2 (default) is chi-square, 1 Kullback-Leibler")
     size = model.add_mutually_exclusive_group().add_argument
-    size("--rho", type=float, help="the size of the ball (default: 1.9207, the 95%% value)")
+    size("--rho", type=float, help="the size of the ball (default: 1.9207; with --group, inf)")
     size("--radius", type=float, help="the same as rho / n; inf is the worst row or group")
     size("--share", type=float, help="instead of a ball, the mean loss of this worst share")
+    size("--temperature", type=float, metavar="T", help="instead, charge T times the divergence")
     add("--group", **repeated, help="reweight only whole groups of rows, which this column names")
     add("--alpha", type=float, default=1e-4, help="penalty (alpha / 2) |coef|^2 (default: 1e-4)")
     add("--max-norm", type=float, help="require |coef| <= MAX_NORM")
@@ -75,32 +75,46 @@ def add_fit(parser: Parser) -> None:
 
 def add_predict(parser: Parser) -> None:
     parser.add_argument("model", metavar="MODEL", help="the file that fit --model-out wrote")
-    parser.add_argument("file", metavar="FILE", help="CSV or LIBSVM, with or without labels")
+    parser.add_argument("file", metavar="FILE", help="a table or LIBSVM, with or without labels")
     add_csv(parser)
 
 
 def add_interval(parser: Parser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="CSV; also .gz, .bz2 or .xz")
+    add("file", metavar="FILE", help=TABLE)
     add("--column", help="its name, or its position from 1; needed if there are several")
     add("--level", type=float, default=0.95, help="the confidence level (default: 0.95)")
     add("--k", type=float, default=0.0, help="0 (default) is empirical likelihood, 2 chi-square")
+    method = parser.add_mutually_exclusive_group().add_argument
+    method(
+        "--bounds",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="the least and greatest value that is possible; the coverage is then guaranteed",
+    )
+    method("--no-calibrate", action="store_true", help="the plain ball, too short at a small n")
     add_csv(parser)
 
 
 def add_csv(parser: Parser) -> None:
-    add = parser.add_argument_group("reading CSV").add_argument
-    add("--sep", type=character, help=r"between cells (default: whichever of , ; \t is in use)")
-    add("--decimal", type=character, default=".", help="the decimal mark (default: .)")
-    add("--thousands", type=character, help="the mark that groups digits (default: none)")
-    add("--skip-rows", type=integer(0), default=0, metavar="N", help="lines above the header")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether there is a header")
-    add("--drop-missing", action="store_true", help="drop rows with an empty cell where it matters")
-    add(
-        "--missing",
-        metavar="TEXT",
-        action="append",
-        default=[],
-        help="a mark for a gap, such as NA",
-    )
-    add("--encoding", type=encoding, default="utf-8", help="such as cp1252 (default: utf-8)")
+    add = parser.add_argument_group("gaps").add_argument
+    add("--drop-missing", action="store_true", help="drop the rows with a gap where it matters")
+    marks: dict[str, Any] = {"metavar": "TEXT", "action": "append", "default": []}
+    add("--missing", **marks, help="an unusual mark for a gap, such as -999")
+
+    add = parser.add_argument_group(
+        "reading a table", "These override what the reader works out, or settle a doubt of its."
+    ).add_argument
+    either = argparse.BooleanOptionalAction
+    add("--encoding", type=encoding, help="such as cp1252 (default: utf-8, or the model's)")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook that has several")
+    add("--sep", type=character, help="the separator between cells")
+    add("--quotes", action=either, help="whether double quotes enclose a cell")
+    add("--skip-rows", type=integer(0), metavar="N", help="the lines above the table")
+    add("--skip-footer", type=integer(0), metavar="N", help="the lines below the table")
+    add("--header", action=either, help="whether there is a header")
+    add("--row-names", action="store_const", const=True, help="the first column has no header")
+    add("--decimal", type=character, help="the decimal mark")
+    add("--thousands", type=character, help="the mark that groups digits")
+    add("--dates", choices=("day-first", "month-first"), help="how to read 01/02/2024")

@@ -16,6 +16,8 @@ COEFFICIENTS_SHOWN, GROUPS_SHOWN = 5, 10
 def describe_fit(fields: Fields, data: Data, model: Model) -> dict[str, str]:
     n, schema = fields["n"], data.schema
     rows = {"data": f"{data.source}: {n:,} rows, {fields['d']:,} features"}
+    rows["read"] = "; ".join(data.notes)
+    rows["test read"] = "; ".join(fields.get("test", {}).get("reading", ()))
     features = [] if isinstance(schema.features, range) else schema.features
     if encoded := [feature for feature in features if feature.categories]:
         count = sum(len(feature.names) for feature in encoded)
@@ -27,8 +29,12 @@ def describe_fit(fields: Fields, data: Data, model: Model) -> dict[str, str]:
     if schema.groups:
         rows["groups"] = f"{len(data.group_names):,}, by {listed(schema.groups)}"
     rows["model"] = f"{model.loss}, alpha = {model.alpha:g}"
-    if model.rho_ is None:
+    if model.temperature is not None:
+        rows["temperature"] = f"{model.temperature:g}, with k = {model.k:g}"
+    elif model.rho_ is None:
         rows["share"] = f"the worst {model.share:g} of the rows"
+    elif model.rho_ == np.inf:
+        rows["risk"] = f"that of the worst {'group' if schema.groups else 'row'}"
     else:
         rows["ball"] = f"k = {model.k:g}, rho = {model.rho_:.6g} (radius {model.rho_ / n:.3g})"
     rows["solver"] = f"{model.solver}, {fields['iterations']:,.10g} iterations"

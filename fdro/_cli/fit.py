@@ -11,27 +11,39 @@ from sklearn.base import clone, is_classifier
 
 from fdro._cli.describe import Fields, describe_fit
 from fdro._cli.estimator import Model, estimator_for
-from fdro._cli.files.data import Data, bundled, read_like, read_training
+from fdro._cli.files.data import Data
 from fdro._cli.files.files import output_file
-from fdro._cli.files.memory import require_memory
+from fdro._cli.files.later import read_like
 from fdro._cli.files.model_file import SavedModel, write_model
 from fdro._cli.files.results import write_weights
 from fdro._cli.files.schema import Roles
+from fdro._cli.files.training import bundled, read_training
 from fdro._cli.options import csv_options
 from fdro._cli.output import Report, progress_bar, summary
+from fdro._core.memory import require_memory
 from fdro._core.warn import warn
 from fdro._risk.risk import robust_risk
+from fdro._weights.size import Size
 
 # The solvers' working vectors, for each output.
 BYTES_PER_FEATURE, BYTES_PER_ROW = 160, 200
 ROUNDING = 1e-12  # of an objective, relative to its size: it is a sum over the rows
-NOTED_IN_MODEL = ("n", "k", "rho", "share", "alpha", "solver", "objective", "gap")
+NOTED_IN_MODEL = ("n", "k", "rho", "share", "temperature", "alpha", "solver", "objective", "gap")
 
 
 def run(args: Namespace) -> Report:
     refuse_conflicts(args)
-    model, options = estimator(args), csv_options(args)
-    roles = Roles(args.target, (*args.ignore,), (*args.categorical,), (*args.group,), args.impute)
+    Size.of(args)  # refused before a long read
+    classify = None if args.loss is None else is_classifier(estimator_for(args.loss))
+    options = csv_options(args)
+    roles = Roles(
+        args.target,
+        (*args.ignore,),
+        (*args.categorical,),
+        (*args.group,),
+        (*args.keep,),
+        args.impute,
+    )
     inputs = [path for path in (args.file, args.test) if path is not None]
     with ExitStack() as outputs:
         weights_out, model_out = (
@@ -39,12 +51,13 @@ def run(args: Namespace) -> Report:
             for path in (args.weights_out, args.model_out)
         )
         read, source = (bundled, args.dataset) if args.dataset else (read_training, args.file)
-        data = read(source, options, roles, classify=is_classifier(model))
+        data = read(source, options, roles, classify=classify)
+        model = estimator(args, data)
         require_room(data)
         test = None if args.test is None else read_like(data.schema, args.test, options)
         fields = fit_fields(fitted(model, data), data)
         if test is not None:
-            fields["test"] = scores(model, test, fields["n"])
+            fields["test"] = scores(model, test, fields["n"]) | {"reading": test.notes}
         if args.verify:
             fields["reference"] = reference_fields(model, data)
         if weights_out is not None:
@@ -69,12 +82,14 @@ def refuse_conflicts(args: Namespace) -> None:
         raise ValueError("--weights-out and --model-out name the same file")
 
 
-def estimator(args: Namespace) -> Model:
-    model: Model = estimator_for(args.loss).set_params(
+def estimator(args: Namespace, data: Data) -> Model:
+    loss = args.loss or ("log_loss" if data.schema.classes else "squared_error")
+    model: Model = estimator_for(loss).set_params(
         k=args.k,
         rho=args.rho,
         radius=args.radius,
         share=args.share,
+        temperature=args.temperature,
         alpha=args.alpha,
         max_norm=args.max_norm,
         fit_intercept=not args.no_intercept,
@@ -126,9 +141,11 @@ def fit_fields(model: Model, data: Data) -> Fields:
         "k": model.k,
         "rho": finite_or_none(model.rho_),
         "share": model.share,
+        "temperature": model.temperature,
         "alpha": model.alpha,
         "solver": model.solver,
         "iterations": np.asarray(model.n_iter_).item(),
+        "reading": data.notes,
         "train": scores(model, data, n),
     }
 
@@ -153,12 +170,11 @@ def scores(model: Model, data: Data, training_rows: int) -> Fields:
     if is_classifier(model):
         per_row["accuracy"] = model.predict(data.X) == data.y
     radius = None if model.rho_ is None else model.rho_ / training_rows
-    fields = {
+    size: Fields = {"radius": radius, "share": model.share, "temperature": model.temperature}
+    fields: Fields = {
         "n": losses.size,
         **{name: float(values.mean()) for name, values in per_row.items()},
-        "robust_risk": robust_risk(
-            losses, radius=radius, share=model.share, k=model.k, sample_group=data.groups
-        ),
+        "robust_risk": robust_risk(losses, **size, k=model.k, sample_group=data.groups),
         "worst_tenth": robust_risk(losses, share=0.1),
     }
     if data.groups is not None:

@@ -2,39 +2,65 @@
 
 import math
 from argparse import Namespace
+from typing import NamedTuple
 
 import numpy as np
 
-from fast.internal import checked_k
+from fast.internal import Vector, checked_k
 from fdro._cli.files.files import quoted
-from fdro._cli.files.table import read_column
+from fdro._cli.files.sample import read_sample
 from fdro._cli.options import csv_options
 from fdro._cli.output import Report, summary
 from fdro._core.warn import warn
-from fdro._risk.intervals import confidence_interval
-from fdro._risk.risk import weighted_mean
-from fdro._weights.size import rho_for_level
+from fdro._risk.intervals import checked_bounds, checked_level, confidence_interval
+from fdro._weights.base import weighted_mean
+
+
+class Method(NamedTuple):
+    name: str
+    promise: str
 
 
 def run(args: Namespace) -> Report:
-    checked_k(args.k), rho_for_level(args.level)  # refused before a long read
-    name, sample = read_column(args.file, csv_options(args), args.column)
-    low, high = confidence_interval(sample, level=args.level, k=args.k)
-    mean = weighted_mean(sample, np.full(sample.size, 1 / sample.size))
+    checked_k(args.k), checked_level(args.level), checked_bounds(args.bounds)  # before a long read
+    name, sample, notes = read_sample(args.file, csv_options(args), args.column)
+    method = method_for(sample, args)
     if sample.min() == sample.max():
-        warn("the values are all equal, so the interval has no width")
+        if method.name == "calibrated":
+            raise ValueError(
+                f"{args.file}: every value is {sample[0]:g}, which says nothing of their spread: "
+                "give --bounds LOW HIGH, the least and greatest value that is possible"
+            )
+        if args.no_calibrate:
+            warn("the values are all equal, so the interval has no width")
+    low, high = confidence_interval(
+        sample, level=args.level, k=args.k, bounds=args.bounds, calibrate=not args.no_calibrate
+    )
+    if not math.isfinite(low) or not math.isfinite(high):
+        raise ValueError(f"{args.file}: the interval overflows; scale its values down")
+    mean = weighted_mean(sample, np.full(sample.size, 1 / sample.size))
 
     digits = digits_to_separate(low, high)
-    table = summary(
-        {
-            "column": f"{quoted(name)}, {sample.size:,} values",
-            "mean": f"{mean:.{digits}g}",
-            f"{100 * args.level:.10g}% interval": f"{low:.{digits}g} to {high:.{digits}g}",
-            "method": f"k = {args.k:g}; coverage is asymptotic",
-        }
-    )
-    fields = {"low": low, "high": high, "mean": mean, "n": sample.size}
-    return Report({**fields, "column": name, "level": args.level, "k": args.k}, table)
+    rows = {
+        "column": f"{quoted(name)}, {sample.size:,} values",
+        "read": "; ".join(notes),
+        "mean": f"{mean:.{digits}g}",
+        f"{100 * args.level:.10g}% interval": f"{low:.{digits}g} to {high:.{digits}g}",
+        "method": f"{method.name}; {method.promise}",
+    }
+    fields = {"low": low, "high": high, "mean": mean, "n": sample.size, "column": name}
+    fields |= {"level": args.level, "k": args.k, "bounds": args.bounds, "method": method.name}
+    return Report({**fields, "reading": notes}, summary(rows))
+
+
+def method_for(sample: Vector, args: Namespace) -> Method:
+    """The one that `confidence_interval` takes. Each needs the values to be independent draws."""
+    if args.bounds:
+        return Method("betting", "coverage is guaranteed within the bounds, however often you look")
+    if not args.no_calibrate and np.isin(sample, (0, 1)).all():
+        return Method("Clopper-Pearson", "coverage is guaranteed if only 0 and 1 are possible")
+    name = "uncalibrated" if args.no_calibrate else "calibrated"
+    return Method(name, f"k = {args.k:g}; coverage is asymptotic")
 
 
 def digits_to_separate(low: float, high: float) -> int:

@@ -27,11 +27,13 @@ class Report:
 
 
 def summary(rows: dict[str, str]) -> Table:
+    """Headings beside their texts. One with no text is left out."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
-    for row in rows.items():
-        table.add_row(*row)
+    for heading, text in rows.items():
+        if text:
+            table.add_row(heading, text)
     return table
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from fdro._cli.estimator import Model, estimator_for
-from fdro._cli.files.data import Data, read_like
+from fdro._cli.files.data import Data
+from fdro._cli.files.later import read_like
 from fdro._cli.files.model_file import SavedModel, read_model
 from fdro._cli.files.results import write_predictions
 from fdro._cli.options import csv_options
@@ -38,7 +39,7 @@ def run(args: Namespace) -> Report:
         "predictions": predictions,
         "probabilities": by_row(data, model.predict_proba(data.X)) if has_probabilities else None,
     }
-    return Report(fields, partial(write_predictions, **fields))
+    return Report({**fields, "reading": data.notes}, partial(write_predictions, **fields))
 
 
 def restored(saved: SavedModel) -> Model:

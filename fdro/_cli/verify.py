@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 import msgspec
 
 from fdro import testing
-from fdro._cli.files.memory import require_memory
 from fdro._cli.output import Report, progress_bar
+from fdro._core.memory import require_memory
 
 ONLY_WITH_AGAINST = ("operation", "size", "delta", "tol", "timeout")
 BYTES_PER_WEIGHT = 1000  # the inputs of the largest family, and the oracle's numbers

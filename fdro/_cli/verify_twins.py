@@ -15,8 +15,8 @@ from rich.table import Table
 import fast
 import reference
 from fast.internal import Vector, checked_k
-from fdro._cli.files.memory import require_memory
 from fdro._cli.output import Report, progress_bar
+from fdro._core.memory import require_memory
 
 DEFAULT_N = 300
 EVERY_K = (-1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0)

@@ -5,6 +5,7 @@ The time is that of all threads together: since 3.1, pandas may spread a file ov
 """
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +18,7 @@ MEGABYTES = 100
 MEASURE = """
 import json, re, sys, time
 import pandas
-from fdro._cli.files.data import CsvOptions, Roles, read_training
+from fdro._cli.files.training import CsvOptions, Roles, read_training
 
 def peak():  # getrusage would start from the parent's peak
     return int(re.search(r"VmHWM:(.*)kB", open("/proc/self/status").read())[1])
@@ -27,7 +28,7 @@ before, start = peak(), time.process_time()
 if reader == "pandas":
     pandas.read_csv(path)
 else:
-    read_training(path, CsvOptions(), Roles(), classify=True)
+    read_training(path, CsvOptions(), Roles(), classify=None)
 print(json.dumps([time.process_time() - start, peak() - before]))
 """
 
@@ -59,3 +60,21 @@ def test_reading_csv(kind, tmp_path, figure):
     path.unlink()
     figure(f"100 MB of CSV, {kind}: CPU time over pandas.read_csv", time, at_most=3)
     figure(f"100 MB of CSV, {kind}: peak memory over pandas.read_csv", memory, at_most=3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the CPU time of its children")
+def test_interval_on_a_tiny_file(tmp_path, figure):
+    """Nearly all of its time goes to imports, and scikit-learn would be the largest of them."""
+    (tmp_path / "f").write_text("x\n1\n2\n4\n")
+
+    def cost(imports):
+        script = f"import sys, {imports}; sys.exit(fdro._cli.main(sys.argv[1:]))"
+        command = [sys.executable, "-c", script, "interval", tmp_path / "f"]
+        before = os.times()
+        subprocess.check_output(command, cwd=Path(__file__).parents[2])
+        return sum(os.times()[2:4]) - sum(before[2:4])
+
+    pairs = [(cost("fdro._cli"), cost("fdro._cli, sklearn.datasets")) for _ in range(4)]
+    alone, with_scikit_learn = np.min(pairs, axis=0)
+    ratio = alone / with_scikit_learn
+    figure("`fdro interval`, tiny file: CPU time over that with scikit-learn", ratio, at_most=0.6)

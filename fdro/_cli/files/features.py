@@ -1,8 +1,8 @@
-"""From columns to the matrix X: numbers as they are, and one indicator for each category."""
+"""From columns to the matrix X: quantities as they are, and one indicator for each category."""
 
+import re
 import sys
-import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,17 +10,18 @@ import msgspec
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import gen_batches
 
-from fdro._cli.files.cells import Column, Mask, lookalikes
+from fdro._cli.files import categories, numbers
+from fdro._cli.files.cells import Numbers, Texts, gap_words_beside, gaps
 from fdro._cli.files.files import listed, quoted
-from fdro._cli.files.table import Table
+from fdro._cli.files.quantities import Notation, why_unreadable
+from fdro._cli.files.table import Column, Table
 
-MOST_DIFFERENT = 0.9  # categories for each row; with more, new rows would hardly ever share one
 SPARSE_BELOW = 0.3  # the share of entries in use, as in scikit-learn's ColumnTransformer
 BLOCK_ROWS = 4096
+ID_NAME = re.compile(r"(?i:(^|[\W_])id$|^id[\W_]|^unnamed: \d+$|^(row_?names?|#)?$)|[a-z]I[dD]$")
+COUNTER_NAME = re.compile(r"(?i)id$|^(index|row|no\.?|nr\.?)$")  # "paid" and "index" may be data
 
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 
@@ -31,6 +32,8 @@ class Feature:
 
     name: str
     categories: list[str] | None = None
+    exact: bool = False  # whether the user asked for categories, which keeps codes apart
+    notation: Notation | None = None
     median: Finite | None = None
 
     def __post_init__(self) -> None:
@@ -45,50 +48,74 @@ class Feature:
         return [f"{self.name}={category}" for category in self.categories]
 
 
-def learn_features(
-    table: Table, columns: list[int], categorical: Collection[int], *, impute: bool
-) -> list[Feature]:
-    features = []
-    for column in columns:
-        name, cells = table.sheet.names[column], table.columns[column]
-        if column in categorical or cells.is_text:
-            features.append(Feature(name, sorted({*_categories(cells)})))
-            if column not in categorical:
-                _check_categories(table, column)
-        elif impute and cells.has_numbers:
-            imputer = SimpleImputer(strategy="median").fit(cells.numbers[:, None])
-            features.append(Feature(name, median=float(imputer.statistics_[0])))
-        else:
-            features.append(Feature(name))
-    return features
+def read_feature(table: Table, position: int, *, keep: bool) -> Column | None:
+    """A training column as quantities or as categories. Unless `keep`, ids are left out."""
+    sheet = table.sheet
+    if found := table.quantities(position):
+        if np.isnan(found.values).all():
+            sheet.note("left out as empty", position)
+            return None
+        if keep or not are_ids(sheet.names[position], found.values[~table.is_bare]):
+            return table.noted(position, found)
+    else:
+        cells = table.categories(position)
+        has_quantities = categories.are_mostly_quantities(cells.words)
+        is_named_id = ID_NAME.search(sheet.names[position])
+        if keep or not categories.are_names(cells) or (has_quantities and not is_named_id):
+            if has_quantities or categories.mixes_in_numbers(cells.words):
+                remedy = ", or give --ignore COLUMN or --categorical COLUMN"
+                raise why_unreadable(table.texts(position), table.options, remedy)
+            return merged_column(table, position, cells)
+    sheet.note("left out as ids", position)
+    return None
 
 
-def _check_categories(table: Table, column: int) -> None:
-    cells, rows = table.columns[column], table.rows.size
-    if len(cells.words) > MOST_DIFFERENT * rows:
-        complaint = f"has {len(cells.words):,} different texts in {rows:,} rows, as names or ids do"
-        table.fault(column, ~cells.gaps, complaint, "give --ignore COLUMN")
-    elif alike := lookalikes(_categories(cells)):
-        table.warn(f"{table.listed([column])} has {listed(alike)}, which count as two categories")
+def are_ids(name: str, values: Numbers) -> bool:
+    """Whole numbers, all different, under the name of an id. A doubtful name needs 1, 2, 3, ..."""
+    if not ID_NAME.search(name):
+        return bool(COUNTER_NAME.search(name)) and bool((np.diff(values) == 1).all())
+    return bool((values == np.round(values)).all()) and np.unique(values).size == values.size
 
 
-def _categories(cells: Column) -> list[str]:
-    """Unicode has two ways to write an accent, and macOS and Windows prefer different ones."""
-    return [unicodedata.normalize("NFC", text) for text in cells.texts]
+def merged_column(table: Table, position: int, cells: Texts) -> Column:
+    merged = categories.merged(cells)
+    if merged.texts != cells.texts:
+        table.sheet.note("merged the spellings of a category", position)
+    return Column(position, merged)
 
 
-def encode(table: Table, columns: list[int], features: list[Feature]) -> Any:
+def read_categorical(table: Table, position: int) -> Column:
+    """Under --categorical each text stays as it is, though among numbers NA is still a gap."""
+    cells = table.texts(position)
+    are_numbers = cells.words and all(map(numbers.any_number, cells.words))
+    return Column(position, cells if are_numbers else table.texts(position, ()))
+
+
+def read_known_categories(table: Table, position: int, known: list[str], exact: bool) -> Column:
+    cells = table.texts(position, gap_words_beside(known) - {*known})
+    return Column(position, categories.respelt(cells, known, exact=exact))
+
+
+def learnt(name: str, column: Column, *, exact: bool, impute: bool) -> Feature:
+    if isinstance(column.cells, Texts):
+        return Feature(name, sorted(column.cells.texts), exact)
+    known = column.cells[~np.isnan(column.cells)] if impute else None
+    median = None if known is None else float(np.median(known)) if known.size else 0.0
+    return Feature(name, notation=column.notation, median=median)
+
+
+def encode(table: Table, columns: list[Column], features: list[Feature]) -> Any:
     """X, which is sparse if there are many categories. Says what was filled in or never seen."""
-    gaps = [np.count_nonzero(table.columns[column].gaps) for column in columns]
-    if filled := [feature.name for feature, count in zip(features, gaps, strict=True) if count]:
-        table.warn(f"filled {sum(gaps):,} missing cell(s) in {listed(filled)}")
+    counts = [np.count_nonzero(gaps(column.cells)) for column in columns]
+    if filled := [feature.name for feature, count in zip(features, counts, strict=True) if count]:
+        table.warn(f"filled {sum(counts):,} missing cell(s) in {listed(filled)}")
 
     # A feature gives each row one entry: its number, or a 1 in the column of its category.
     starts = np.cumsum([0, *(len(feature.names) for feature in features)], dtype=np.int32)
     entries = (
-        _one_hot(table, column, feature, start)
-        if feature.categories
-        else (_filled(table.columns[column], feature), np.broadcast_to(start, table.rows.size))
+        _one_hot(table, column.cells, feature, start)
+        if isinstance(column.cells, Texts)
+        else (_filled(column.cells, feature), np.broadcast_to(start, table.rows.size))
         for column, feature, start in zip(columns, features, starts, strict=False)
     )
     values, indices = zip(*entries, strict=True)
@@ -106,30 +133,21 @@ def encode(table: Table, columns: list[int], features: list[Feature]) -> Any:
     return X
 
 
-def _filled(cells: Column, feature: Feature) -> Any:
-    if not cells.gaps.any():
-        return cells.numbers
-    imputer = SimpleImputer(
-        strategy="constant", fill_value=feature.median, keep_empty_features=True
-    )
-    return imputer.fit_transform(cells.numbers[:, None])[:, 0]
+def _filled(values: Numbers, feature: Feature) -> Numbers:
+    return values if feature.median is None else np.nan_to_num(values, nan=feature.median)
 
 
-def _one_hot(table: Table, column: int, feature: Feature, start: int) -> tuple[Mask, Any]:
-    """Whether each row's category is known, and its column of X. Each text is encoded once."""
-    cells = table.columns[column]
-    texts = np.array(_categories(cells), dtype=object)
-    categories = [np.array(feature.categories, dtype=object)]
-    encoder = OneHotEncoder(categories=categories, handle_unknown="ignore", dtype=np.int32)
-    indicators = encoder.fit_transform(texts[:, None])
-    is_known = np.ones(table.rows.size, dtype=bool)
-    if (unseen := indicators.getnnz(axis=1) == 0).any():
-        is_known = ~unseen[cells.codes]
+def _one_hot(table: Table, cells: Texts, feature: Feature, start: int) -> tuple[Any, Any]:
+    """Whether each row's category is known, and its column of X."""
+    position = {category: place for place, category in enumerate(feature.categories or ())}
+    unseen = sorted({*cells.texts} - position.keys())
+    is_known = ~cells.holds({*unseen})
+    if unseen:
         table.warn(
             f"{np.count_nonzero(~is_known):,} row(s) have a category of {quoted(feature.name)} "
-            f"that training never saw, and that counts for 0: {listed(texts[unseen])}"
+            f"that training never saw, and that counts for 0: {listed(unseen)}"
         )
-    index = start + indicators @ np.arange(indicators.shape[1], dtype=np.int32)
+    index = start + np.array([position.get(text, 0) for text in cells.texts], dtype=np.int32)
     return is_known, index.take(cells.codes)
 
 

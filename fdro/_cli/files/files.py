@@ -1,31 +1,52 @@
 """Reading an input file once, and writing an output file whole or not at all."""
 
-import bz2
 import gzip
 import io
-import lzma
+import math
+import mmap
 import os
 import shutil
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from fdro._cli.files.memory import require_memory
+import cramjam
 
-UNPACK: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+from fdro._core.memory import memory_limit, require_memory
+
 BYTES_PER_CHARACTER = 4  # the text, and its numbers as columns and as a matrix
 TYPICAL_AFTER = 2**27  # once this much is unpacked, the rest is taken to expand as it did
 
 
-def read_utf8(path: str, encoding: str) -> bytes:
+def _unpacked(codec: Any, file: BinaryIO) -> BinaryIO:
+    """Python's own bz2 and lzma stop without a word at padding, or at a damaged second stream."""
+    room = int(limit if (limit := memory_limit()) < math.inf else 2**34) // BYTES_PER_CHARACTER
+    with mmap.mmap(-1, room) as buffer:  # it takes memory only as it fills
+        try:
+            return io.BytesIO(buffer[: codec.decompress_into(file.read(), buffer)])
+        except cramjam.DecompressionError as error:
+            most = f"the {room / 2**30:,.1f} GiB that there is memory for"
+            raise OSError(f"it is damaged, or unpacks to more than {most} ({error})") from None
+
+
+UNPACK: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": partial(_unpacked, cramjam.bzip2),
+    ".xz": partial(_unpacked, cramjam.xz),
+}
+
+
+def read_utf8(path: str, encoding: str | None) -> bytes:
     """The whole file in UTF-8, with no byte-order mark and each line ended by a line feed.
 
     It may be compressed, or a pipe. Bytes are what pandas and scikit-learn parse without a copy.
     """
     unpack, text = UNPACK.get(Path(path).suffix.lower()), io.BytesIO()
+    encoding = encoding or "utf-8"
     try:
         with (
             open(path, "rb") as file,
@@ -36,7 +57,7 @@ def read_utf8(path: str, encoding: str) -> bytes:
                 text.write(chunk.encode())
                 _require_room(path, text.tell(), file)
                 chunk = stream.read(2**20)
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error) as error:
         raise ValueError(f"cannot read {path}: {reason(error)}") from None
     except UnicodeError as error:
         raise _not_text(path, encoding, str(error)) from None
@@ -59,8 +80,8 @@ def _require_room(path: str, length: float, file: BinaryIO) -> None:
 
 def _not_text(path: str, encoding: str, cause: str) -> ValueError:
     return ValueError(
-        f"{path} is not {encoding} text ({cause}): if it is Parquet, Excel or another binary "
-        "format, export it as CSV; if it is text, give its --encoding, such as cp1252 or utf-16"
+        f"{path} is not {encoding} text ({cause}): a workbook's name must end in .xlsx, and "
+        "a Parquet file's in .parquet; if it is text, give its --encoding, such as cp1252 or utf-16"
     )
 
 

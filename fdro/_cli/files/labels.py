@@ -1,77 +1,98 @@
-"""Class labels. They are numbers if all of them are, and otherwise text."""
+"""The target: a quantity, or classes. Labels are numbers if all of them are, and otherwise text."""
 
-import math
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fdro._cli.files.cells import LOOKS_NUMERIC, TRUTH, Column, lookalikes
+from fdro._cli.files import categories, numbers
+from fdro._cli.files.categories import MOST_LEVELS
+from fdro._cli.files.cells import Numbers, Texts, Unreadable
+from fdro._cli.files.features import Finite, are_ids, merged_column, read_categorical
 from fdro._cli.files.files import listed
-from fdro._core.warn import warn
+from fdro._cli.files.quantities import why_unreadable
+from fdro._cli.files.table import Column, Table
 
-Label = int | float | str
-
-FEW_ROWS = 20  # in no more rows than these, real classes too may have under two rows each
-
-
-def from_numbers(y: NDArray[Any]) -> Column:
-    """Labels that arrive as numbers, as a column."""
-    values, codes = np.unique(y.astype(np.float64), return_inverse=True)
-    return Column(values, tuple(repr(value).removesuffix(".0") for value in values.tolist()), codes)
+Label = int | Finite | str
 
 
-def learn_classes(cells: Column, target: str, *, keep_text: bool = False) -> list[Label]:
+def calls_for_classes(values: Numbers, classify: bool | None) -> bool:
+    """Whether numbers are labels. `classify` is what --loss says, if it was given."""
+    if classify is False:
+        return False
+    values = values[~np.isnan(values)]
+    different = np.unique(values)
+    is_whole, repeat = (different == np.round(different)).all(), 2 * different.size <= values.size
+    if different.size <= 2 or (different.size <= MOST_LEVELS and (is_whole or repeat)):
+        return True
+    if is_whole and repeat:
+        if classify:
+            return True
+        complaint = f"holds {different.size:,} different whole numbers, as counts or classes do"
+        raise Unreadable("", complaint, "give --loss squared_error for counts, or --loss log_loss")
+    if classify:
+        complaint = f"looks like a quantity, not classes ({listed(different[:11].tolist())})"
+        raise Unreadable("", complaint, "give --loss squared_error, or another --target")
+    return False
+
+
+def read_target(table: Table, position: int, classify: bool | None, *, exact: bool) -> Column:
+    """Quantities, or the texts of labels. Labels that are numbers have a notation too."""
+    if classify is False:
+        words = table.texts(position).words if isinstance(table.raw[position], Texts) else []
+        is_text = not categories.are_mostly_quantities(words)
+        remedy = ", or give --loss log_loss or another --target" if is_text else ""
+        return table.required_quantities(position, otherwise=remedy)
+    if exact:
+        return read_categorical(table, position)
+    found, spelt = table.quantities(position), isinstance(table.raw[position], Texts)
+    if found and not calls_for_classes(found.values, classify):
+        return table.noted(position, found)
+    if found and not spelt:
+        return Column(position, as_labels(found.values), found.notation)
+
+    cells = table.texts(position)
+    if found and all(word.lower() in numbers.TRUTH for word in cells.words):
+        return Column(position, cells.map(str.capitalize))
+    if not found and categories.mixes_in_numbers(cells.words):
+        raise why_unreadable(cells, table.options, ", or give --categorical COLUMN")
+    if len(cells.words) > MOST_LEVELS and categories.are_names(cells):
+        raise Unreadable("", f"looks like names ({listed(cells.words)})", "give another --target")
+    if found and found.notation.kind == "number" and not found.notation.unit:
+        categories.merged(cells)  # refuses 1.1 beside 1.10
+        return Column(position, as_labels(found.values, cells), found.notation)
+    return merged_column(table, position, cells)
+
+
+def refuse_ids(table: Table, position: int) -> None:
+    """For the last column, which is the target only by default."""
+    found = table.quantities(position)
+    if found and are_ids(table.sheet.names[position], found.values[~table.is_bare]):
+        raise Unreadable("", "holds ids", "give --target to say which column to predict")
+
+
+def as_labels(values: Numbers, spelt: Texts | None = None) -> Texts:
+    """Numbers, each in one spelling. Codes too long for a float keep their digits."""
+    different, codes = np.unique(values, return_inverse=True)
+    if spelt and all(re.fullmatch(r"-?[1-9]\d{0,99}|0", word) for word in spelt.words):
+        return spelt
+    return Texts.of(["" if np.isnan(x) else numbers.plain(x) for x in different.tolist()], codes)
+
+
+def learn_classes(cells: Texts, target: str, *, are_numbers: bool) -> list[Label]:
     """The sorted classes. `target` describes the column, for messages."""
-    meanings: list[Any] = _meanings(cells)
-    mixed = len({isinstance(meaning, str) for meaning in meanings}) > 1
-    as_text = keep_text or mixed or cells.words or len({*meanings}) < 2
-    classes: list[Any] = list(cells.texts) if as_text else sorted({*meanings})
+    classes: list[Any] = sorted(cells.texts)
+    if are_numbers:
+        classes = sorted(float(text) if re.search("[.e]", text) else int(text) for text in classes)
     if len(classes) < 2:
         raise ValueError(f"{target} has only one class, {listed(classes)}")
-    if keep_text:
-        return classes
-
-    fractional = any(isinstance(label, float) for label in classes)
-    if len(classes) > 2 and (fractional or 2 * len(classes) > cells.gaps.size > FEW_ROWS):
-        kind, advice = "a quantity", "--loss squared_error or absolute_error, or another"
-        if cells.is_text:
-            kind, advice = "names", "another"
-        raise ValueError(
-            f"{target} looks like {kind}, not classes ({listed(classes)}): give {advice} --target"
-        )
-    words = [text for text in cells.texts if not LOOKS_NUMERIC.fullmatch(text)]
-    if as_text and 0 < len(words) < len(classes):
-        advice = "--missing TEXT drops the rows that have no label"
-        warn(f"{target} has labels that mix numbers with {listed(words)}, each a class; {advice}")
-    if as_text and (alike := lookalikes(classes)):
-        warn(f"{target} has the labels {listed(alike)}, which look alike but are two classes")
-    if not as_text and len(classes) < len(meanings) and not isinstance(classes[0], str):
-        twice = max(classes, key=meanings.count)
-        texts = [text for text, label in zip(cells.texts, meanings, strict=True) if label == twice]
-        advice = "name that column with --categorical to keep them apart"
-        warn(f"{target} has the labels {listed(texts)}, which count as one class: {advice}")
     return classes
 
 
-def class_codes(cells: Column, classes: list[Label]) -> NDArray[np.intp]:
+def class_codes(cells: Texts, classes: list[Label]) -> NDArray[np.intp]:
     """Each row's position among the classes, or -1."""
-    position = {label: code for code, label in enumerate(classes)}
-    pairs = zip(cells.texts, _meanings(cells), strict=True)
-    codes = [position.get(text, position.get(meaning, -1)) for text, meaning in pairs]
-    return np.array(codes, dtype=np.intp)[cells.codes]
-
-
-def _meanings(cells: Column) -> list[Label]:
-    """What each different text means, however it is spelt: 1 for +1 and 1.0, True for TRUE."""
-    meanings: list[Label] = []
-    for text, value in zip(cells.texts, cells.values.tolist(), strict=True):
-        if text.lower() in TRUTH:
-            meanings.append(text.capitalize())
-        elif math.isnan(value):
-            meanings.append(text)
-        elif text.lstrip("+-").isdecimal():
-            meanings.append(int(text))  # as floats, two long codes could become one class
-        else:
-            meanings.append(int(value) if value.is_integer() else value)
-    return meanings
+    position = {str(label): code for code, label in enumerate(classes)}
+    return np.array([position.get(text, -1) for text in cells.texts], dtype=np.intp).take(
+        cells.codes
+    )

@@ -6,8 +6,6 @@ from bisect import bisect_left
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.datasets import load_svmlight_file
 
 from fast.internal import Vector
 from fdro._cli.files.files import quoted
@@ -16,8 +14,10 @@ from fdro._core.warn import warn
 FIRST_ROW = re.compile(rb"^[ \t]*([^#\s].*)", re.MULTILINE)
 # A whole row, also with several labels or none.
 PAIRS = re.compile(r"[-+.,:\de]+(\s+(qid|\d+):[-+.\de]+)+\s*", re.IGNORECASE)
-# The start of a row. A row of zeros is a label alone.
-LIBSVM_ROW = re.compile(r"[^\s,;]+\s+(qid|-?\d+):|[-+]?[\d.]+(e[-+]?\d+)?\s*(#|$)", re.IGNORECASE)
+# A row, though perhaps a damaged one. A row of zeros is a label alone.
+LIBSVM_ROW = re.compile(
+    r"([^\s,;]+(\s+(qid|-?\d+):[^\s,;]+)+|[-+]?[\d.]+(e[-+]?\d+)?)\s*(#|$)", re.IGNORECASE
+)
 UNLABELLED = re.compile(rb"^(?=[ \t]*\w+:)", re.MULTILINE)
 LARGEST_INDEX = 2**31 - 1
 
@@ -35,7 +35,7 @@ def with_labels(data: bytes) -> bytes:
     return re.sub(rb"(?m)^[ \t]*\n", b"0\n", data) if count else data
 
 
-def read_libsvm(path: str, data: bytes) -> tuple[sparse.csr_matrix, Vector]:
+def read_libsvm(path: str, data: bytes) -> tuple[Any, Vector]:
     """The features, with index j in column j, and the labels."""
     try:
         return _parse(data)
@@ -51,7 +51,7 @@ def read_libsvm(path: str, data: bytes) -> tuple[sparse.csr_matrix, Vector]:
     )
 
 
-def select_features(path: str, X: sparse.csr_matrix, indices: range) -> sparse.csr_matrix:
+def select_features(path: str, X: Any, indices: range) -> Any:
     """The columns `indices`, which may reach past the last one that occurs in the file."""
     X.resize(X.shape[0], max(X.shape[1], indices.stop))
     selected = X[:, indices.start : indices.stop]
@@ -62,6 +62,8 @@ def select_features(path: str, X: sparse.csr_matrix, indices: range) -> sparse.c
 
 
 def _parse(data: bytes) -> tuple[Any, Vector]:
+    from sklearn.datasets import load_svmlight_file  # a table need not wait for it to load
+
     try:
         X, y = load_svmlight_file(io.BytesIO(data), zero_based=True)
     except OverflowError:

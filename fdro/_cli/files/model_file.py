@@ -1,10 +1,10 @@
 """The model file: readable JSON that holds a linear model and the encoding of its features.
 
-docs/command-line.md defines format 1. A change that an older fdro would misread needs a new number.
+docs/model-file.md defines the formats. A change that older readers would misread needs a new one.
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 from fdro._cli.files.features import Feature, Finite
 from fdro._cli.files.files import reason
 from fdro._cli.files.labels import Label
+from fdro._cli.files.options import CsvOptions
+from fdro._cli.files.quantities import Notation
 from fdro._cli.files.schema import Schema
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Version(msgspec.Struct):
@@ -28,13 +30,17 @@ class Libsvm(msgspec.Struct):
     first_index: Literal[0, 1]
 
 
-class Csv(msgspec.Struct):
+class Csv(msgspec.Struct, omit_defaults=True):
     header: bool
     columns: tuple[str, ...]
     target: str
     missing: tuple[str, ...]
     impute: bool
     features: list[Feature]
+    # Format 1 has none of these.
+    target_notation: Notation | None = None
+    options: CsvOptions = msgspec.field(default_factory=CsvOptions)
+    checksum: int | None = None
 
 
 class ModelFile(Version):
@@ -63,21 +69,29 @@ def write_model(path: Path, model: SavedModel, notes: dict[str, Any]) -> None:
     if isinstance(schema.features, range):
         fields["libsvm"] = {"first_index": int(schema.features.start)}
     else:
-        fields["csv"] = {
-            "header": schema.header,
-            "columns": schema.columns,
-            "target": schema.target,
-            "missing": schema.missing,
-            "impute": schema.impute,
-            "features": [
-                {key: value for key, value in vars(feature).items() if value is not None}
-                for feature in schema.features
-            ],
-        }
+        options = schema.options
+        csv = Csv(
+            bool(options.header),
+            schema.columns,
+            str(schema.target),
+            options.missing,
+            schema.impute,
+            schema.features,
+            schema.target_notation,
+            replace(options, header=None, missing=()),
+            schema.checksum,
+        )
+        fields["csv"] = _without_nulls(msgspec.to_builtins(csv))
     fields |= {"intercept": model.intercept.tolist(), "coef": model.coef.tolist()}
     with path.open("w", encoding="utf-8") as stream:
         json.dump(fields, stream, indent=2, ensure_ascii=False, allow_nan=False)
         stream.write("\n")
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [*map(_without_nulls, value)] if isinstance(value, list) else value
 
 
 def read_model(path: str) -> SavedModel:
@@ -113,7 +127,15 @@ def _checked(file: ModelFile) -> SavedModel:
                 feature.categories or not csv.impute or feature.median is not None, "no median"
             )
         schema = Schema(
-            csv.features, classes, csv.target, (), csv.columns, csv.header, csv.missing, csv.impute
+            csv.features,
+            classes,
+            csv.target,
+            columns=csv.columns,
+            impute=csv.impute,
+            options=replace(csv.options, header=csv.header, missing=csv.missing),
+            target_notation=csv.target_notation,
+            checksum=csv.checksum,
+            verbatim=file.format == 1,
         )
     else:
         raise ValueError("it has neither 'csv' nor 'libsvm'")

@@ -1,12 +1,15 @@
 """Which column plays which part: chosen in the training file, and found again in later ones."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from fdro._cli.files.cells import folded
+from fdro._cli.files.categories import folded
 from fdro._cli.files.features import Feature
 from fdro._cli.files.files import listed, quoted
 from fdro._cli.files.labels import Label
+from fdro._cli.files.options import CsvOptions
+from fdro._cli.files.quantities import Notation
 from fdro._cli.files.sheet import Sheet
 from fdro._core.warn import warn
 
@@ -19,7 +22,18 @@ class Roles:
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     group: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
     impute: bool = False
+
+
+class Parts(NamedTuple):
+    """The columns that `Roles` names, as positions."""
+
+    features: list[int]
+    target: int
+    groups: list[int]
+    categorical: set[int]
+    kept: set[int]
 
 
 @dataclass(frozen=True)
@@ -31,9 +45,11 @@ class Schema:
     target: str | None = None
     groups: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # all those of the training file, in order
-    header: bool = True
-    missing: tuple[str, ...] = ()
     impute: bool = False
+    target_notation: Notation | None = None
+    options: CsvOptions = field(default_factory=CsvOptions)  # with the separator that was found
+    checksum: int | None = None
+    verbatim: bool = False  # as in format 1: no spelling of a category or a number is worked out
 
     @property
     def feature_names(self) -> list[str] | range:
@@ -43,8 +59,7 @@ class Schema:
         return [name for feature in self.features for name in feature.names]
 
 
-def chosen_columns(sheet: Sheet, roles: Roles) -> tuple[list[int], int, list[int], set[int]]:
-    """The features, the target, the groups, and the columns that were called categorical."""
+def chosen_columns(sheet: Sheet, roles: Roles) -> Parts:
     ignored = {sheet.column(name, "--ignore") for name in roles.ignore}
     groups = [sheet.column(name, "--group") for name in roles.group]
     categorical = {sheet.column(name, "--categorical") for name in roles.categorical}
@@ -55,14 +70,15 @@ def chosen_columns(sheet: Sheet, roles: Roles) -> tuple[list[int], int, list[int
     if not features:
         found = listed(sheet.names[column] for column in columns) or "nothing"
         raise sheet.error(f"a fit needs a target and a feature, not just {found}")
-    return features, target[0], groups, categorical
+    kept = {sheet.column(name, "--keep") for name in roles.keep}
+    return Parts(features, target[0], groups, categorical, kept)
 
 
 def refuse_unclear_names(sheet: Sheet, columns: list[int]) -> None:
-    """A column without a name is usually a saved row index, which must not become a feature."""
+    """A later file could not be matched to a column without a name of its own."""
     occurrences = Counter(sheet.names.values())
     for column in columns:
-        name, place = sheet.names[column], f"line {sheet.top.first_line}, column {column + 1}"
+        name, place = sheet.names[column], f"column {column + 1}"
         if not name:
             raise sheet.error(f"{place} has no name: name it, or give --ignore {column + 1}")
         if occurrences[name] > 1:
@@ -71,7 +87,7 @@ def refuse_unclear_names(sheet: Sheet, columns: list[int]) -> None:
 
 def matching_columns(sheet: Sheet, schema: Schema, wanted: list[str]) -> list[int]:
     """Where a later file has these training columns: by name, if both files have names."""
-    if not (schema.header and sheet.has_header):
+    if schema.options.header is False or not sheet.has_header:
         return _by_position(sheet, schema, wanted)
     unique = {name: column for column, name in sheet.names.items()}
     matches = [[unique[name]] if name in unique else sheet.named(name) for name in wanted]
@@ -94,10 +110,6 @@ def matching_columns(sheet: Sheet, schema: Schema, wanted: list[str]) -> list[in
 
 
 def _by_position(sheet: Sheet, schema: Schema, wanted: list[str]) -> list[int]:
-    if sheet.options.header is None:
-        raise sheet.error(
-            "the training file had no header: give --no-header, or --header if this file has one"
-        )
     used, width = set(wanted), max(sheet.names) + 1  # without a separator at the end of each row
     if schema.target in used:
         layouts = [schema.columns[:width]]

@@ -1,181 +1,249 @@
-"""The columns of a CSV file that are in use. Nothing is dropped or retyped silently.
+"""The rows of a sheet, read column by column. Nothing is dropped or retyped silently."""
 
-Each check notes what is wrong with a column, and `refuse_faults` reports all of it at once.
-"""
-
-import math
-import re
-from collections import defaultdict
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from fast.internal import Vector
+from fdro._cli.files import numbers, quantities, totals
 from fdro._cli.files.cells import (
-    AMOUNT_OR_DATE,
-    LOOKS_NUMERIC,
-    TRUTH,
-    CsvOptions,
+    GAP_WORDS,
+    Cells,
     Mask,
-    marks_that_read,
+    Texts,
+    Unreadable,
+    gap_words_beside,
+    gaps,
+    unquoted,
 )
-from fdro._cli.files.columns import read_columns
-from fdro._cli.files.files import listed, quoted, read_utf8
+from fdro._cli.files.faults import Faults
+from fdro._cli.files.files import quoted
+from fdro._cli.files.quantities import Notation, Quantities
 from fdro._cli.files.sheet import Sheet
 from fdro._core.warn import warn
 
-MOST_QUOTED = 5  # of the faults that share their advice; the other columns are only named
-TOTAL_TOLERANCE = 1e-6  # a spreadsheet may save a total to only seven digits
+
+@dataclass
+class Column:
+    """A column that has been read: quantities with their notation, or categories."""
+
+    position: int
+    cells: Cells
+    notation: Notation | None = None
 
 
-class Fault(NamedTuple):
-    row: int
-    complaint: str
-    advice: str  # where "--flag COLUMN" stands for that flag with this column
+class Trained(NamedTuple):
+    """What a later file takes from training."""
+
+    missing: tuple[str, ...] = ()
+    decimal_marks: frozenset[str] = frozenset()
+    keeps_bare_rows: bool = False  # those at the end too
 
 
 class Table:
-    """`columns` holds the rows that were kept. `rows` numbers them from 1, among `size` in all."""
+    """`rows` numbers the rows that were kept, from 1, among `size` in all."""
 
-    def __init__(self, sheet: Sheet, columns: list[int], as_text: Collection[int] = ()) -> None:
-        self.sheet, self.columns = sheet, read_columns(sheet, sorted({*columns}), as_text)
-        self.size = self.columns[columns[0]].gaps.size
-        self.rows = np.arange(self.size) + 1
-        self.faults: dict[int, Fault] = {}
+    def __init__(self, sheet: Sheet, as_text: Collection[int], trained: Trained) -> None:
+        self.sheet, self.options, self.trained = sheet, sheet.options, trained
+        self.raw, self.lines, self.is_bare = sheet.read(as_text)
+        self.faults = Faults(sheet)
+        self._texts: dict[object, Texts] = {}  # both are kept, because several rules ask
+        self._readings: dict[int, dict[str, list[numbers.Number]]] = {}
+        if self.options.skip_footer is None:
+            self._leave_out_totals()
+        if not trained.keeps_bare_rows:  # a spreadsheet saves its empty rows below the table
+            self._keep(np.logical_or.accumulate(~self.is_bare[::-1])[::-1])
+        if not self.lines.size:
+            raise sheet.error("it has no rows; see --no-header")
+        self.size, self.rows = self.lines.size, np.arange(self.lines.size) + 1
 
-    def require_header(self, columns: list[int]) -> None:
-        """Refuse names that look like their columns' cells, or the first row would be lost."""
-        sheet, options = self.sheet, self.sheet.options
-        if names := [sheet.names[c] for c in columns if self.columns[c].has_numbers]:
-            is_data = len(names) <= 2 * sum(
-                bool(LOOKS_NUMERIC.fullmatch(name))
-                or math.isfinite(options.number(name))
-                or name in options.missing
-                for name in names
+    def _keep(self, rows: Mask) -> None:
+        if not rows.all():
+            self.raw = [cells[rows] for cells in self.raw]
+            self.lines, self.is_bare = self.lines[rows], self.is_bare[rows]
+            self._texts, self._readings = {}, {}
+
+    def _leave_out_totals(self) -> None:
+        row = totals.labelled_row(self.raw)
+        columns = [] if row is None else [*self._every_reading()]
+        if row is None or not columns:
+            return
+        place = f"{self.sheet.line_word} {self.lines[row]}"
+        if any(totals.summarises(row, values) for values in columns):
+            self.sheet.note(f"left out the totals on {place}")
+            self._keep(np.arange(self.lines.size) != row)
+        elif self.is_bare[row + 1 :].all():
+            raise self._doubt_the_last_row(
+                row, "is called a total, but is not the sum of the others"
             )
+
+    def _every_reading(self) -> Iterator[np.ndarray]:
+        for column in self.sheet.names:
+            if isinstance(cells := self.raw[column], Texts):
+                for found in self._readings_of(column).values():
+                    yield self._tidied(column, GAP_WORDS).spread([one.value for one in found])
+            else:
+                yield cells
+
+    def refuse_unlabelled_totals(self, columns: Sequence[Column]) -> None:
+        values = [column.cells for column in columns if not isinstance(column.cells, Texts)]
+        texts = [cells.texts[cells.codes[-1]] for cells in self.raw if isinstance(cells, Texts)]
+        has_name = any(text and quantities.kind_of(text) is None for text in texts)
+        if self.options.skip_footer is None and totals.may_end_in_totals(values, has_name=has_name):
+            raise self._doubt_the_last_row(-1, "is the sum of the rows above it")
+
+    def _doubt_the_last_row(self, row: int, reason: str) -> ValueError:
+        return self.sheet.error(
+            f"{self.sheet.line_word} {self.lines[row]} {reason}: give --skip-footer 1 if it is a "
+            "row of totals, or --skip-footer 0 if it is data"
+        )
+
+    @cached_property
+    def missing(self) -> tuple[str, ...]:
+        """The marks of a gap, with numbers spelt so that they mean the same in any file."""
+        marks = [mark.strip() for mark in self.options.missing]
+        for place, mark in enumerate(marks):
+            found = numbers.number(mark, self.sheet.decimal or ".") or numbers.any_number(mark)
+            marks[place] = numbers.plain(found.value) if found and not found.unit else mark
+        return tuple(dict.fromkeys([*marks, *self.trained.missing]))
+
+    @cached_property
+    def _marked_values(self) -> list[float]:
+        """-999 marks -999.00 too."""
+        found = (numbers.number(mark, ".", "") for mark in self.missing)
+        return [one.value for one in found if one and not one.unit]
+
+    def _tidied(self, column: int, gap_words: Collection[str], *, verbatim: bool = False) -> Texts:
+        marks = frozenset({*gap_words, *self.missing, *map(str.strip, self.options.missing)})
+
+        def tidy(text: str) -> str:
+            # Unicode has two ways to write an accent, and macOS and Windows prefer different ones.
+            tidied = unicodedata.normalize("NFC", text if verbatim else unquoted(text))
+            return "" if text in marks or tidied in marks else tidied
+
+        if (key := (column, marks, verbatim)) not in self._texts:
+            cells = self.raw[column]
+            assert isinstance(cells, Texts)
+            whole = "".join(cells.texts)
+            is_tidy = whole.isascii() and "'" not in whole and marks.isdisjoint(cells.texts)
+            self._texts[key] = cells if is_tidy else cells.map(tidy)
+        return self._texts[key]
+
+    def texts(
+        self, column: int, gap_words: Collection[str] = GAP_WORDS, *, verbatim: bool = False
+    ) -> Texts:
+        """A column's texts, with a gap for each of `gap_words` and each mark."""
+        cells = self._tidied(column, gap_words, verbatim=verbatim)
+        if not self._marked_values:
+            return cells
+        decimal, marked = self.sheet.decimal or ".", [(x, "") for x in self._marked_values]
+        return cells.map(lambda text: "" if numbers.number(text, decimal) in marked else text)
+
+    def categories(self, column: int) -> Texts:
+        return self.texts(column, gap_words_beside(self.texts(column).words))
+
+    def _readings_of(self, column: int) -> dict[str, list[numbers.Number]]:
+        if column not in self._readings:
+            words = self._tidied(column, GAP_WORDS).words
+            self._readings[column] = numbers.readings(words, self.options)
+        return self._readings[column]
+
+    def _decimal_marks(self, trained: Notation | None) -> set[str]:
+        """What decides a doubtful column: the file's other columns, or else training."""
+        columns = (column for column in self.sheet.names if isinstance(self.raw[column], Texts))
+        marks = numbers.marks_shown(map(self._readings_of, columns))
+        marks |= {self.sheet.decimal} if self.sheet.decimal else set()
+        if trained and trained.decimal and marks <= self.trained.decimal_marks:
+            return {trained.decimal}
+        # Semicolons are the sign of a country in which 10.370 may be ten thousand.
+        return marks or ({".", ","} if self.sheet.sep == ";" else set())
+
+    def quantities(self, column: int, trained: Notation | None = None) -> Quantities | None:
+        """A column as numbers, dates or times, or None if it is none of them."""
+        found: Quantities | None
+        if not isinstance(cells := self.raw[column], Texts):
+            marks = {self.sheet.decimal} if self.sheet.decimal else self._decimal_marks(trained)
+            found = Quantities(cells, Notation(decimal=marks.pop() if len(marks) == 1 else None))
+        elif readings := self._readings_of(column):
+            cells = self._tidied(column, GAP_WORDS)
+            found = quantities.as_numbers(cells, readings, self._decimal_marks(trained))
+        elif trained and trained.kind == "time":  # 10.10.10 is a date too
+            found = quantities.as_times(self.texts(column))
         else:
-            is_data = any(sheet.names[c] in cells.words for c, cells in self.columns.items())
-        if is_data and options.header is None:
-            raise ValueError(
-                f"{sheet.path}: line {sheet.top.first_line}, "
-                f"{quoted(sheet.sep.join(sheet.top.cells))}, has data where names should be: "
-                "give --no-header if it is data, or --header if it is the header"
+            cells = self.texts(column)
+            found = quantities.as_dates(
+                cells, self.options.dates, trained.dates if trained else None
             )
+            found = found or quantities.as_times(cells)
+        if found is None or found.notation.kind != "number" or not self._marked_values:
+            return found
+        is_marked = np.isin(found.values, self._marked_values)
+        return found._replace(values=np.where(is_marked, np.nan, found.values))
 
-    def require_some_cells(self, columns: list[int], advice: str) -> None:
-        for column in columns:
-            if (gaps := self.columns[column].gaps).all():
-                self.fault(column, gaps, "is empty, like the rest of that column", advice)
+    def required_quantities(
+        self, column: int, trained: Notation | None = None, otherwise: str = ""
+    ) -> Column:
+        if (found := self.quantities(column, trained)) is None:
+            raise quantities.why_unreadable(self.texts(column), self.options, otherwise)
+        if trained and not np.isnan(found.values).all():
+            quantities.require_same_measure(found.notation, trained)
+        return self.noted(column, found)
 
-    def drop_gaps(self, needed: list[int], features: list[int], *, impute: bool = False) -> None:
+    def noted(self, column: int, found: Quantities) -> Column:
+        """Say how the column was read, unless it holds plain numbers."""
+        notation, cells = found.notation, self.raw[column]
+        if notation.kind == "date":
+            order = f", {notation.dates}," if notation.dates else ""
+            self.sheet.note(f"dates{order} as days since 1970", column)
+        elif notation.kind == "time":
+            self.sheet.note("times as hours", column)
+        elif notation.decimal == "," and not self.options.decimal:
+            self.sheet.note("decimal commas")
+        if notation.unit:
+            self.sheet.note(f"numbers in {quoted(notation.unit)}", column)
+        if isinstance(cells, Texts) and numbers.TRUTH.keys() & map(str.lower, cells.texts[:3]):
+            self.sheet.note("true as 1 and false as 0", column)
+        return Column(column, found.values, notation)
+
+    def keep_complete_rows(
+        self, needed: Sequence[Column], features: Sequence[Column] = (), *, impute: bool = False
+    ) -> None:
         """Drop the rows with a gap that will not be filled, if the options allow it."""
-        may_drop = self.sheet.options.drop_missing or self.sheet.options.missing
-        keep = np.ones(self.size, dtype=bool)
-        for column in needed if impute else needed + features:
-            gaps = self.columns[column].gaps
-            if may_drop and column not in self.faults:
-                keep &= ~gaps
-            elif gaps.any():
-                fill = "" if column in needed else ", or fit with --impute to fill the gaps"
-                self.fault(column, gaps, "is empty", f"give --drop-missing to drop such rows{fill}")
-        if not keep.any():
+        may_drop = self.options.drop_missing or self.missing
+        keep = ~self.is_bare | (impute and not needed)
+        rows = np.count_nonzero(keep)
+        incomplete = np.zeros(self.size, dtype=bool)
+        for place, column in enumerate([*needed, *(() if impute else features)]):
+            incomplete |= (empty := gaps(column.cells) & keep)
+            if not may_drop and empty.any():
+                fill = "" if place < len(needed) else ", or fit with --impute to fill the gaps"
+                advice = f"give --drop-missing to drop such rows{fill}"
+                self.faults.add(column.position, self.lines[empty.argmax()], "has a gap", advice)
+        self.faults.refuse()
+        if not (keep := keep & ~incomplete).any():
             advice = ": fit with --impute to fill the gaps" if features and not impute else ""
             raise self.sheet.error(f"no row is complete{advice}")
+        if incomplete.any():
+            self.warn(f"dropped {incomplete.sum():,} of {rows:,} rows for missing cells")
         if not keep.all():
-            self.warn(f"dropped {np.sum(~keep):,} of {self.size:,} rows for missing cells")
-            self.columns = {column: cells.where(keep) for column, cells in self.columns.items()}
             self.rows = self.rows[keep]
-
-    def require_numbers(self, columns: list[int], otherwise: str = "") -> None:
-        """`otherwise` is a further remedy for a column that holds text."""
-        for column in columns:
-            if self.columns[column].words:
-                self._not_numbers(column, otherwise)
-        truths = [c for c in columns if any(t.lower() in TRUTH for t in self.columns[c].texts)]
-        if truths:
-            self.warn(f"read true as 1 and false as 0 in {self.listed(truths)}")
-
-    def warn_of_totals(self, columns: list[int]) -> None:
-        totals = [column for column in columns if _ends_in_total(self.columns[column].numbers)]
-        if totals and 2 * len(totals) >= len(columns):
-            self.warn(
-                f"the last row is the sum of the others in {self.listed(totals)}: "
-                "if it is a row of totals, remove it"
-            )
+            for column in [*needed, *features]:
+                column.cells = column.cells[keep]
 
     def warn(self, message: str) -> None:
         warn(f"{self.sheet.path}: {message}")
 
-    def listed(self, columns: list[int]) -> str:
-        return listed(self.sheet.names[column] for column in columns)
-
-    def fault(self, column: int, rows: Mask, complaint: str, advice: str) -> None:
-        """Note a column's first fault, at the first of these rows."""
-        self.faults.setdefault(column, Fault(int(self.rows[rows.argmax()]) - 1, complaint, advice))
-
-    def refuse_faults(self) -> None:
-        by_advice = defaultdict(list)
-        for column, fault in sorted(self.faults.items()):
-            by_advice[fault.advice].append(column)
-        if by_advice:
-            raise self.sheet.error(". Also ".join(self._told(*pair) for pair in by_advice.items()))
-
-    def _told(self, advice: str, columns: list[int]) -> str:
-        sheet = self.sheet
-        places = [
-            f"line {sheet.line(self.faults[column].row)}, column {quoted(sheet.names[column])} "
-            + self.faults[column].complaint
-            for column in columns[:MOST_QUOTED]
-        ]
-        if columns[MOST_QUOTED:]:
-            places.append(f"likewise {self.listed(columns[MOST_QUOTED:])}")
-
-        def for_each_column(flag: re.Match[str]) -> str:
-            return " ".join(f"{flag[1]} {sheet.argument(column)}" for column in columns)
-
-        return f"{'; '.join(places)}: {re.sub(r'(--[a-z]+) COLUMN', for_each_column, advice)}"
-
-    def _not_numbers(self, column: int, otherwise: str) -> None:
-        cells, options = self.columns[column], self.sheet.options
-        amounts = [
-            word
-            for word in cells.words
-            if AMOUNT_OR_DATE.search(word) and not math.isinf(options.number(word))
-        ]
-        rows = cells.holds(*(amounts or cells.words))
-        text = cells.text(int(rows.argmax()))
-        if amounts and (marks := marks_that_read(text, cells)):
-            advice, otherwise = "give " + " or ".join(marks), ""
-        elif amounts:
-            advice = "write amounts and dates as plain numbers"
-        elif cells.has_numbers:
-            mark = ("=" if text.startswith("-") else " ") + quoted(text)
-            advice = f"if that marks a gap, give --missing{mark}; if not, write a number"
-        else:
-            advice = "code the column as numbers"
-        self.fault(column, rows, f"holds {quoted(text)}, not a finite number", advice + otherwise)
-
-
-def read_column(path: str, options: CsvOptions, wanted: str | None) -> tuple[str, Vector]:
-    """The name and the numbers of one column, which need not be named if it is the only one."""
-    sheet = Sheet(path, read_utf8(path, options.encoding), options)
-    if wanted is None and len(sheet.names) > 1:
-        raise sheet.error(f"give --column to choose among {listed(sheet.names.values())}")
-    column = next(iter(sheet.names)) if wanted is None else sheet.column(wanted, "--column")
-    table = Table(sheet, [column])
-    table.require_header([column])
-    table.require_some_cells([column], "give another --column")
-    table.drop_gaps([column], [])
-    table.require_numbers([column])
-    table.refuse_faults()
-    table.warn_of_totals([column])
-    return sheet.names[column], table.columns[column].numbers
-
-
-def _ends_in_total(numbers: Vector) -> bool:
-    """Fewer than three terms would too often add up by chance, as in 1, 2, 3."""
-    with np.errstate(all="ignore"):
-        total = np.nansum(numbers[:-1])
-    is_sum = math.isclose(numbers[-1], total, rel_tol=TOTAL_TOLERANCE)
-    return bool(is_sum and total != 0 and np.count_nonzero(numbers[:-1]) >= 3)
+    @contextmanager
+    def reading(self, column: int) -> Iterator[None]:
+        """Note why this column cannot be read, and go on to the next."""
+        try:
+            yield
+        except Unreadable as error:
+            rows = ~self.is_bare
+            if isinstance(self.raw[column], Texts) and error.text:
+                rows = self._tidied(column, ()).holds({error.text})
+            self.faults.add(column, self.lines[rows.argmax()], error.complaint, error.advice)

@@ -1,12 +1,13 @@
 """Text columns, gaps, groups and shares in `fdro fit`, against the same fit in Python."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 
 from fdro import RobustClassifier, RobustRegressor
-from fdro._cli.files.data import CsvOptions, Roles, read_training
 
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -50,59 +51,11 @@ def test_codes_are_categories_when_asked(cli):
     assert_same_fit(result, dummies(FRAME.astype({"code": str})))
 
 
-@pytest.mark.parametrize(
-    "texts",
-    [
-        ["1st", "2nd", "11th"],
-        ["<=50K", ">50K"],
-        ["A11", "A12"],
-        ["market 1", "market 2"],
-        ["SI1", "IF"],
-    ],
-)
-def test_a_digit_does_not_make_a_number(cli, texts):
-    result = cli.json("fit f", f=csv(FRAME.assign(city=np.resize(texts, 40))))
-    assert result["d"] == 2 + len(texts)
-
-
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        *["1,{0}", "${0}", "R$ {0}", "USD {0}", "1{0}%", "({0})", "{0} kg", "{0}", "0{0}:30"],
-        *["2024-01-0{0}", "2024-01-0{0}T08:00Z", "{0} May 2024", "March {0}, 2024", "Jan-2{0}"],
-    ],
-)
-def test_amounts_and_dates_are_categories_only_when_asked(cli, spelling):
-    texts = [spelling.format(1), spelling.format(2), "n/a", "n/a", "n/a"]
-    line = cli.refusal("fit f", f=csv(FRAME.assign(city=np.resize(texts, 40))))
-    assert "column 'city' holds " in line
-    assert ("--categorical city" in line) != ("--decimal" in line)
-    assert cli.json("fit f --categorical city")["d"] == 5
-
-
-@pytest.mark.parametrize("other", ["OSLO", "Oslo.", "\uff2fslo"])
-def test_categories_that_look_alike_warn(cli, other):
-    (warning,) = cli.json("fit f", f=csv().replace("Oslo", other, 1))["warnings"]
-    assert f"'{other}'" in warning
-    assert "count as two categories" in warning
-
-
-def test_an_accent_is_the_same_however_unicode_writes_it(cli):
-    text = csv().replace("Bern", "B\xe9rn").replace("B\xe9rn", "Be\u0301rn", 1)
-    assert cli.json("fit f", f=text)["d"] == 5
-
-
-def test_many_categories_stay_sparse(tmp_path):
-    (tmp_path / "f").write_text("c,y\n" + "".join(f"c{j // 2},{j % 2}\n" for j in range(4000)))
-    X = read_training(str(tmp_path / "f"), CsvOptions(), Roles(), classify=True).X
-    assert (sparse.issparse(X), X.shape, X.nnz) == (True, (4000, 2000), 4000)
-
-
 def test_gaps_get_the_median_or_their_own_category(cli):
     gappy = FRAME.astype({"y": float})
     gappy.loc[:2, "x"], gappy.loc[2:3, "city"], gappy.loc[39, "y"] = np.nan, None, np.nan
     assert "--impute" in cli.refusal("fit f", f=csv(gappy))
-    assert "column 'y' is empty: give --drop-missing" in cli.refusal("fit f --impute")
+    assert "column 'y' has a gap: give --drop-missing" in cli.refusal("fit f --impute")
     result = cli.json("fit f --impute --missing ?", f=csv(gappy).replace("\n,", "\n?,", 1))
     kept = gappy[:39]
     assert_same_fit(result, dummies(kept.fillna({"x": kept["x"].median(), "city": ""})), y=Y[:39])
@@ -112,12 +65,8 @@ def test_gaps_get_the_median_or_their_own_category(cli):
     ]
 
 
-def test_an_empty_column_cannot_be_filled(cli):
-    assert "give --ignore x" in cli.refusal("fit f --impute", f=csv(FRAME.assign(x=np.nan)))
-
-
 def test_groups_are_reweighted_whole_and_scored(cli):
-    result = cli.json("fit f --group city --radius inf --alpha 0.1 --test f", f=csv())
+    result = cli.json("fit f --group city --alpha 0.1 --test f", f=csv())
     X, model = FRAME[["x", "code"]], RobustClassifier(radius=np.inf, alpha=0.1)
     model = assert_same_fit(result, X, model, sample_group=FRAME["city"])
     losses = -model.predict_log_proba(X)[np.arange(40), Y]
@@ -131,6 +80,7 @@ def test_groups_are_reweighted_whole_and_scored(cli):
         assert scores["robust_risk"] == pytest.approx(groups["mean_loss"].max())
         assert scores["worst_tenth"] == pytest.approx(np.sort(losses)[-4:].mean(), abs=1e-5)
     assert result["rho"] is None
+    assert "that of the worst group" in cli.text("fit f --group city --alpha 0.1")
     assert f"'Oslo', {expected['n']['Oslo']} rows: mean loss" in cli.text("fit f --group city")
 
 
@@ -150,3 +100,14 @@ def test_a_share_is_the_mean_of_the_worst_rows(cli):
     assert (result["share"], result["rho"]) == (0.1, None)
     assert result["train"]["robust_risk"] == pytest.approx(result["train"]["worst_tenth"])
     assert "the worst 0.5 of the rows" in cli.text("fit f --loss squared_error --share 0.5")
+
+
+def test_a_temperature_reaches_the_fit_the_scores_and_the_model_file(cli):
+    result = cli.json("fit f --temperature 5 --k 1 --test f --model-out m --verify", f=csv())
+    model = assert_same_fit(result, dummies(FRAME), RobustClassifier(temperature=5, k=1))
+    losses = -model.predict_log_proba(dummies(FRAME))[np.arange(40), Y]
+    tilted = 5 * np.log(np.exp(losses / 5).mean())
+    assert result["test"]["robust_risk"] == pytest.approx(tilted, rel=1e-5)
+    assert (result["temperature"], result["rho"], result["share"]) == (5, None, None)
+    assert json.loads(Path("m").read_text())["fit"]["temperature"] == 5
+    assert "temperature   5, with k = 1" in cli.text("fit f --temperature 5 --k 1")

@@ -98,7 +98,7 @@ def test_bundled_data_with_three_classes(cli):
 
 
 @pytest.mark.parametrize(
-    "labels", [["NA", "None"], [2, 10], [2**53, 2**53 + 1], [0.5, 1.5], ["False", "True"]]
+    "labels", [["None", "Some"], [2, 10], [2**53, 2**53 + 1], [0.5, 1.5], ["False", "True"]]
 )
 def test_any_two_labels_give_the_same_fit(cli, plain, labels):
     result = cli.json("fit f", f=csv(FRAME.assign(y=np.where(Y < 0, *labels))))
@@ -106,7 +106,7 @@ def test_any_two_labels_give_the_same_fit(cli, plain, labels):
     assert (result["classes"], result["warnings"]) == (labels, [])
 
 
-@pytest.mark.parametrize("labels", [["01", "n.a."], ["true", "unsure"], ["false", "true"]])
+@pytest.mark.parametrize("labels", [["1", "2-5"], ["true", "unsure"], ["false", "true"]])
 def test_a_test_file_of_one_class_spells_it_as_the_training_file_does(cli, labels):
     def accuracy(labels):
         training = csv(FRAME.assign(y=np.where(Y < 0, *labels)))
@@ -116,31 +116,12 @@ def test_a_test_file_of_one_class_spells_it_as_the_training_file_does(cli, label
     assert accuracy(labels) == accuracy(["no", "yes"])
 
 
-def test_a_stray_word_among_numeric_labels_warns(cli):
-    assert "mix numbers with '?'" in cli.json("fit f", f=csv() + "0,0,0,?\n")["warnings"][0]
-
-
-@pytest.mark.parametrize(
-    ("text", "remedy"),
-    [
-        (csv(header=False), "--no-header"),
-        (csv(index=True), "--ignore 1"),
-        (csv(FRAME.rename("row {}".format), index=True, index_label="id"), "--ignore id"),
-        (csv(FRAME[["y", "a", "b", "c"]]), "--target y"),
-        (csv(sep=";", decimal=","), "--decimal ,"),
-        (csv(sep="|"), "--sep |"),
-    ],
-)
-def test_the_option_named_mends_the_file(cli, plain, text, remedy):
-    assert remedy.split()[0] in cli.refusal("fit f", f=text)
-    assert_same_fit(cli.json(f"fit f {remedy}"), plain)
-
-
 def test_the_test_file_is_matched_by_name(cli, plain):
     rows = Y > 0  # one class alone
     test = FRAME[rows][["y", "c", "a", "b"]].astype(float).assign(note="x")
     result = cli.json("fit f --test t", f=csv(), t=csv(test, sep=";"))
     losses = -plain.predict_log_proba(X[rows])[:, 1]
+    assert result["test"].pop("reading") == ["';' between cells"]
     assert result["test"] == pytest.approx(
         {
             "n": rows.sum(),
@@ -157,22 +138,17 @@ def test_the_test_file_is_matched_by_name(cli, plain):
     ("command", "other", "message"),
     [
         ("f --test t", csv(FRAME.drop(columns="b")), "lacks the training column(s) 'b'"),
-        ("f --test t", csv() + "0,0,0,7\n", "row 31 has the label 7, which is not among"),
-        (
-            "f --test t",
-            "Title\n" + csv(),
-            "--skip-rows 1 (options apply to every file of the command)",
-        ),
-        ("f --test t", "1 1:2\n", "t holds LIBSVM rows, where CSV is needed"),
+        ("f --test t", csv() + "0,0,0,7\n", "row 31 has the label '7', which is not among"),
+        ("f --test t", "1 1:2\n", "t holds LIBSVM rows, where a table is needed"),
         ("f --test t --loss squared_error", "a,b,c,y\n1e200,0,0,0", "t: the losses overflow"),
         ("--dataset iris --test t", csv(), "--test needs a training FILE"),
         ("t", csv(FRAME.assign(y="yes")), "has only one class, 'yes'"),
-        ("t", csv(FRAME.assign(y=range(30))), "give --loss squared_error"),
+        ("t --loss log_loss", csv(FRAME.assign(y=range(30))), "give --loss squared_error"),
         ("t", csv().replace("a,b", "a,a"), "shares the name 'a'"),
         ("t --loss squared_error", csv() + "0,0,0,high\n", "line 32, column 'y' holds 'high'"),
         ("t", "1 1:2\n# note\n\n-1 2:1 1:1\n", "line 4, '-1 2:1 1:1', is not a LIBSVM row"),
         ("t", "1 1:2\n" * 5000 + "-1 1:nan\n", "line 5001, '-1 1:nan'"),
-        ("t", "a,y,\n1,0\n2,1,5\n", "column 3 has no name"),
+        ("t", "a,y,\n1,0,5\n2,1,5\n", "column 3 has no name"),
         ("t", "cat 1:2\n", "line 1, 'cat 1:2'"),
         ("t", "1 1:2\n-1 3000000000:1\n", "the limit for an index is 2,147,483,647"),
         ("t", "1\n-1\n", "has labels but no features"),
@@ -216,3 +192,25 @@ def test_the_summary_keeps_markup_as_text(cli, plain):
     assert "'[/]', '[red]'" in out
     assert f"{plain.coef_[0, 0]:+.6g} for feature '[bold]a'" in out
     assert f"{plain.objective_:.10g}, proved gap" in out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        csv(index=True),
+        csv(FRAME.rename("row {}".format), index=True, index_label="id"),
+        "A title\n" + csv(sep=";", decimal=","),
+    ],
+    ids=["a saved index", "names", "European"],
+)
+def test_a_file_as_people_save_it_gives_the_clean_fit(cli, plain, text):
+    result = cli.json("fit f", f=text)
+    assert_same_fit(result, plain)
+    assert result["warnings"] == []
+    assert f"read          {result['reading'][0]}" in cli.text("fit f")
+
+
+def test_a_quantity_gets_squared_error(cli):
+    result = cli.json("fit f --target a", f=csv())
+    assert_same_fit(result, RobustRegressor().fit(FRAME.drop(columns="a"), FRAME["a"]))
+    assert result["loss"] == cli.json("fit --dataset diabetes")["loss"] == "squared_error"

@@ -11,7 +11,7 @@ import pytest
 
 import fdro
 from fdro._cli import fit, output
-from fdro._cli.files import memory
+from fdro._core import memory
 
 DATA = "x,y\n1,0\n2,0\n3,1\n2.5,0\n4,1\n5,1\n1.5,1\n"
 
@@ -26,6 +26,7 @@ DATA = "x,y\n1,0\n2,0\n3,1\n2.5,0\n4,1\n5,1\n1.5,1\n"
         ("fit f --rho -1", "rho must be at least 0"),
         ("fit f --share 0.5 --radius 1", "not allowed with"),
         ("fit f --share 2", "share must lie in"),
+        ("fit absent --temperature 0", "temperature must be above 0"),
         ("fit f --loss l2", "must be one of log_loss, hinge"),
         ("fit f --epochs 0.5", "only with --solver bandit"),
         ("fit f --k 11", "k must lie in"),
@@ -37,8 +38,8 @@ DATA = "x,y\n1,0\n2,0\n3,1\n2.5,0\n4,1\n5,1\n1.5,1\n"
         ("interval f --level 95", "such as 0.95"),
         ("interval f --encoding hex", "unknown encoding"),
         ("interval f --sep ab", "one ASCII character"),
-        ("interval f --thousands .", "--thousands must differ"),
-        ("interval f --skip-rows 99", "no rows after the first 99 lines"),
+        ("interval f --thousands . --decimal .", "--thousands must differ"),
+        ("interval f --skip-rows 99", "no rows are left by --skip-rows"),
         ("verify --n 1", "must be at least 2"),
         ("verify --k 2 nan", "k must be finite"),
     ],
@@ -141,4 +142,4 @@ def test_a_closed_standard_output_gets_one_line(cli, monkeypatch):
 def test_warnings_do_not_reach_the_result_when_standard_error_is_closed(cli, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", None)
-        assert cli.json("interval f", f="x\nTRUE\nFALSE\n")["warnings"]
+        assert cli.json("interval f --no-calibrate", f="x\n3\n3\n")["warnings"]

@@ -16,6 +16,8 @@ from fdro import RobustClassifier, RobustRegressor
 
 # Users keep such files, so this one must open for ever. Never edit it.
 FORMAT_1 = Path(__file__).with_name("model-format-1.json").read_text(encoding="utf-8")
+# Models that release 0.2.0 wrote, with what it predicted from them. Never edit it either.
+RELEASED = json.loads(Path(__file__).with_name("released-models.json").read_text(encoding="utf-8"))
 
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame({"a": rng.normal(size=30), "city": rng.choice(["Bern", "Oslo"], 30)})
@@ -79,6 +81,19 @@ def test_format_1_opens_and_columns_match_by_name_or_position(cli, text, options
     assert scores(cli, text, options) == ([-2, 3], [])
 
 
+@pytest.mark.parametrize("case", RELEASED)
+def test_format_1_predicts_as_its_release_did(cli, case):
+    for run in RELEASED[case]["runs"]:
+        files = {"m": json.dumps(RELEASED[case]["model"]), "t": run["file"]}
+        result = cli.json(f"predict m t {run['options']}", **files)
+        assert result["classes"] == run["classes"]
+        expected = run["predictions"]
+        assert result["predictions"] == (
+            expected if run["classes"] else pytest.approx(expected, 1e-14)
+        )
+        np.testing.assert_allclose(result["probabilities"] or 0, run["probabilities"] or 0, 1e-14)
+
+
 def test_gaps_and_marks_are_filled_as_in_training(cli):
     assert scores(cli, "age,city\n,\n-999.0,Bern\n50,\n") == (
         [0.5, -1, 1.5],
@@ -100,11 +115,13 @@ def test_a_dropped_row_keeps_its_place(cli):
     assert (lines[1][:7], lines[2], lines[3][:8]) == ("1,True,", "2,,,", "3,False,")
 
 
-def test_a_model_without_names_asks_whether_there_is_a_header(cli):
+def test_a_model_without_names_expects_no_header(cli):
     cli.text("fit f --no-header --rho 0 --model-out m", f="1,a\n2,b\n3,a\n4,b\n")
-    assert "give --no-header, or --header" in cli.refusal("predict m t", t="1\n9\n")
-    assert predict(cli, "--no-header")["prediction"].tolist() == ["a", "b"]
+    assert predict(cli, t="1\n9\n")["prediction"].tolist() == ["a", "b"]
+    assert "give --header" in cli.refusal("predict m t", t="x\n9\n")
     assert predict(cli, "--header")["prediction"].tolist() == ["b"]
+    cli.text("fit f --no-header --rho 0 --model-out m", f="u,a\nv,b\nu,a\nv,b\n")
+    assert "give --header" in cli.refusal("predict m t", t="x\nv\n")
 
 
 def test_a_column_does_not_stand_in_for_its_namesake_in_another_case(cli):
@@ -124,7 +141,8 @@ def test_a_column_does_not_stand_in_for_its_namesake_in_another_case(cli):
     ],
 )
 def test_a_label_is_never_written_as_a_formula(cli, label, written):
-    cli.text("fit f --rho 0 --model-out m", f=f'x,y\n1,"{label}"\n2,b\n3,"{label}"\n4,b\n')
+    command = "fit f --rho 0 --categorical y --model-out m"
+    cli.text(command, f=f'x,y\n1,"{label}"\n2,b\n3,"{label}"\n4,b\n')
     out = cli.text("predict m t", t="x\n-9\n")
     assert pd.read_csv(io.StringIO(out), dtype=str)["prediction"].tolist() == [written]
     assert cli.json("predict m t")["predictions"] == [label]
@@ -151,7 +169,7 @@ def test_an_overflow_is_refused(cli):
 
 
 def test_a_newer_model_asks_for_a_newer_fdro(cli):
-    assert "has format 2" in cli.refusal("predict m t", m='{"format": 2}', t="")
+    assert "has format 3" in cli.refusal("predict m t", m='{"format": 3}', t="")
 
 
 def damaged_models():
@@ -165,6 +183,7 @@ def damaged_models():
         ("[-4.0]", "[-4.0, 1]"),
         ('"Oslo"', '"Bern"'),
         ('"yes"', '"no"'),
+        ('"yes"', "NaN"),
         ('"name": "age"', '"name": "wage"'),
         ("log_loss", "squared_error"),
         ("log_loss", "unknown"),

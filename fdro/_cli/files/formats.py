@@ -1,0 +1,92 @@
+"""Opening a table: a workbook or a Parquet file by its extension, and anything else as text."""
+
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fdro._cli.files.cells import Cells
+from fdro._cli.files.csv_sheet import CsvSheet
+from fdro._cli.files.files import listed, read_utf8, reason
+from fdro._cli.files.options import CsvOptions
+from fdro._cli.files.sheet import Expected, Rows, Sheet, are_finite_numbers, texts_of
+
+WORKBOOKS, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
+
+
+def is_text(path: str) -> bool:
+    return Path(path).suffix.lower() not in WORKBOOKS + PARQUET
+
+
+def open_sheet(path: str, options: CsvOptions, expected: Expected) -> Sheet:
+    suffix = Path(path).suffix.lower()
+    if suffix in PARQUET:
+        return ParquetSheet(path, options)
+    if suffix in WORKBOOKS:
+        text = _worksheet(path, options, expected.options.sheet)
+        sheet = CsvSheet(path, text, replace(options, sep=",", quotes=True), expected)
+        sheet.options = replace(sheet.options, sep=options.sep, quotes=options.quotes)
+        return sheet
+    text = read_utf8(path, options.encoding or expected.options.encoding)
+    return CsvSheet(path, text, options, expected)
+
+
+def _worksheet(path: str, options: CsvOptions, expected: str | None) -> bytes:
+    """The sheet as CSV, so that titles and cells of text follow the same rules."""
+    with _reading(path, extra="excel"):
+        book = pd.read_excel(
+            path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+        )
+    filled = [name for name, frame in book.items() if not frame.empty]
+    name = options.sheet or (filled[0] if len(filled) == 1 else expected)
+    if name not in filled:
+        raise ValueError(f"{path}: give --sheet to choose among {listed(filled) or 'no sheets'}")
+
+    def spelt(cell: object) -> object:
+        if not isinstance(cell, float) or np.isnan(cell):
+            return cell
+        is_like_a_group = len(repr(cell).partition(".")[2]) == 3 and "e" not in repr(cell)
+        return (repr(cell) + "0" * is_like_a_group).replace(".", options.decimal_marks[0])
+
+    text: str = book[name].map(spelt).to_csv(index=False, header=False, lineterminator="\n")
+    return text.replace("\r", "").encode()
+
+
+class ParquetSheet(Sheet):
+    line_word = "row"
+
+    def __init__(self, path: str, options: CsvOptions) -> None:
+        super().__init__(path, options)
+        with _reading(path, extra="parquet"), open(path, "rb") as file:
+            frame = pd.read_parquet(file)
+        self.frame = frame.reset_index(drop=not any(frame.index.names))
+        self.names = {column: str(name).strip() for column, name in enumerate(self.frame)}
+        if self.frame.empty:
+            raise self.error("it has no rows")
+
+    def read(self, as_text: Collection[int]) -> Rows:
+        columns: list[Cells] = []
+        for column, (_, cells) in enumerate(self.frame.items()):
+            if pd.api.types.infer_dtype(cells) == "decimal":
+                cells = cells.astype(float)
+            if are_finite_numbers(cells) and column not in as_text:
+                columns.append(cells.to_numpy(np.float64, na_value=np.nan))
+            else:  # a list in a cell cannot be hashed
+                columns.append(texts_of(cells.astype(object).where(cells.notna(), "").map(str)))
+        rows = len(self.frame)
+        return Rows(columns, np.arange(rows) + 1, np.zeros(rows, dtype=bool))
+
+
+@contextmanager
+def _reading(path: str, extra: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter
+            yield
+    except ImportError:
+        raise ValueError(f"to read {path}, run: pip install 'fdro[{extra}]'") from None
+    except Exception as error:  # the libraries have many kinds for a damaged file
+        raise ValueError(f"cannot read {path}: {reason(error)}") from None
