@@ -44,8 +44,8 @@ SHARED_DOC = """
         An augmented Lagrangian method that stops at a proved gap, a tuned variant of the paper's
         Algorithm 1, or CVXPY (for up to 100,000 rows).
     tol : float, default 1e-6
-        "auto" stops once gap_ <= tol max(objective_, 1e-3 x the best constant's mean loss), and
-        warns if it cannot.
+        "auto" stops once gap_ is at most tol x objective_, plus the objective's rounding error,
+        and warns if it cannot.
     max_iter : int or float, optional
         Newton steps for "auto" (1,000 by default), or epochs for "bandit", which may be a fraction.
         By default "bandit" takes 100 epochs or 250,000 steps, and on small data starts again with
@@ -61,11 +61,13 @@ SHARED_DOC = """
         The worst case at this model: each row's share of the mass. It is a lazy Dask array if the
         rows stayed on Dask's workers.
     objective_ : float
-        The objective at this model.
+        The objective at this model, on the training rows. It is not a bound on the loss on other
+        rows: for that, take a `confidence_interval` of held-out losses.
     gap_ : float
         A proved bound on objective_ minus the optimum. Infinite if alpha = 0 without max_norm.
     rho_ : float or None
-        The rho that was used; None with `share` or `temperature`.
+        The rho that was used, which is the radius times the sum of the sample weights. It is None
+        with `share` or `temperature`.
     n_iter_ : int or float
         The solver's steps or epochs.
     solve_time_ : float

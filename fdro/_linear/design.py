@@ -1,7 +1,8 @@
 """The design matrix: the features, dense or sparse, with a column of ones for the intercept.
 
-Every use of X goes through this class. The column of ones is never stored. A model is a matrix
-with a row for each output: the coefficients, then the intercept if there is one.
+The solver "auto" and the certificate use X only through this class. The solver "bandit" makes its
+own scaled copy of the rows, and "reference" hands X to CVXPY. The column of ones is never stored.
+A model is a matrix with a row for each output: the coefficients, then the intercept if any.
 """
 
 import numpy as np

@@ -24,6 +24,7 @@ class Data(NamedTuple):
 def pytest_addoption(parser):
     parser.addoption("--adult", help="the LIBSVM file a9a; without it, generated data stands in")
     parser.addoption("--adult-test", help="the LIBSVM file a9a.t, for the errors of networks")
+    parser.addoption("--rcv1", help="a sample of RCV1 in LIBSVM format; generated without it")
     parser.addoption("--picture", help="where to write the plots, as one PNG file")
 
 

@@ -131,10 +131,10 @@ def test_other_divergences_beside_chi_square(k, time_ratio, figure):
     X = rng.normal(size=(200_000, 10))
     y = X @ rng.normal(size=10) + rng.standard_t(3, 200_000)
     other, usual = RobustRegressor(k=k, radius=0.1), RobustRegressor(radius=0.1)
-    ratio = time_ratio(lambda: other.fit(X, y), lambda: usual.fit(X, y), rounds=2, warm_up=False)
+    ratio = time_ratio(lambda: other.fit(X, y), lambda: usual.fit(X, y), rounds=2)
     figure(
         f"A fit at k = {k} / at k = 2, radius 0.1, 200,000 x 10, t(3) noise",
         ratio,
-        at_most=10 if k == 0 else None,
+        at_most={0: 10, -1: 12}.get(k),
         accuracy=f"relative gap {other.gap_ / other.objective_:.0e}",
     )

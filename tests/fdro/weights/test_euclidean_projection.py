@@ -24,12 +24,12 @@ def assert_nearest(y, uniform, radius, k, guess=0.0):
 
 @pytest.mark.parametrize("guess", [0.0, 1e-30, 1e30])
 @pytest.mark.parametrize(("scale", "radius"), [(1, 0.01), (-1, 0.01), (1, 0.5), (1e6, 0.5)])
-@pytest.mark.parametrize("k", [-10.0, -0.5, 0.0, 2.5, 10.0])
+@pytest.mark.parametrize("k", [-10.0, -1.0, -0.5, 0.0, 2.5, 10.0])
 def test_no_point_of_the_ball_is_nearer(k, scale, radius, guess):
     assert_nearest(scale * Y, UNIFORM, radius, k, guess)
 
 
-@pytest.mark.parametrize("k", [-2.0, -0.5, 0.0, 3.0])
+@pytest.mark.parametrize("k", [-2.0, -1.0, -0.5, 0.0, 3.0])
 def test_many_rows_take_few_passes(k, monkeypatch):
     sizes, solve_rows = [], euclidean_projection.solve_rows
 
