@@ -76,6 +76,7 @@ class ShardedNewton:
         self._base: Visit | None = None  # the last point that was accepted
         self._caution = FIRST_CAUTION
         self._promise = math.inf  # how far the plan expects F to fall
+        self._held_back = False  # whether the cubic term is why it expects no more
         self._converged = False
         self.bound, self.passes = 0.0, 0  # no loss is negative
         self._plan, self._expected = first_plan(problem, size, subsample, BARRIER_SHARE * tol)
@@ -94,7 +95,8 @@ class ShardedNewton:
                 progress(100 if solved else done, 100)
             if solved:
                 return "solved"
-            idle = 0 if self._promise > self.best.rounding or gap < 0.99 * before else idle + 1
+            hopeful = self._held_back or self._promise > self.best.rounding
+            idle = 0 if hopeful or gap < 0.99 * before else idle + 1
         return "stalled" if idle == PATIENCE else "out of iterations"
 
     @property
@@ -138,25 +140,31 @@ class ShardedNewton:
     def _plan_after(self, visit: Visit) -> None:
         if self._base is None:
             near = 0.5 < visit.sums.mass < 2 and visit.objective < 2 * self._expected
-            if not near and self.passes <= FRESH_STARTS + 1:
+            if near or self.passes > FRESH_STARTS + 1:
+                self._accept(visit)
+            else:
                 self._start_again(visit)
-                return
-            self._step_from(visit)
             return
-        planned = self._plan.surrogate
+        planned, rounding = self._plan.surrogate, self._base.rounding
         reached = visit.sums.taylor.value + planned.outside_the_sum(visit.point).value
-        gain = planned.value(self._base.point) - reached
-        if gain >= -self._base.rounding:
-            self._caution /= 10 if gain > self._promise / 2 else 1
-            self._step_from(visit)
-            return
-        # Not `gain < ...`, since a pass that overflowed gives NaN.
-        again = self._surrogate(self._base, visit.settings.width, caution=0.0)
-        promise = max(self._promise, again.value(self._base.point) - again.value(visit.point))
-        unexplained = np.fmin(reached - again.value(visit.point), GREATEST_RISE * promise)
+        gain = planned.value(self._base.point) - reached  # NaN if the pass overflowed
+        # So short a step cannot have raised F: a change of the smoothing has.
+        negligible = planned.rest.distance(visit.point) ** 2 <= rounding
+        if negligible or gain + rounding >= self._promise / 2:
+            self._caution /= 10
+        if negligible or gain + rounding >= 0:
+            self._accept(visit)
+        else:
+            self._reject(visit, self._base, reached)
+
+    def _reject(self, visit: Visit, base: Visit, reached: float) -> None:
+        again = self._surrogate(base, visit.settings.width, caution=0.0)
+        predicted = again.value(visit.point)
+        promise = max(self._promise, again.value(base.point) - predicted)
+        unexplained = np.fmin(reached - predicted, GREATEST_RISE * promise)
         needed = unexplained / again.rest.distance(visit.point) ** 3 * math.sqrt(self._scale)
         self._caution = float(np.fmax(2 * self._caution, needed))
-        self._aim(visit.settings.width)
+        self._aim(base, visit.settings.width)
 
     def _start_again(self, visit: Visit) -> None:
         rows = standing_for_all(self._subsample, self.held)
@@ -169,35 +177,32 @@ class ShardedNewton:
         point = with_safe_multipliers(visit.settings, rows, visit.point[:ETA], self._scale)
         self._plan = self._plan._replace(point=point)
 
-    def _step_from(self, visit: Visit) -> None:
+    def _accept(self, visit: Visit) -> None:
         self._base, width = visit, visit.settings.width
-        self._aim(width)
+        self._aim(visit, width)
         kink_error, wanted = visit.sums.kink_error, KINK_SHARE * self._allowed
         if kink_error > max(self._promise / 2, wanted):
             # The held rows are treated exactly, so only the others limit the narrowing.
             factor = kink_error / max(visit.others.kink_error, self._promise, wanted / 2)
-            self._aim(width / np.clip(factor, *NARROWING))
+            self._aim(visit, width / np.clip(factor, *NARROWING))
             self._promise = max(self._promise, kink_error / 2)
         elif not self._problem.certifiable:
-            settled = self._promise < 1e-3 * self._allowed and self._is_stationary(visit.sums)
-            self._converged = settled or visit.sums.separated
+            settled = self._promise < 1e-3 * self._allowed and not self._held_back
+            self._converged = visit.sums.separated or (settled and self._is_stationary(visit.sums))
 
-    def _aim(self, width: float) -> None:
+    def _aim(self, base: Visit, width: float) -> None:
         """Plan the step from the base, with the kink smoothed over this width."""
-        base = self._base
-        assert base is not None
         surrogate = self._surrogate(base, width, self._caution / math.sqrt(self._scale))
         guess = base.point
         if width < base.settings.width:  # the residuals at the kink shrink with the width
             held = Terms(base.settings, self.held, base.point)
             rest = surrogate.rest.pushed((1 - width / base.settings.width) * held.narrowing())
-            guess = (
-                guess
-                + replace(surrogate, settings=base.settings, rest=rest).newton_step(guess).step
-            )
+            as_before = replace(surrogate, settings=base.settings, rest=rest)
+            guess = guess + as_before.newton_step(guess).step
         accuracy = BARRIER_SHARE * self._allowed / self._scale
         surrogate, point = self._plan = surrogate.minimised(accuracy, self._scale, guess)
         self._promise = surrogate.value(base.point) - surrogate.value(point)
+        self._held_back = surrogate.rest.cubic_term(point) > max(0.0, self._promise / 10)
 
     def _surrogate(self, base: Visit, width: float, caution: float) -> Surrogate:
         released = Terms(base.settings, base.held.without(self.held.ids), base.point)

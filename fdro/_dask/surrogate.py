@@ -59,13 +59,16 @@ class Expanded(NamedTuple):
         step = point - self.centre
         return math.sqrt(max(0.0, float(step @ self.metric @ step)))
 
+    def cubic_term(self, point: Vector) -> float:
+        return self.caution * self.distance(point) ** 3
+
     def at(self, point: Vector, *, with_hessian: bool = False) -> Taylor:
         """Without `with_hessian`, the result has the Hessian of the centre."""
         (value, gradient, hessian), step = self.taylor, point - self.centre
         bend, pull, distance = hessian @ step, self.metric @ step, self.distance(point)
         lam, square = point[LAMBDA], float(step @ bend) / 2
         growing = self.centre[LAMBDA] / lam / 2
-        value += gradient @ step + (0.5 + growing) * square + self.caution * distance**3
+        value += gradient @ step + (0.5 + growing) * square + self.cubic_term(point)
         gradient = gradient + (0.5 + growing) * bend + 3 * self.caution * distance * pull
         gradient[LAMBDA] -= growing * square / lam
         if with_hessian:

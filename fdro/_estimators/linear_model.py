@@ -42,12 +42,14 @@ SHARED_DOC = """
         The intercept is neither penalised nor limited.
     solver : {"auto", "bandit", "reference"}, default "auto"
         An augmented Lagrangian method that stops at a proved gap, a tuned variant of the paper's
-        Algorithm 1, or CVXPY (for up to 100,000 rows).
+        Algorithm 1, or CVXPY (for up to 100,000 rows). On Dask's workers "auto" is a second
+        solver: a Newton method with the same gap, whose every step is a pass over the rows.
     tol : float, default 1e-6
         "auto" stops once gap_ is at most tol x objective_, plus the objective's rounding error,
         and warns if it cannot.
     max_iter : int or float, optional
-        Newton steps for "auto" (1,000 by default), or epochs for "bandit", which may be a fraction.
+        Newton steps for "auto" (1,000 by default, or 200 on Dask's workers), or epochs for
+        "bandit", which may be a fraction.
         By default "bandit" takes 100 epochs or 250,000 steps, and on small data starts again with
         up to 64 times as many while its gap is above 1e-3 of the objective.
     random_state : int or RandomState, optional
@@ -59,7 +61,7 @@ SHARED_DOC = """
         The model, shaped as in scikit-learn's linear models.
     weights_ : ndarray of shape (n_samples,)
         The worst case at this model: each row's share of the mass. It is a lazy Dask array if the
-        rows stayed on Dask's workers.
+        rows stayed on Dask's workers, and a pickle or a copy of the model then leaves it out.
     objective_ : float
         The objective at this model, on the training rows. It is not a bound on the loss on other
         rows: for that, take a `confidence_interval` of held-out losses.
@@ -71,7 +73,8 @@ SHARED_DOC = """
     n_iter_ : int or float
         The solver's steps or epochs.
     solve_time_ : float
-        The seconds that the solver took, without compiling.
+        The seconds that the solver took, without compiling. On Dask's workers it is the whole fit,
+        with reading the data and any compiling.
     """
 
 
