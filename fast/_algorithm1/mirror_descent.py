@@ -141,17 +141,19 @@ def bandit_mirror_descent(
     )
 
     p_sum, shares = np.zeros(n) if average_weights else None, 0.0
+    restart = steps // 4 if learns_x else None
+    p = adversary._engine  # A drawn index needs none of the adversary's checks.
     for done in range(1, steps + 1):
         share = _share(done / (steps + 1)) if learns_x else 1.0
         shares += share
         if p_sum is not None:
-            p_sum += share * adversary.weights()
-        i, total = adversary.sample(), adversary.total()
+            p_sum += share * p.weights()
+        i, total = adversary.sample(), p.total()
         loss, subgradient = _ask(oracle, i, player.x)
         if not player.descend(subgradient, total, share):
             raise ValueError(f"the oracle's subgradient for item {i} must be finite: {subgradient}")
-        adversary.update(i, gains.gain(loss, adversary.weight(i), total))
-        if learns_x and done == steps // 4:
+        adversary.update(i, gains.gain(loss, p.weight(i), total))
+        if done == restart:
             player.restart()
         if callback is not None:
             try:
@@ -160,8 +162,7 @@ def bandit_mirror_descent(
                 break
     if not np.isfinite(x := player.points[SUM] / shares).all():
         raise ValueError("x overflowed: if the losses have no minimum, give a max_norm")
-    weights = None if p_sum is None else p_sum / shares
-    return Descent(x, weights, done, adversary.engine)
+    return Descent(x, None if p_sum is None else p_sum / shares, done, adversary.engine)
 
 
 def _share(elapsed: float) -> float:

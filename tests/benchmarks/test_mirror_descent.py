@@ -20,10 +20,12 @@ def test_a_step_beside_its_oracle(k, time_ratio, figure):
         return error**2, 2 * error * X[i]
 
     def oracle_alone():
-        for step in range(steps):
+        for step in range(
+            5 * steps
+        ):  # about as long as the run, so a busy machine slows both alike
             oracle(step % n, x0)
 
-    ratio = time_ratio(
+    ratio = 5 * time_ratio(
         lambda: bandit_mirror_descent(oracle, x0, n, rho=1.92, k=k, steps=steps, seed=0),
         oracle_alone,
         rounds=30,
