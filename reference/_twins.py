@@ -1,4 +1,21 @@
-"""The four operations that `fast` also has, each written as its definition."""
+"""The four operations that `fast` also has, as cone programmes.
+
+`divergence` and `worst_case` are their definitions. `project` and `mirror_step` are defined by the
+Bregman divergence of psi(p) = sum p^k / (k (k - 1)),
+
+    B(p', p) = psi(p') - psi(p) - grad psi(p) . (p' - p),
+
+and are solved in an equal form that needs only D. Write q = n p. Then D(p) = sum f_k(q) differs
+from n^k psi(p) by an affine function, which a Bregman divergence ignores. So
+
+    n^k B(p', p) = D(p') - D(p) - f_k'(q) . (q' - q),
+
+and, leaving out the terms without p', to maximise gain . p' - B(p', p) is to maximise
+
+    (f_k'(q) + n^(k-1) gain) . q' - D(p').
+
+`Ball.step` hands that to CVXPY. Its numbers are near 1 at any n, while those of B are near n^-k.
+"""
 
 import mpmath
 import numpy as np

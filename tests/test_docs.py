@@ -55,7 +55,9 @@ def test_every_public_name_is_listed(package):
 
 
 def test_every_public_function_documents_its_arguments_and_its_result(package):
-    for function in filter(inspect.isfunction, map(vars(package).get, package.__all__)):
+    for function in filter(
+        inspect.isfunction, (getattr(package, name) for name in package.__all__)
+    ):
         text = inspect.getdoc(function)
         entries = re.findall(r"^\**(\w[\w, ]*?)(?: :|$)", text, re.MULTILINE)
         documented = set(", ".join(entries).split(", "))

@@ -1,7 +1,9 @@
 """A mistake in `fast` cannot hide in `reference`, and importing the product stays light."""
 
 import ast
+import graphlib
 import importlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -17,21 +19,41 @@ MAY_IMPORT = {
     "experiments": {"fast", "reference", "fdro"},
 }
 PUBLIC = ["fast", "fdro", "fdro.testing", "proofs_check", "reference"]
-LAYERS_OF_FAST = ["_core", "_bisection", "_search", "_trees", "_algorithm1"]
+LAYERS = {
+    "fast": ["_core", "_bisection", "_search", "_trees", "_algorithm1"],
+    "fdro": ["_core", "_weights", "_linear", "_dask", "_risk", "_estimators"],
+}
+
+
+def imports_in(path):
+    """The dotted name of everything that a file imports, also inside its functions."""
+    names = set()
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = node.module
+            if node.level:
+                assert path.name == "__init__.pyi", f"{path} has a relative import"
+                module = ".".join([*path.parent.relative_to(ROOT).parts, module])
+            names.update(f"{module}.{alias.name}" for alias in node.names)
+    return names
 
 
 def imports_of(folder):
-    """The dotted name of everything that the files under a folder import."""
-    names = set()
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                names.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0, f"{path} hides a module behind a relative import"
-                names.update(f"{node.module}.{alias.name}" for alias in node.names)
+    names = set().union(*map(imports_in, (ROOT / folder).rglob("*.py")))
     assert names
     return names
+
+
+def home_of(name):
+    """The path, in parts and without a suffix, of the file that a dotted name comes from."""
+    parts = name.split(".")
+    while not (path := ROOT.joinpath(*parts)).is_dir():
+        if path.with_suffix(".py").exists():
+            return tuple(parts)
+        parts.pop()
+    return (*parts, "__init__")
 
 
 def under(names, *modules):
@@ -45,11 +67,24 @@ def test_a_package_imports_only_the_public_modules_of_those_below_it(package):
     assert not {name for name in foreign if "._" in name}
 
 
-@pytest.mark.parametrize("layer", LAYERS_OF_FAST)
-def test_a_layer_of_fast_imports_only_those_below_it(layer):
-    allowed = [f"fast.{name}" for name in LAYERS_OF_FAST[: LAYERS_OF_FAST.index(layer) + 1]]
-    own = under(imports_of(f"fast/{layer}"), "fast")
-    assert own == under(own, *allowed)
+@pytest.mark.parametrize("package", LAYERS)
+def test_a_layer_imports_only_those_below_it(package):
+    for height, layer in enumerate(LAYERS[package], start=1):
+        allowed = [f"{package}.{name}" for name in LAYERS[package][:height]]
+        own = under(imports_of(f"{package}/{layer}"), package)
+        assert own == under(own, *allowed), layer
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_the_files_and_folders_in_each_folder_import_one_another_without_a_cycle(package):
+    order = graphlib.TopologicalSorter()
+    for path in (ROOT / package).rglob("*.py*"):
+        if path.suffix in (".py", ".pyi"):
+            source = path.relative_to(ROOT).with_suffix("").parts
+            for target in set(map(home_of, under(imports_in(path), package))) - {source}:
+                depth = len(os.path.commonprefix([source, target])) + 1
+                order.add("/".join(source[:depth]), "/".join(target[:depth]))
+    assert list(order.static_order())  # it raises a CycleError that names the cycle
 
 
 def test_reading_files_knows_nothing_of_the_command_line():

@@ -44,7 +44,7 @@ def worst_case(losses: Tensor, labels: Tensor | None, settings: Settings) -> Ris
         risks, weights = _of_one(weight_set, values)
     else:
         vectors = np.ascontiguousarray(values.reshape(-1, size), np.float64)
-        spoilt = ~np.isfinite(vectors).all(axis=1)
+        spoilt: Any = ~np.isfinite(vectors).all(axis=1)
         risks, weights = weight_set.risks(np.where(spoilt[:, None], 0.0, vectors))
         risks[spoilt] = weights[spoilt] = math.nan
         risks, weights = risks.reshape(values.shape[:-1]), weights.reshape(values.shape)

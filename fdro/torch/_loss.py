@@ -140,12 +140,10 @@ class RobustLoss(torch.nn.Module):
         if losses.shape[0] == 0:
             raise ValueError("losses must not be empty")
         settings = _host.Settings(self.rho, self.radius, self.share, self.k, self.temperature)
-        if labels is None:
-            if may_stay and not losses.is_cpu and _device.serves(losses, settings):
-                return _device.worst_case(losses, settings)
-        elif not isinstance(labels, torch.Tensor):
-            labels = _numbered(labels)
-        return (_host.worst_case if eager else _host.as_operator)(losses, labels, settings)
+        if labels is None and may_stay and not losses.is_cpu and _device.serves(losses, settings):
+            return _device.worst_case(losses, settings)
+        groups = labels if labels is None or isinstance(labels, torch.Tensor) else _numbered(labels)
+        return (_host.worst_case if eager else _host.as_operator)(losses, groups, settings)
 
     def extra_repr(self) -> str:
         settings = {name: getattr(self, name) for name in _host.Settings._fields}
