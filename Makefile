@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: run test lint proofs bench stress mutants wheel
+.PHONY: run test lint proofs bench bench-all docs stress mutants wheel
 
 run: $(VENV)/.has-test
 	$(BIN)/fdro verify
@@ -21,12 +21,20 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 
 proofs: $(VENV)/.has-test
 	mkdir -p build
-	$(BIN)/python -m proofs_check --report build/proofs.html
+	$(BIN)/python -m proofs_check --second-solver --report build/proofs.html
 
-# make bench ADULT=path/to/a9a
+# fast against reference, in about a minute
 bench: $(VENV)/.has-test
-	$(PYTEST) -q tests/benchmarks --benchmark-quiet --picture=docs/images/benchmarks.png \
-		$(if $(ADULT),--adult=$(ADULT))
+	$(BIN)/python -m tests.benchmarks.step_cost
+
+# make bench-all BENCH="--adult=path/to/a9a"
+bench-all: $(VENV)/.has-test
+	mkdir -p build
+	$(PYTEST) -q tests/benchmarks --benchmark-quiet --picture=build/benchmarks.png $(BENCH)
+
+# The site shows the report of the proofs as one of its pages.
+docs: proofs $(VENV)/.has-docs
+	$(BIN)/mkdocs build --strict
 
 # make stress TESTS=tests/fast/search/test_twins_properties.py
 stress: $(VENV)/.has-test

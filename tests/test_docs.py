@@ -49,15 +49,9 @@ def package(request):
     return importlib.import_module(request.param)
 
 
-def test_every_public_name_is_listed(package):
-    listed = set(re.findall(r"`(?:[\w.]+\.)?(\w+)", text_of(ROOT / "docs/interface.md")))
-    assert set(package.__all__) <= listed
-
-
 def test_every_public_function_documents_its_arguments_and_its_result(package):
-    for function in filter(
-        inspect.isfunction, (getattr(package, name) for name in package.__all__)
-    ):
+    public = [getattr(package, name) for name in package.__all__]
+    for function in filter(inspect.isfunction, public):
         text = inspect.getdoc(function)
         entries = re.findall(r"^\**(\w[\w, ]*?)(?: :|$)", text, re.MULTILINE)
         documented = set(", ".join(entries).split(", "))

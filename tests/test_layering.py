@@ -3,7 +3,6 @@
 import ast
 import graphlib
 import importlib
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -82,7 +81,7 @@ def test_the_files_and_folders_in_each_folder_import_one_another_without_a_cycle
         if path.suffix in (".py", ".pyi"):
             source = path.relative_to(ROOT).with_suffix("").parts
             for target in set(map(home_of, under(imports_in(path), package))) - {source}:
-                depth = len(os.path.commonprefix([source, target])) + 1
+                depth = next(i for i in range(1, len(source) + 1) if source[:i] != target[:i])
                 order.add("/".join(source[:depth]), "/".join(target[:depth]))
     assert list(order.static_order())  # it raises a CycleError that names the cycle
 

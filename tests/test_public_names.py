@@ -1,4 +1,4 @@
-"""The names, arguments, flags and JSON fields that the manual of a release has shown still exist."""
+"""The names, arguments, flags and JSON fields that a released manual has shown still exist."""
 
 import importlib
 import inspect
@@ -26,7 +26,11 @@ def test_every_released_call_is_still_accepted(line):
     module, path, arguments = re.fullmatch(r"([\w.]+):([\w.]+)(?:\((.*)\))?", line).groups()
     if module == "fdro.torch":
         pytest.importorskip("torch")
-    found = reduce(getattr, path.split("."), importlib.import_module(module))
+    *owners, last = path.split(".")
+    owner = reduce(getattr, owners, importlib.import_module(module))
+    if last in inspect.get_annotations(owner) and arguments is None:  # a field of a record
+        return
+    found = getattr(owner, last)
     if arguments is None:
         return
     released = inspect.signature(eval(f"lambda {arguments}: None")).parameters
@@ -46,9 +50,7 @@ def test_released_attributes_exist():
     fitted = "coef_ intercept_ weights_ objective_ gap_ rho_ n_iter_ solve_time_"
     assert set(fitted.split()) <= set(dir(RobustRegressor(rho=0.1).fit(X, y)))
     record = reference.fit_linear(X, y, loss="squared_error", rho=0.1)
-    assert set(["coef", "intercept", "objective", "weights", "slopes", "iterations"]) <= set(
-        dir(record)
-    )
+    assert_fields(record._asdict(), "coef intercept objective weights slopes iterations")
 
 
 def assert_fields(record, names):

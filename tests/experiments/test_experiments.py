@@ -1,7 +1,8 @@
 import pytest
 from matplotlib.image import imread
 
-from experiments import convergence, step_cost
+from experiments import convergence
+from tests.benchmarks import step_cost
 
 
 def table_rows(text, first_cell):
@@ -16,10 +17,13 @@ def run(script, folder, capsys, *files):
     return capsys.readouterr().out
 
 
-def test_step_cost_times_every_engine(tmp_path, capsys):
-    out = run(step_cost, tmp_path, capsys)
-    assert out.startswith("No file was given")
-    assert [sum(map(bool, row)) for row in table_rows(out, "40")] == [4, 3]
+def test_make_bench_times_every_method_and_finds_it_accurate(capsys):
+    step_cost.compare([20], seconds=0.001)
+    out = capsys.readouterr().out
+    rows = {method: table_rows(out, method) for method in step_cost.METHODS}
+    assert list(map(len, rows.values())) == [2, 2, 2, 1, 2]  # the paper's tree serves only k = 2
+    for method, found in rows.items():
+        assert all(float(error) < (1e-4 if method == "CVXPY" else 1e-7) for *_, error in found)
 
 
 def test_convergence_ends_at_the_optimum(tmp_path, capsys):
@@ -33,5 +37,5 @@ def test_convergence_ends_at_the_optimum(tmp_path, capsys):
 def test_a_file_of_three_classes_is_refused(tmp_path, capsys):
     (tmp_path / "f").write_text("1 1:1\n2 1:2\n3 1:3\n")
     with pytest.raises(SystemExit, match="2"):
-        step_cost.main([str(tmp_path / "f")])
+        convergence.main([str(tmp_path / "f")])
     assert "two classes, not 3" in capsys.readouterr().err
