@@ -46,6 +46,7 @@ nav:
       - guide.md
       - intervals.md
       - streams.md
+      - certificates.md
       - command-line.md
       - dask.md
       - pytorch.md
