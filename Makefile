@@ -34,7 +34,7 @@ bench-all: $(VENV)/.has-test
 
 # The site shows the report of the proofs as one of its pages.
 docs: proofs $(VENV)/.has-docs
-	$(BIN)/mkdocs build --strict
+	$(BIN)/python docs/build_site.py
 
 # make stress TESTS=tests/fast/search/test_twins_properties.py
 stress: $(VENV)/.has-test

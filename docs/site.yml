@@ -1,23 +1,21 @@
+# The settings of Zensical. build_site.py copies this file to build/, so paths start there.
 site_name: fdro
 site_description: Distributionally robust optimisation with f-divergences
-site_dir: build/site
+docs_dir: pages
+site_dir: site
 use_directory_urls: false  # so that the pages also open from a folder
-exclude_docs: "*.py"
-hooks: [docs/hooks.py]
 
 theme:
-  name: material
   font: false  # the site needs no network
   features: [content.code.copy, navigation.sections, navigation.footer]
-  palette: {primary: blue grey}
 
 validation:
-  nav: {omitted_files: warn}
-  links: {anchors: warn, unrecognized_links: warn}
+  links: {not_found: warn, anchors: warn}
 
 markdown_extensions:
   - toc: {permalink: true}
   - pymdownx.arithmatex: {generic: true}
+  - pymdownx.highlight
   - pymdownx.superfences
 
 plugins:
@@ -25,11 +23,12 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
+          paths: [..]
           options:
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: {warn_unknown_params: false}
-            extensions: [docs/hooks.py:ComposedDocstrings]
+            extensions: [../docs/build_site.py:ComposedDocstrings]
             filters: ["!^_"]
             inherited_members: true
             merge_init_into_class: true
