@@ -42,9 +42,13 @@ class Blocks:
         frames = {name: each for name, each in columns.items() if not isinstance(each, da.Array)}
         parts = {name: _array_parts(each) for name, each in columns.items() if name not in frames}
         parts |= _frame_parts(frames)
+        # Simplifying may drop partitions, so they are counted only here.
+        for name, each in parts.items():
+            if len(each) != len(parts[lead_name]):
+                raise ValueError(f"{name} is not cut into the blocks of {lead_name}: {PERSIST}")
         self._parts = [
             [parts[name][index] if name in parts else each for name, each in collections.items()]
-            for index in range(_count(lead))
+            for index in range(len(parts[lead_name]))
         ]
 
     def map(self, function: Callable[..., Any]) -> list[Any]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import dask
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -70,7 +71,7 @@ class Surveyed(NamedTuple):
         The extremes are added, so that a rare class is among the rows.
         """
         ids = np.union1d(self.survey.subsample.ids, self.survey.extremes.ids)
-        return Table.stack(self.blocks.collect(partial(_rows_with, ids, self.read)))
+        return Table.stack(dask.compute(*self.blocks.map(partial(_rows_with, ids, self.read))))
 
 
 def surveyed(blocks: Blocks, read: Reader) -> Surveyed:

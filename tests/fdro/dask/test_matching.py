@@ -151,3 +151,14 @@ def test_unused_columns_of_a_file_are_not_read(table):
     frame = frame[frame.a > -2]
     RobustRegressor().fit(frame[FEATURES], frame.y)
     assert asked == {"a", "b", "y"}
+
+
+@pytest.mark.parametrize("filesystem", ["fsspec", "arrow"])
+def test_a_filter_that_empties_some_parquet_files(table, tmp_path, filesystem):
+    dd.from_pandas(table.sort_values("a", ignore_index=True), npartitions=6).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path, filesystem=filesystem)
+    frame = frame[frame.a > 0]
+    here = frame.compute()
+    expected = RobustRegressor().fit(here[FEATURES], here.y).objective_
+    for y in (frame.y, here.y):
+        assert_allclose(RobustRegressor().fit(frame[FEATURES], y).objective_, expected, rtol=2e-6)
