@@ -1,4 +1,4 @@
-"""Deciding a statement at one point, with certainty, by interval arithmetic.
+"""Deciding an unfolded statement at one point, with certainty, by interval arithmetic.
 
 A counterexample, and a witness that a range is not empty, count only if they pass here.
 """
@@ -11,6 +11,7 @@ import sympy
 from mpmath import iv
 
 from proofs_check._prover.kernel.language import CONNECTIVES, Guard, Statement, Term
+from proofs_check._prover.kernel.substitution import Joined
 
 BITS = 256  # sums and products of a few floats stay exact, so that equality can be certified
 
@@ -34,8 +35,9 @@ def precise() -> Iterator[None]:
 def truth(statement: Statement, point: Point) -> bool:
     if statement is sympy.true or statement is sympy.false:
         return bool(statement)
-    if statement.func in CONNECTIVES:
-        return bool(statement.func(*(truth(part, point) for part in statement.args)))
+    if isinstance(statement, Joined):
+        join = next(join for join, word in CONNECTIVES.items() if word == statement.word)
+        return bool(join(*(truth(part, point) for part in statement.parts)))
     difference = enclosure(statement.lhs, point) - enclosure(statement.rhs, point)
     answers = {bool(statement.func(sign, 0)) for sign in _signs(difference)}
     if len(answers) > 1:

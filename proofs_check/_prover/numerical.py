@@ -11,20 +11,23 @@ import sympy
 
 from proofs_check._prover.kernel.language import (
     COORDINATE,
+    DRAW,
+    ENTRY,
     PATH,
     ROUND,
+    SIZES,
     Guard,
     Statement,
     T,
     Term,
     Total,
     Variable,
-    n,
 )
-from proofs_check._runner.cases import FLOAT, ROUNDING, Case, at_most
+from proofs_check._prover.kernel.substitution import Joined, unfold
 
 Array = Any
-AXES = {PATH: 0, ROUND: 1, COORDINATE: 2}
+AXES = {ENTRY: 0, PATH: 1, ROUND: 2, COORDINATE: 3}
+TINY = np.finfo(float).tiny
 
 
 class Rounded(NamedTuple):
@@ -33,56 +36,51 @@ class Rounded(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
-    """A value for each symbol and variable.
-
-    A variable's array has the axes (path, round, coordinate), or broadcasts to them. It has a
-    round T + 1 if a statement mentions one.
-    """
+class Values:
+    """A number for each symbol, and an array for each variable."""
 
     values: Mapping[Term, Array]
     probabilities: Array = 1.0  # of the paths
-    inputs: dict[str, Any] = field(default_factory=dict)  # to print with a failure
-
-    def with_values(self, values: Mapping[Term, Array]) -> "Model":
-        return Model({**self.values, **values}, self.probabilities, self.inputs)
+    draws: Array = None  # for each path and round, a number that tells its draw from others
+    _known: dict[Term, Rounded] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __call__(self, term: Term) -> Array:
         """The term's value: a float, unless it varies."""
         with np.errstate(all="ignore"):
-            value = np.squeeze(self._rounded(sympy.S(term)).value)
+            value = np.squeeze(self._rounded(unfold(sympy.S(term))).value)
         return value if value.ndim else float(value)
-
-    def compare(self, inequality: Statement) -> Case:
-        """The inequality, at the indices where it is nearest to failing."""
-        left, right = np.broadcast_arrays(self(inequality.lts), self(inequality.gts))
-        worst = np.argmax(left - right)
-        return at_most(left.flat[worst], right.flat[worst], **self.inputs)
-
-    def check(self, statement: Statement) -> Case:
-        """Any statement, at every index: its relative excess is at most a rounding error."""
-        return at_most(np.max(self.excess(statement)) - ROUNDING[FLOAT], 0, **self.inputs)
 
     def excess(self, statement: Statement) -> Array:
         """At most 0 where the statement is true, and NaN where it is undefined."""
         with np.errstate(all="ignore"):
-            return self._excess(statement.to_nnf(simplify=False))
+            return self._excess(unfold(statement), denied=False)
 
-    def _excess(self, statement: Statement) -> Array:
+    def _excess(self, statement: Statement, denied: bool) -> Array:
         if not statement.args:
-            return np.float64(not statement)
-        if not statement.is_Relational:
-            join = np.maximum if statement.func is sympy.And else np.minimum
-            return reduce(join, map(self._excess, statement.args))
+            return np.float64(bool(statement) == denied)
+        if isinstance(statement, Joined):
+            flips_first = statement.word in ("not", "=>")
+            parts = enumerate(statement.parts)
+            excesses = (self._excess(x, denied != (flips_first and i == 0)) for i, x in parts)
+            return reduce(
+                np.maximum if (statement.word == "and") != denied else np.minimum, excesses
+            )
+        operator = (statement.negated if denied else statement).rel_op
         left, right = map(self._rounded, statement.args)
-        gap = (left.value - right.value) / (left.size + right.size + np.finfo(float).tiny)
-        gap = {">": -gap, ">=": -gap, "==": abs(gap), "!=": -abs(gap)}.get(statement.rel_op, gap)
-        return np.where(gap >= 0, 1.0, gap) if statement.rel_op in ("<", ">", "!=") else gap
+        gap = (left.value - right.value) / (left.size + right.size + TINY)
+        gap = {">": -gap, ">=": -gap, "==": abs(gap), "!=": -abs(gap)}.get(operator, gap)
+        return np.where(gap >= 0, 1.0, gap) if operator in ("<", ">", "!=") else gap
 
     def _rounded(self, term: Term) -> Rounded:
-        if term.is_Symbol or isinstance(term, Variable) or not term.args:
-            value = self._look_up(term) if term.free_symbols else np.float64(term)
-            return Rounded(value, abs(value))
+        if term not in self._known:
+            self._known[term] = self._evaluate(term)
+        return self._known[term]
+
+    def _evaluate(self, term: Term) -> Rounded:
+        if isinstance(term, Variable):
+            return _exactly(self._in_its_rounds(term))
+        if not term.args:
+            return _exactly(np.asarray(self.values[term] if term.is_Symbol else term, dtype=float))
         if term.func is Total:
             return Rounded(*(self._total(term.args[0], x) for x in self._rounded(term.args[1])))
         values, sizes = zip(*map(self._rounded, term.args), strict=True)
@@ -91,28 +89,46 @@ class Model:
         if term.is_Add or term.is_Mul:
             join: Any = sum if term.is_Add else math.prod
             return Rounded(join(values), join(sizes))
-        if term.func is sympy.log:
-            return Rounded(np.log(values[0]), 1 + abs(np.log(values[0])))
         if term.is_Pow and term.exp.is_Integer and term.exp > 0:
             return Rounded(values[0] ** values[1], sizes[0] ** values[1])
-        value = np.power(*values) if term.is_Pow else np.exp(*values)
-        return Rounded(value, abs(value))
+        if term.func is sympy.exp:
+            return Rounded(np.exp(values[0]), np.exp(values[0]) * (1 + sizes[0]))
+        cancellation = (sizes[0] + TINY) / (abs(values[0]) + TINY)
+        if term.func is sympy.log:
+            return Rounded(np.log(values[0]), cancellation + abs(np.log(values[0])))
+        return Rounded(np.power(*values), abs(np.power(*values)) * cancellation)
 
-    def _look_up(self, term: Term) -> Array:
-        if term.is_Symbol:
-            return np.asarray(self.values[term], dtype=float)
-        stored = next(value for key, value in self.values.items() if key.args[:1] == term.args[:1])
-        array, rounds = np.array(stored, dtype=float, ndmin=3), int(self.values.get(T, 1))
-        for argument in term.args[1:]:
-            first = int(argument.xreplace({ROUND: 1, T: rounds})) - 1
-            array = array[:, first : first + (rounds if argument.has(ROUND) else 1)]
-        return array
+    def _array(self, variable: Term) -> Array:
+        return np.array(self.values[variable.in_round(ROUND)], dtype=float, ndmin=len(AXES))
+
+    def _in_its_rounds(self, variable: Term) -> Array:
+        array = self._array(variable)
+        if not variable.args[1:] or array.shape[AXES[ROUND]] == 1:
+            return array
+        t, rounds = variable.args[1], int(self.values[T])
+        first = int(t.xreplace({ROUND: 1, T: rounds})) - 1
+        return array.take(first + np.arange(rounds if t.has(ROUND) else 1), axis=AXES[ROUND])
 
     def _total(self, index: Term, value: Array) -> Array:
-        if index == PATH:
-            weights = np.reshape(self.probabilities, (-1, 1, 1))
-        elif index == ROUND:
-            weights = np.ones((1, int(self.values[T]), 1))
-        else:
-            weights = np.ones((1, 1, int(self.values[n])))
+        chances = np.reshape(self.probabilities, (1, -1, 1, 1))
+        if index == DRAW:
+            return self._mean_given_past(value * np.ones_like(chances))
+        weights = chances
+        if index != PATH:
+            size = int(self.values[SIZES[index]])
+            weights = np.ones([size if axis == AXES[index] else 1 for axis in AXES.values()])
         return np.sum(weights * value, axis=AXES[index], keepdims=True)
+
+    def _mean_given_past(self, value: Array) -> Array:
+        """In each round, the mean over the paths that have had the same draws so far."""
+        chances, rounds = np.ravel(self.probabilities), int(self.values[T])
+        draws = np.zeros((chances.size, rounds)) if self.draws is None else np.asarray(self.draws)
+        means = value * np.ones((rounds, 1))
+        for t in range(rounds):
+            alike = chances * (draws[:, None, :t] == draws[None, :, :t]).all(axis=2)
+            means[:, :, t] = alike / alike.sum(axis=1, keepdims=True) @ means[:, :, t]
+        return means
+
+
+def _exactly(value: Array) -> Rounded:
+    return Rounded(value, abs(value))

@@ -12,7 +12,7 @@ from mpmath import iv
 
 from proofs_check._prover.intervals import Point, Undecided, enclosure, precise, truth
 from proofs_check._prover.kernel.language import Statement, Term
-from proofs_check._prover.numerical import Array, Model
+from proofs_check._prover.numerical import Array, Values
 
 SAMPLES = 6000
 GENERATIONS = 40
@@ -54,16 +54,17 @@ class Sample:
             reach = 10 ** self._rng.uniform(-4, 0, shape) * self._rng.integers(2, size=shape)
             factors = np.exp(reach * self._rng.standard_normal(shape))
             moves = zip(self._model.values.items(), factors, strict=True)
-            self._place({symbol: x[parents] * factor for (symbol, x), factor in moves})
+            with np.errstate(over="ignore"):
+                self._place({symbol: x[parents] * factor for (symbol, x), factor in moves})
             if (point := self.counterexample()) is not None:
                 return point
         return None
 
     def _place(self, values: dict[Term, Array]) -> None:
         """Take these points. The goal's excess is -inf at those outside the range."""
-        self._model = Model(values)
         for symbol, solution in self._solved.values():
-            values[symbol] = np.broadcast_to(self._model(solution), SAMPLES)
+            values[symbol] = np.broadcast_to(Values(values)(solution), SAMPLES)
+        self._model = Values(values)
         self._excess = np.nan_to_num(self._model.excess(self._goal), nan=-1) + np.zeros(SAMPLES)
         for statement in self._given:
             self._excess = np.where(self._model.excess(statement) <= NOISE, self._excess, -np.inf)
@@ -96,6 +97,9 @@ def _solved(given: Sequence[Statement]) -> dict[Statement, tuple[Term, Term]]:
     for equation in (statement for statement in given if statement.func is sympy.Eq):
         free = equation.free_symbols - sympy.Tuple(*solved.values()).free_symbols
         for symbol in sorted(free, key=lambda s: (s != equation.lhs, sympy.default_sort_key(s))):
+            if symbol == equation.lhs and not equation.rhs.has(symbol):
+                solved[equation] = symbol, equation.rhs
+                break
             constant, varying = (equation.lhs - equation.rhs).as_independent(symbol, as_Add=True)
             if varying != 0 and not (varying / symbol).has(symbol):
                 solved[equation] = symbol, -constant / (varying / symbol)
@@ -113,5 +117,5 @@ def _numbers(rng: np.random.Generator, constants: Sequence[float]) -> Array:
 
 def _allowed(symbol: Term, conditions: Sequence[Statement], numbers: Array) -> Array:
     for condition in conditions:
-        numbers = numbers[Model({symbol: numbers}).excess(condition) <= 0]
+        numbers = numbers[Values({symbol: numbers}).excess(condition) <= 0]
     return numbers

@@ -3,7 +3,7 @@
 The goal and the hypotheses are read from the kernel's theorem. Everything else only explains it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -15,13 +15,20 @@ from proofs_check._prover.kernel.language import (
     Defined,
     Refused,
     Statement,
+    T,
     Term,
     Variable,
+    d,
+    n,
 )
 from proofs_check._prover.kernel.rules import Theorem, content
 
 # What each described symbol stands for. A variable or a definition carries its own description.
-MEANINGS: dict[Term, str] = {}
+MEANINGS: dict[Term, str] = {
+    n: "The number of weights, which the coordinate $i$ counts.",
+    d: "The number of entries of $x$, which $j$ counts.",
+    T: "The number of rounds, which $t$ counts.",
+}
 
 
 class Citation(NamedTuple):
@@ -94,6 +101,27 @@ class Proved:
         shown = (*hypotheses, goal, *(line.statement for line in self.lines))
         notation = dict.fromkeys(entry for statement in shown for entry in _notation(statement))
         return Record(goal, given, groups, self.lines, self.uses, tuple(notation))
+
+
+def distinct(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+    return tuple(dict.fromkeys(citations))
+
+
+def check_undecided(goal: Statement) -> None:
+    if not sympy.S(goal).args:
+        raise Refused(
+            f"SymPy reduced the goal to {goal} before the prover saw it: "
+            "write it as sympy.Le(left, right, evaluate=False)"
+        )
+
+
+def check_names(*statements: Statement) -> None:
+    """Refuse statements in which a reader would take two different things for one."""
+    entries = (entry for statement in statements for entry in _notation(statement))
+    labels = {entry.term.label for entry in entries if not entry.term.is_Symbol}
+    for names in ([label.text for label in labels], [label.tex for label in labels]):
+        if twice := {name for name in names if names.count(name) > 1}:
+            raise Refused(f"two different things are called {min(twice)}")
 
 
 def _notation(whole: Statement | Term, parameters: Sequence[Term] = ()) -> Iterator[Notation]:

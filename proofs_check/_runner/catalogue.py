@@ -16,7 +16,7 @@ from proofs_check._runner.claim import Claim, Step
 FOLDERS = ("mathematics", "paper", "errata", "ours")
 # The order of reading: that of the appendix, with shared results before their first use.
 ORDER = (
-    *("bregman", "lemma", "estimate", "regret$", "theorem1", "corollary", "theorem"),
+    *("bregman", "lemma", "estimate", "step_size", "theorem1", "corollary", "theorem"),
     *("optimality", r"b\d", "weights", "algorithm[2-5]", r"e\d", "gap", ""),
 )
 

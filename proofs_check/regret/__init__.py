@@ -7,12 +7,14 @@ against weights p that are fixed before the draws is Reg = sum_t E l_t . (p - p_
 function    computes                                 size
 =========== ======================================== ===========================
 `all_paths` every sample path, so exact expectations n^T up to about 1e5
+`play`      those paths, as a model for the prover   n^T up to about 1e3
 `adaptive`  Reg under the worst adaptive losses      n = 2, T up to about 1e4
 `simulated` independent samples whose mean is Reg    any n and T
 =========== ======================================== ===========================
 """
 
 from proofs_check.regret._induction import Adaptive, adaptive, in_hindsight
+from proofs_check.regret._models import parameters, play
 from proofs_check.regret._paths import Paths, Round, all_paths
 from proofs_check.regret._player import Player
 from proofs_check.regret._simulation import simulated
@@ -25,5 +27,7 @@ __all__ = [
     "adaptive",
     "all_paths",
     "in_hindsight",
+    "parameters",
+    "play",
     "simulated",
 ]

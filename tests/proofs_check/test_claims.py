@@ -23,8 +23,9 @@ COUNTEREXAMPLES = {
 }
 FAIL_AS_PRINTED = {"theorem1", "algorithm2", "algorithm4", "algorithm5", *COUNTEREXAMPLES} - {"gap"}
 PROVED = "lemma1 lemma2 lemma3 theorem1 corollary1 theorem2 theorem3 theorem4 b1 b2 b3 b4"
+ALSO_PROVED = "bregman estimates step_size optimality weights theorem4_sharpened cvar"
 LEAST_TIGHTNESS = dict.fromkeys(("lemma1", "lemma2", "lemma3", "series"), 0.9999) | dict.fromkeys(
-    ("theorem1", "corollary1", "theorem2", "theorem3", "theorem4"), 0.7
+    ("theorem1", "corollary1", "theorem2", "theorem3", "theorem4", "theorem4_sharpened"), 0.7
 )
 
 
@@ -46,7 +47,7 @@ def test_claim(name):
 
     assert outcome.verdict == outcome.expected, "\n".join(text.problems(outcome))
     assert outcome.caught == outcome.planted > 0
-    assert outcome.proved == (name in PROVED.split())
+    assert outcome.proved == (name in f"{PROVED} {ALSO_PROVED}".split())
     assert all(step.faults for step in outcome.steps if step.proved and outcome.proved)
     if name in LEAST_TIGHTNESS:
         assert LEAST_TIGHTNESS[name] <= outcome.tightness <= 1 + 1e-9

@@ -1,15 +1,17 @@
 """What a statement is, and what it means.
 
-A term is built from real symbols and rationals with +, *, powers, exp, log and `Guard`. It is
-defined where its denominators are not 0, and where the arguments of its logarithms and the bases
-of its non-integer powers are positive. A statement joins comparisons of terms with and, or, not
-and implies. It holds at a point if all of its terms are defined there and it is true.
+A term is built from real symbols and rationals with +, *, powers, exp, log, Max, Min, Abs, `Guard`,
+`Defined` and first derivatives. It is defined where its denominators are not 0, and where the
+arguments of its logarithms and the bases of its non-integer powers are positive. A statement joins
+comparisons of terms with and, or, not and implies. It holds at a point if all of its terms are
+defined there and it is true.
 
 A statement about sums may also use `Variable` and `Total`. It holds if it holds at every
-coordinate i = 1..n, in every round t = 1..T and on every path of a finite probability space.
+coordinate i = 1..n, at every entry j = 1..d, in every round t = 1..T and on every path of a finite
+probability space. Each round has a draw, and what is known before it only grows with t.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import sympy
@@ -19,13 +21,14 @@ Statement = Any  # a SymPy relation, or a Boolean combination of them
 
 COORDINATE, ENTRY, ROUND, PATH, DRAW = sympy.symbols("i j t omega draw", integer=True)
 n, d, T = sympy.symbols("n d T", real=True)
-SIZES = {COORDINATE: n, ROUND: T, PATH: sympy.S.One}  # the total of 1 over each index
+# The total of 1 over each index.
+SIZES = {COORDINATE: n, ENTRY: d, ROUND: T, PATH: sympy.S.One, DRAW: sympy.S.One}
 
 CONNECTIVES = {sympy.And: "and", sympy.Or: "or", sympy.Not: "not", sympy.Implies: "=>"}
 
 
 class Refused(Exception):
-    """A rule does not apply. That does not make the statement false."""
+    """A rule does not apply, which does not make a statement false: (why, what it concerns)."""
 
 
 class Guard(sympy.Function):  # type: ignore[misc]
@@ -33,6 +36,7 @@ class Guard(sympy.Function):  # type: ignore[misc]
 
     nargs = 2
     is_real = True
+    is_number = False
 
 
 class Label(sympy.Atom):  # type: ignore[misc]
@@ -82,7 +86,14 @@ class Variable(_Named):
 
     @property
     def free_symbols(self) -> set[Term]:
-        return set(sympy.Tuple(*self.indices).free_symbols)
+        return set(sympy.Tuple(*self.indices, *self.args[1:]).free_symbols)
+
+    @property
+    def varies_with(self) -> set[Term]:
+        """Its indices, and `DRAW` if it is random and may not be known before round t's draw."""
+        known = self.label.body is sympy.true and {*self.args[1:]} <= {ROUND, sympy.S.One}
+        indices = self.free_symbols & SIZES.keys()
+        return indices | {DRAW} if PATH in indices and not known else indices
 
     def in_round(self, t: Term) -> "Variable":
         """The same variable in another round, such as t + 1, 1 or T + 1."""
@@ -98,10 +109,14 @@ class Defined(_Named):
 
 
 class Total(sympy.Function):  # type: ignore[misc]
-    """Total(index, e) is the sum of e over coordinates or rounds, or its mean over paths."""
+    """Total(index, e) is the sum of e over coordinates, entries or rounds, or its mean over paths.
+
+    Over `DRAW` it is the mean of e given all that is known before the draw of round t.
+    """
 
     nargs = 2
     is_real = True
+    is_number = False
 
     @property
     def free_symbols(self) -> set[Term]:
@@ -112,13 +127,3 @@ def is_plain(symbol: Term) -> bool:
     """Whether a symbol is real and no more. SymPy would use any other assumption unseen."""
     real = sympy.Symbol("x", real=True).assumptions0
     return isinstance(symbol, sympy.Symbol) and symbol.assumptions0 == real
-
-
-def substitute(statement: Statement, values: Mapping[Term, Term]) -> Statement:
-    """The statement at these values. SymPy is not asked to decide the comparisons."""
-    if statement.is_Relational:
-        left, right = (side.xreplace(values) for side in statement.args)
-        return statement.func(left, right, evaluate=False)
-    if statement.func in CONNECTIVES:
-        return statement.func(*(substitute(part, values) for part in statement.args))
-    return statement

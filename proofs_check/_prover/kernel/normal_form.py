@@ -15,7 +15,9 @@ from typing import Any, NamedTuple
 import sympy
 
 from proofs_check._prover.kernel.language import (
-    CONNECTIVES,
+    DRAW,
+    PATH,
+    ROUND,
     SIZES,
     Guard,
     Refused,
@@ -27,6 +29,7 @@ from proofs_check._prover.kernel.language import (
     is_plain,
 )
 from proofs_check._prover.kernel.solver import REAL, comparison, contradictory
+from proofs_check._prover.kernel.substitution import Joined, unfold
 
 Points = dict[Term, Term]  # the value of y, and the value of exp(y)
 ZERO, ONE = sympy.S.Zero, sympy.S.One
@@ -49,6 +52,7 @@ class Context:
         self._atoms: dict[tuple[Any, ...], Term] = {}  # by meaning, such as ("log", value)
         self._meanings: dict[Term, tuple[Any, ...]] = {}
         self._indices: dict[Term, set[Term]] = {}  # those that each atom varies with
+        self._described: set[Term] = set()  # the atoms whose properties are among the givens
         self._terms: dict[Term, tuple[Term, Points]] = {}
 
     def give(self, statement: Statement) -> None:
@@ -60,14 +64,14 @@ class Context:
         def write(part: Statement) -> str:
             if part is sympy.true or part is sympy.false:
                 return str(part).lower()
-            if part.func in CONNECTIVES:
-                return f"({CONNECTIVES[part.func]} {' '.join(map(write, part.args))})"
+            if isinstance(part, Joined):
+                return f"({part.word} {' '.join(map(write, part.parts))})"
             if not part.is_Relational:
-                raise Refused(f"not a statement: {part}")
-            difference = self.value(part.lhs, points) - self.value(part.rhs, points)
+                raise Refused("this is not a statement", part)
+            difference = self._value(part.lhs, points) - self._value(part.rhs, points)
             return comparison(difference, part.rel_op)
 
-        return Formula(write(statement), points)
+        return Formula(write(unfold(statement)), points)
 
     def follows(self, goal: Formula, facts: Iterable[Formula] = ()) -> bool:
         """Whether the goal follows from these facts and from what is given."""
@@ -83,8 +87,16 @@ class Context:
         ]
         return contradictory([*texts, *increasing])
 
-    def value(self, term: Term, points: Points) -> Term:
-        """Refuses a term that may be undefined. Adds the points that it mentions to `points`."""
+    def value(self, term: Term) -> Term:
+        """Refuses a term that may be undefined."""
+        return self._value(unfold(term), {})
+
+    def varies_with(self, value: Term) -> set[Term]:
+        """The indices with which a value may vary."""
+        return set().union(*(self._indices[atom] for atom in value.free_symbols))
+
+    def _value(self, term: Term, points: Points) -> Term:
+        """Also adds the points that the term mentions to `points`."""
         if term not in self._terms:
             found: Points = {}
             self._terms[term] = self._read(term, found), found
@@ -96,35 +108,38 @@ class Context:
         if term.is_Rational:
             return term
         if is_plain(term):
-            return self._atom("symbol", term)
+            return self._atom("symbol", term, set())
         if term.is_Add or term.is_Mul:
-            return term.func(*(self.value(part, points) for part in term.args))
-        if term.is_Pow and term.exp.is_Integer and abs(term.exp) <= MAX_DEGREE:
-            if term.exp <= 0:
-                self._required(term.base, "!=", points)
-            return self.value(term.base, points) ** term.exp
+            return term.func(*(self._value(part, points) for part in term.args))
         if term.is_Pow:
-            logarithm = self._log(self._required(term.base, ">", points), points)
-            return self._exp(self.value(term.exp, points) * logarithm, points)
+            return self._power(term.base, self._value(term.exp, points), points)
         if term.func is sympy.exp or term is sympy.E:
-            return self._exp(self.value(term.args[0], points) if term.args else ONE, points)
+            return self._exp(self._value(term.args[0], points) if term.args else ONE, points)
         if term.func is sympy.log and len(term.args) == 1:
             return self._log(self._required(term.args[0], ">", points), points)
         if term.func is Guard:
             return self._guard(term, points)
         if self._about_sums and isinstance(term, Variable) and term.free_symbols <= {*SIZES, T}:
-            return self._atom("variable", term)
+            return self._atom("variable", term, term.varies_with)
         if self._about_sums and term.func is Total and term.args[0] in SIZES:
-            return self._total(term.args[0], self.value(term.args[1], {}))
-        raise Refused(f"outside the language: {term}")
+            return self._total(term.args[0], self._value(term.args[1], {}))
+        raise Refused("this is outside the language", term)
+
+    def _power(self, base: Term, exponent: Term, points: Points) -> Term:
+        if not (exponent.is_Integer and abs(exponent) <= MAX_DEGREE):
+            logarithm = self._log(self._required(base, ">", points), points)
+            return self._exp(exponent * logarithm, points)
+        if exponent <= 0:
+            self._required(base, "!=", points)
+        return self._value(base, points) ** exponent
 
     def _required(self, term: Term, operator: str, points: Points) -> Term:
         """The value of a term that must be positive, or must not be 0."""
         own: Points = {}
-        value = self.value(term, own)
+        value = self._value(term, own)
         condition = Formula(comparison(value, operator), own)
         if not (self.evident(value, operator) or self.follows(condition)):
-            raise Refused(f"a term may be undefined: it needs {term} {operator} 0")
+            raise Refused(f"a term may be undefined, unless this is {operator} 0", term)
         points.update(own)
         return value
 
@@ -181,52 +196,70 @@ class Context:
         meaning = self._meanings.get(y, ("",))
         if degree == 1 and meaning[0] == "log":
             return meaning[1]
-        new = ("exp", y / degree, None) not in self._atoms
         root = self._atom("exp", y / degree)
-        if new:
-            self._given.append(Formula(comparison(root, ">"), {}))
-        if new and degree > 1:
-            self._given.append(
-                Formula(comparison(root**degree - self._root_of_exp(y, 1), "=="), {})
-            )
+        if root not in self._described:
+            self._describe(root, comparison(root, ">"))
+            if degree > 1:
+                self._describe(root, comparison(root**degree - self._root_of_exp(y, 1), "=="))
         return root
 
     def _guard(self, term: Term, points: Points) -> Term:
         condition, inner = term.args
-        value = self.value(condition, points)
-        if self.evident(value, ">"):
-            return self.value(inner, points)
+        value = self._value(condition, points)
+        if self.evident(value, ">=" if inner == condition else ">"):
+            return self._value(inner, points)
         if self.evident(value, "<="):
             return ZERO
-        if term.has(Total):  # the condition holds at one index, and a total needs them all
-            raise Refused(f"a total inside a guard: {term}")
-        inside = Context(self._about_sums)
-        vars(inside).update({name: copy(state) for name, state in vars(self).items()})
-        inside._given.append(Formula(comparison(value, ">"), {}))
-        inside.value(inner, {})
-        return self._atom("guard", term)
+        if inner == condition:
+            return self._positive_part(factored(value))
+        if inner.has(Total):  # the condition holds at one index, and a total needs them all
+            raise Refused("there is a total inside a guard", term)
+        # The inner term is read with the condition given, and with the same atoms.
+        inside = copy(self)
+        inside._given = [*self._given, Formula(comparison(value, ">"), {})]
+        inside._described, inside._terms = set(self._described), dict(self._terms)
+        return self._atom("guard", sympy.Tuple(factored(value), factored(inside._value(inner, {}))))
+
+    def _positive_part(self, x: Term) -> Term:
+        part = self._atom("positive part", x)
+        if part not in self._described:
+            is_x, is_zero = comparison(part - x, "=="), comparison(part, "==")
+            self._describe(part, f"(ite {comparison(x, '>')} {is_x} {is_zero})")
+        return part
 
     def _total(self, index: Term, value: Term) -> Term:
         """A total is linear: what does not vary with the index is taken out of it."""
         total = ZERO
         for part in sympy.Add.make_args(sympy.expand(value)):
             factors = sympy.Mul.make_args(factored(part))
-            varying = [factor for factor in factors if index in self._varies_with(factor)]
-            constant = sympy.Mul(*(factor for factor in factors if factor not in varying))
-            if varying:
-                total += constant * self._atom("total", sympy.Mul(*varying), bound=index)
+            varying = sympy.Mul(*(x for x in factors if index in self.varies_with(x)))
+            constant = sympy.Mul(*(x for x in factors if index not in self.varies_with(x)))
+            if varying == 1:
+                total += constant * self._value(SIZES[index], {})
             else:
-                total += constant * self.value(SIZES[index], {})
+                left = _left_by_total(index, self.varies_with(varying))
+                total += constant * self._atom(f"total over {index}", varying, left)
         return total
 
-    def _atom(self, kind: str, of: Term, bound: Term = None) -> Term:
-        meaning = kind, of, bound
-        if meaning not in self._atoms:
-            atom = self._atoms[meaning] = sympy.Symbol(f"v{len(self._atoms)}")
-            self._meanings[atom] = meaning
-            self._indices[atom] = self._varies_with(of) - {bound}
-        return self._atoms[meaning]
+    def _atom(self, kind: str, of: Term, indices: set[Term] | None = None) -> Term:
+        """By default it varies with the indices of the value that it is a function of."""
+        if (kind, of) not in self._atoms:
+            atom = self._atoms[kind, of] = sympy.Symbol(f"v{len(self._atoms)}")
+            self._meanings[atom] = kind, of
+            self._indices[atom] = self.varies_with(of) if indices is None else indices
+        return self._atoms[kind, of]
 
-    def _varies_with(self, term: Term) -> set[Term]:
-        symbols: set[Term] = term.free_symbols
-        return (symbols & SIZES.keys()).union(*(self._indices.get(s, ()) for s in symbols))
+    def _describe(self, atom: Term, text: str) -> None:
+        self._described.add(atom)
+        self._given.append(Formula(text, {}))
+
+
+def _left_by_total(index: Term, indices: set[Term]) -> set[Term]:
+    """What a total over this index varies with, if its term varies with these."""
+    if index == PATH:
+        return indices - {PATH, DRAW}
+    if index == DRAW:
+        return (indices - {DRAW}) | {ROUND}
+    if index == ROUND and PATH in indices:  # the sum holds the later rounds too
+        return (indices - {ROUND}) | {DRAW}
+    return indices - {index}

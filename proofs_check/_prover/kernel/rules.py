@@ -13,17 +13,27 @@ import sympy
 
 from proofs_check._prover.kernel.language import (
     COORDINATE,
+    DRAW,
+    ENTRY,
+    PATH,
     ROUND,
-    Guard,
+    SIZES,
     Refused,
     Statement,
     T,
     Term,
     Total,
+    Variable,
     is_plain,
-    substitute,
 )
-from proofs_check._prover.kernel.normal_form import Context, Points
+from proofs_check._prover.kernel.normal_form import Context, Formula
+from proofs_check._prover.kernel.substitution import (
+    derivative,
+    minus,
+    substitute,
+    times,
+    unfold,
+)
 
 
 class Theorem:
@@ -32,17 +42,18 @@ class Theorem:
     __slots__ = ("__weakref__",)
 
 
-class _Proved(NamedTuple):
+class Content(NamedTuple):
+    """What a theorem says: wherever its hypotheses hold, so does its goal."""
+
     hypotheses: tuple[Statement, ...]
     goal: Statement
     about_sums: bool
 
 
-_ISSUED: WeakKeyDictionary[Theorem, _Proved] = WeakKeyDictionary()
+_ISSUED: WeakKeyDictionary[Theorem, Content] = WeakKeyDictionary()
 
 
-def content(theorem: Any) -> _Proved:
-    """What the theorem says: wherever its hypotheses hold, so does its goal."""
+def content(theorem: Any) -> Content:
     if theorem not in _ISSUED:
         raise Refused("a lemma has not been proved")
     return _ISSUED[theorem]
@@ -55,71 +66,81 @@ class _Derivation:
         given, assumed = tuple(given), tuple(assumed)
         self._hypotheses = given + assumed
         self._context = Context(about_sums=isinstance(self, SumDerivation))
+        self._facts: dict[Statement, Formula] = {}
         for statement in given:
-            self._context.give(statement)
-        self._facts = set(given)
+            self.give(self._add(statement))
         for statement in assumed:
             self._add(statement)
 
     def algebra(self, goal: Statement, *facts: Statement) -> Statement:
         """Z3 shows that the goal follows from the facts."""
-        cited = [self._context.formula(self._known(fact)) for fact in facts]
-        if goal in self._facts or self._context.follows(self._context.formula(goal), cited):
+        cited = [self._known(fact) for fact in facts]
+        formula = self._context.formula(goal)
+        restated = any(formula.text == known.text for known in self._facts.values())
+        if restated or self._context.follows(formula, cited):
             return self._add(goal)
-        raise Refused(f"this does not follow: {goal}")
+        raise Refused("this does not follow", goal)
 
     def combine(self, goal: Statement, *weighted: tuple[Term, Statement]) -> Statement:
         """The goal's slack is a weighted sum of the facts' slacks, plus a rest of at least 0.
 
-        The weight of an inequality must be at least 0.
+        The weight of an inequality must be at least 0. An equation needs equations and no rest.
         """
-        points: Points = {}
-        self._context.formula(goal)
-        rest = self._context.value(_slack(goal), points)
+        is_equation, rest = goal.func is sympy.Eq, self._context.value(_slack(goal))
         for weight, fact in weighted:
-            if self._known(fact).func is sympy.Eq:
-                slack = fact.rhs - fact.lhs
-            else:
-                slack = _slack(fact)
-                self.algebra(sympy.Ge(weight, 0, evaluate=False))
-            rest -= self._context.value(weight, points) * self._context.value(slack, points)
-        if self._context.evident(rest, ">="):
+            self._known(fact)
+            if fact.func is not sympy.Eq and is_equation:
+                raise Refused("an inequality cannot prove this equation", goal)
+            if fact.func is not sympy.Eq:
+                self._nonnegative(weight)
+            rest -= self._context.value(weight) * self._context.value(_slack(fact))
+        if self._context.evident(rest, "==" if is_equation else ">="):
             return self._add(goal)
-        raise Refused(f"this is not the given combination of facts: {goal}")
+        raise Refused("this is not the given combination of facts", goal)
 
     def instance(
         self, theorem: Theorem, values: Mapping[Term, Term], *facts: Statement
     ) -> Statement:
-        """A theorem's goal at defined values of its symbols, where its hypotheses follow."""
+        """A theorem's goal at defined values, where its hypotheses follow."""
         hypotheses, goal, about_sums = content(theorem)
-        if about_sums and (values or not isinstance(self, SumDerivation)):
-            raise Refused("a theorem about sums can be used only as it stands")
-        for symbol, value in values.items():
-            if not is_plain(symbol):
-                raise Refused(f"only a symbol can be given a value, not {symbol}")
-            self._context.value(value, {})
+        if about_sums and not isinstance(self, SumDerivation):
+            raise Refused("a theorem about sums can be used only in a proof about sums")
+        for name, value in values.items():
+            varying = self._context.varies_with(self._context.value(value))
+            if about_sums:
+                _check_replacement(content(theorem), name, varying)
+            elif not is_plain(name):
+                raise Refused("only a symbol can be given a value", name)
         for hypothesis in hypotheses:
-            self.algebra(substitute(hypothesis, values), *facts)
+            try:
+                self.algebra(substitute(hypothesis, values), *facts)
+            except Refused as refusal:
+                raise Refused("a lemma's hypothesis does not follow", hypothesis) from refusal
         return self._add(substitute(goal, values))
 
     def give(self, fact: Statement) -> None:
         """Let every later rule use this fact, as it uses the givens."""
-        self._context.give(self._known(fact))
+        self._known(fact)
+        self._context.give(fact)
 
     def conclude(self, fact: Statement) -> Theorem:
-        theorem, about_sums = Theorem(), isinstance(self, SumDerivation)
-        _ISSUED[theorem] = _Proved(self._hypotheses, self._known(fact), about_sums)
+        self._known(fact)
+        theorem = Theorem()
+        _ISSUED[theorem] = Content(self._hypotheses, fact, isinstance(self, SumDerivation))
         return theorem
 
-    def _known(self, fact: Statement) -> Statement:
+    def _known(self, fact: Statement) -> Formula:
         if fact not in self._facts:
-            raise Refused(f"this is not a known fact: {fact}")
-        return fact
+            raise Refused("this is not a known fact", fact)
+        return self._facts[fact]
 
     def _add(self, fact: Statement) -> Statement:
-        self._context.formula(fact)  # every fact is defined
-        self._facts.add(fact)
+        self._facts[fact] = self._context.formula(fact)  # so every fact is defined
         return fact
+
+    def _nonnegative(self, term: Term, *facts: Statement) -> None:
+        if not self._context.evident(self._context.value(term), ">="):
+            self.algebra(sympy.Ge(term, 0, evaluate=False), *facts)
 
 
 class Derivation(_Derivation):
@@ -127,8 +148,9 @@ class Derivation(_Derivation):
 
     def rewrite(self, goal: Statement, equation: Statement) -> Statement:
         """From x = e, and the goal with e in place of x."""
-        if self._known(equation).func is not sympy.Eq or not is_plain(equation.lhs):
-            raise Refused(f"this is not an equation for a symbol: {equation}")
+        self._known(equation)
+        if equation.func is not sympy.Eq or not is_plain(equation.lhs):
+            raise Refused("this is not an equation for a symbol", equation)
         self._known(substitute(goal, {equation.lhs: equation.rhs}))
         return self._add(goal)
 
@@ -139,81 +161,122 @@ class Derivation(_Derivation):
         for theorem, case in ((if_so, condition), (if_not, sympy.Not(condition))):
             hypotheses, other, about_sums = content(theorem)
             if about_sums or other != goal or not set(hypotheses) <= {*self._hypotheses, case}:
-                raise Refused(f"the case {case} has not been proved")
+                raise Refused("this case has not been proved", case)
         return self._add(goal)
 
     def taylor(
         self, goal: Statement, x: Term, centre: Term, order: int, *facts: Statement
     ) -> Statement:
-        """Taylor's theorem, with Lagrange's remainder, for the goal's slack F.
+        """Taylor's theorem, with Lagrange's remainder, for the slack F of an inequality.
 
         F(x) >= 0 if no term of the expansion is negative, and (x - centre)^order times the next
         derivative is nowhere negative. The hypotheses must hold all the way from the centre to x.
-        F is then smooth on that segment, because it is defined there and has no guard.
+        F is then smooth on that segment, because it and its derivatives are defined there.
         """
-        if not is_plain(x) or centre.has(x) or order < 1:
-            raise Refused("Taylor's rule needs a symbol, a centre free of it, and an order from 1")
+        if not is_plain(x) or unfold(centre).has(x) or order < 1 or goal.func is sympy.Eq:
+            raise Refused("Taylor's rule needs <=, a symbol, a centre free of it, an order from 1")
         self._context.formula(goal)
-        self._context.value(centre, {})
+        self._context.value(centre)
         between = sympy.Dummy("between", real=True)
-        on_segment = sympy.Le((between - centre) * (between - x), 0, evaluate=False)
+        on_segment = sympy.Le(times(minus(between, centre), minus(between, x)), 0, evaluate=False)
         segment = Derivation([*self._hypotheses, on_segment])
         for hypothesis in self._hypotheses:
             segment.give(segment.algebra(substitute(hypothesis, {x: between})))
-        derivative = _slack(goal).replace(Guard, self._without_guard)
+        # An even power of x - centre is at least 0, and an odd one has its sign.
+        function, signs = unfold(_slack(goal)), (sympy.S.One, minus(x, centre))
         for power in range(order):
-            self._nonnegative((x - centre) ** power * derivative.xreplace({x: centre}), facts)
-            derivative = derivative.diff(x)
-        self._nonnegative((x - centre) ** (order % 2) * derivative, facts)
+            self._nonnegative(times(signs[power % 2], substitute(function, {x: centre})), *facts)
+            function = derivative(function, x)
+            self._context.value(function)
+        self._nonnegative(times(signs[order % 2], function), *facts)
         return self._add(goal)
-
-    def _without_guard(self, condition: Term, inner: Term) -> Term:
-        self.algebra(sympy.Gt(condition, 0, evaluate=False))
-        return inner
-
-    def _nonnegative(self, term: Term, facts: Iterable[Statement]) -> None:
-        self.algebra(sympy.Ge(term, 0, evaluate=False), *facts)
 
 
 class SumDerivation(_Derivation):
-    """A derivation whose statements hold at every coordinate, in every round and on every path."""
+    """A derivation whose statements hold at every index: in every round, on every path."""
 
     def total(self, index: Term, fact: Statement) -> Statement:
         """<=, >= and = survive a sum or a mean."""
-        if self._known(fact).func not in (sympy.Le, sympy.Ge, sympy.Eq):
-            raise Refused(f"only <=, >= and = can be summed: {fact}")
+        self._known(fact)
+        if fact.func not in (sympy.Le, sympy.Ge, sympy.Eq):
+            raise Refused("only <=, >= and = can be summed", fact)
         return self._add(fact.func(*(Total(index, side) for side in fact.args), evaluate=False))
 
     def one_term(self, fact: Statement) -> Statement:
         """A slack, being at least 0 at every coordinate, is at most its sum over them."""
-        slack = _slack(self._known(fact))
-        return self._add(sympy.Le(slack, Total(COORDINATE, slack), evaluate=False))
+        self._known(fact)
+        return self._add(sympy.Le(_slack(fact), Total(COORDINATE, _slack(fact)), evaluate=False))
 
     def exchange(self, first: Term, second: Term, term: Term) -> Statement:
-        """Finite sums and means can be taken in either order."""
+        """Finite sums and means over paths can be taken in either order."""
+        if DRAW in (first, second):
+            raise Refused("a mean given the past cannot be exchanged")
         one, other = Total(first, Total(second, term)), Total(second, Total(first, term))
         return self._add(sympy.Eq(one, other, evaluate=False))
 
+    def condition(self, factor: Term, law: Statement) -> Statement:
+        """From E_t X = Y, that E[F X] = E[F Y] for a factor F that is known before the draw."""
+        self._known(law)
+        if law.func is not sympy.Eq or law.lhs.func is not Total or law.lhs.args[0] != DRAW:
+            raise Refused("this does not give a mean given the past", law)
+        if DRAW in self._context.varies_with(self._context.value(factor)):
+            raise Refused("this factor is not known before the draw", factor)
+        sides = (Total(PATH, times(factor, side)) for side in (law.lhs.args[1], law.rhs))
+        return self._add(sympy.Eq(*sides, evaluate=False))
+
     def telescope(self, term: Term) -> Statement:
         """The sum over t of e_t - e_(t+1) is e_1 - e_(T+1)."""
-        following, first, last = (term.xreplace(_round(term, t)) for t in (ROUND + 1, 1, T + 1))
-        return self._add(sympy.Eq(Total(ROUND, term - following), first - last, evaluate=False))
+        following, first, last = (_in_round(term, t) for t in (ROUND + 1, 1, T + 1))
+        total = Total(ROUND, minus(term, following))
+        return self._add(sympy.Eq(total, minus(first, last), evaluate=False))
 
-    def induction(self, goal: Statement) -> Statement:
-        """From the goal at t = 1, and that the goal at t implies the goal at t + 1."""
-        self._known(substitute(goal, _round(goal, 1)))
-        self._known(sympy.Implies(goal, substitute(goal, _round(goal, ROUND + 1))))
+    def in_round(self, fact: Statement, t: Term) -> Statement:
+        """What holds in every round holds in the first and in the last."""
+        self._known(fact)
+        if t not in (1, T):
+            raise Refused("only the rounds 1 and T are sure to exist")
+        return self._add(_in_round(fact, t))
+
+    def induction(self, goal: Statement, *facts: Statement) -> Statement:
+        """The facts give the goal at t = 1, and with the goal at t they give it at t + 1."""
+        cited = [self._known(fact) for fact in facts]
+        now = self._context.formula(goal)
+        first, following = (self._context.formula(_in_round(goal, t)) for t in (1, ROUND + 1))
+        if not self._context.follows(first, cited):
+            raise Refused("this does not follow in the first round", goal)
+        if not self._context.follows(following, [now, *cited]):
+            raise Refused("this does not pass from one round to the next", goal)
         return self._add(goal)
 
 
-def _slack(inequality: Statement) -> Term:
-    if inequality.func not in (sympy.Le, sympy.Ge):
-        raise Refused(f"this rule needs <= or >=: {inequality}")
-    return inequality.gts - inequality.lts
+def _slack(relation: Statement) -> Term:
+    """What is at least 0 where the relation holds."""
+    if relation.func not in (sympy.Le, sympy.Ge, sympy.Eq):
+        raise Refused("this rule needs <=, >= or =", relation)
+    left, right = relation.args
+    return minus(left, right) if relation.func is sympy.Ge else minus(right, left)
 
 
-def _round(within: Term, value: Term) -> dict[Term, Term]:
-    """The substitution of a value for t, which must not be bound by a sum."""
-    if any(total.args[0] == ROUND for total in within.atoms(Total)):
-        raise Refused(f"t is already summed over: {within}")
-    return {ROUND: sympy.S(value)}
+def _in_round(node: Any, t: Term) -> Any:
+    if any(total.args[0] in (ROUND, DRAW) for total in unfold(node).atoms(Total)):
+        raise Refused("t is already summed over, or conditioned on", node)
+    return substitute(node, {ROUND: sympy.S(t)})
+
+
+def _check_replacement(theorem: Content, name: Term, varying: set[Term]) -> None:
+    """Refuse to replace a symbol or a variable, in a theorem about sums, by what varies more.
+
+    A theorem that mentions no round and no path holds in each round and on each path separately.
+    """
+    whole = sympy.Tuple(*map(unfold, (*theorem.hypotheses, theorem.goal)))
+    mentioned = {total.args[0] for total in whole.atoms(Total)}
+    mentioned.update(*({*x.label.slots, *x.varies_with} for x in whole.atoms(Variable)))
+    timeless = mentioned <= {COORDINATE, ENTRY}
+    if is_plain(name) and name not in SIZES.values():
+        own = set()
+    elif isinstance(name, Variable) and timeless:
+        own = name.varies_with
+    else:
+        raise Refused("in this theorem about sums, this cannot be given a value", name)
+    if (varying - own) & (mentioned if timeless else SIZES.keys()):
+        raise Refused("the value varies with an index that this lacks", name)

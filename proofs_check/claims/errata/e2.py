@@ -19,7 +19,13 @@ from typing import Any
 from mpmath import mpf
 
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims._mirror import conjugate, divergence, grad_psi, step_cost, total_bregman
+from proofs_check.claims.games.precise import (
+    conjugate,
+    divergence,
+    grad_psi,
+    step_cost,
+    total_bregman,
+)
 
 claim = Claim(section="A.3", caveat="E2 may be only a subscript + that was lost in the scan.")
 

@@ -20,7 +20,7 @@ can be 4.
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims._games import (
+from proofs_check.claims.games.players import (
     ALL_PATHS,
     total_spread,
 )

@@ -15,7 +15,7 @@ import numpy as np
 import fast
 from fast.internal import Vector
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims._games import Unweighted, tuned
+from proofs_check.claims.games.players import Unweighted, tuned
 from proofs_check.regret import Player
 
 claim = Claim(

@@ -16,7 +16,7 @@ from functools import cache
 from math import sqrt
 
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims._games import (
+from proofs_check.claims.games.players import (
     INDUCTION,
     SMALL_RHO,
     tuned,

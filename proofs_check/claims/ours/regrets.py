@@ -14,7 +14,7 @@ import numpy as np
 
 from fast.internal import Vector
 from proofs_check import Cases, Claim, Run, close, mean_at_most
-from proofs_check.claims._games import ALL_PATHS, INDUCTION, SIMULATION, simulated_regret
+from proofs_check.claims.games.players import ALL_PATHS, INDUCTION, SIMULATION, simulated_regret
 from proofs_check.regret import Player, Round, adaptive, all_paths
 
 claim = Claim()

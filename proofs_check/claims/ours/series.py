@@ -21,7 +21,7 @@ from fast.internal import Ball
 from fast.internal.lazy import moments, series
 from proofs_check import Cases, Claim, Run, at_most, close, identity
 from proofs_check.claims._adversaries import updates
-from proofs_check.claims._mirror import f
+from proofs_check.claims.games.precise import f
 
 TAIL = r"|g(y) - \sum_{j < J} c_j y^j| \leq \frac{r^J}{1 - r}, \quad r = \max(1, |k - 1|) \, |y|"
 claim = Claim(

@@ -22,7 +22,7 @@ from sympy import Symbol, diff, sqrt, symbols
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check.claims._mirror import KS, f
+from proofs_check.claims.games.precise import KS, f
 
 claim = Claim()
 

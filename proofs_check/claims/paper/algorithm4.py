@@ -19,10 +19,10 @@ from sympy import sqrt, symbols
 from fast.internal import Vector
 from fast.internal.trees import Tree, algorithm_4_shrink, build
 from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check.claims._against_reference import REFERENCE, agrees
-from proofs_check.claims._mirror import f, sign_change
 from proofs_check.claims._trees import REAL_TREE, grown
 from proofs_check.claims.errata import e5
+from proofs_check.claims.games.against_reference import REFERENCE, agrees
+from proofs_check.claims.games.precise import f, sign_change
 
 claim = Claim(
     r"p_i = \max(\delta / n, \, (1 - \alpha) w_i + \alpha / n)",

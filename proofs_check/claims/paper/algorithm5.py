@@ -20,8 +20,8 @@ from fast.internal.trees import (
     build,
 )
 from proofs_check import Cases, Claim, Run, close
-from proofs_check.claims._against_reference import REFERENCE, agrees
 from proofs_check.claims._trees import REAL_TREE, held
+from proofs_check.claims.games.against_reference import REFERENCE, agrees
 
 claim = Claim(
     r"w_i \geq \delta / n \; \Rightarrow \; (1 - \alpha) w_i + \alpha / n \geq \delta / n",

@@ -1,217 +1,216 @@
-"""B.1: the projection for k < 1, k != 0.
+r"""B.1: the projection for k < 1, k != 0.
 
-With b = w^(k-1) + (k - 1) eta, k* = k / (k - 1) and R = n^k / (k (k - 1) rho + n), the appendix has
-
-    lambda(eta) = max(0, R^(1/k*) |b|_k* - 1),   p(eta) = (1 + lambda)^(1-k*) b^(k*-1),
-
-and the projection of w is p(eta) where the dual L(eta) is stationary. Its display of L'(eta) is
-illegible in the scan, so that is derived: L'(eta) = 1 - sum p(eta). The formulas need R > 0; for
-0 < k < 1 and a larger rho the ball holds the whole simplex, and lambda = 0.
+The projection of $w$ minimises $\sum_i B(p_i, w_i)$ over the simplex set. For each $\eta$ the
+appendix gives the multiplier $\lambda(\eta)$ and the weights $p(\eta)$ in closed form, and bisects
+on the slope of the dual $L(\eta)$. Its display of that slope is illegible in the scan, so it is
+derived: $L'(\eta) = 1 - \sum_i p_i(\eta)$. For $0 < k < 1$ a large ball holds the whole simplex,
+and then $\lambda = 0$. With the positive part of $b$, the weights serve $k > 1$.
 """
 
 from typing import Any
 
-from sympy import And, Eq, Ne
+from sympy import And, Derivative, Eq, Max, Ne, Or
 
-from fast.internal import Vector, b1_power
-from proofs_check import Claim, Run, prove
-from proofs_check._prover.prove import Proof
-from proofs_check._prover.steps import proof
-from proofs_check._prover.sums import Argument, Result, Setting, sum_i
-from proofs_check.claims._duality import (
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games import projections
+from proofs_check.claims.mathematics import bregman as facts
+from proofs_check.claims.mathematics import optimality
+from proofs_check.claims.mathematics._one_step import (
     FORMULAS,
-    HERE,
-    TOL,
-    Lagrangian,
-    Point,
-    add_reference_check,
-    bisections,
-    eta,
-    lam,
+    PEAK,
+    eta_2,
+    excess,
+    lagrangian,
+    lam_2,
+    stationary,
     target,
+    weights,
+    weights_2,
+    y_2,
 )
-from proofs_check.claims._notation import (
-    COORDINATE,
-    Guard,
-    Statement,
-    Term,
+from proofs_check.notation import (
+    bregman,
+    comparator,
+    divergence,
+    eta,
+    grad_psi,
+    index_range,
     k,
-    n,
+    lam,
     p,
-    positive_part,
     power,
+    psi,
     rho,
+    theta,
     u,
     w,
     weight_range,
+    x,
     y,
 )
-from proofs_check.claims.paper.lemma2 import divergence_is_nonnegative
-from proofs_check.claims.paper.lemma3 import powers_are_monotone
+from proofs_check.sums import Argument, Guard, Result, Setting, Term, define, n, sum_i
 
-claim = Claim(
-    r"\lambda(\eta) = \left( \left( \frac{n^k}{k (k - 1) \rho + n} \right)^{1 / k_*} "
-    r"\| w^{k-1} + (k - 1) \eta \|_{k_*} - 1 \right)_+",
-    r"p(\eta) = (1 + \lambda(\eta))^{1 - k_*} (w^{k-1} + (k - 1) \eta)^{k_* - 1}",
-    section="B.1",
+claim = Claim(section="B.1")
+
+K_STAR, RANGES = k / (k - 1), [k < 1, Ne(k, 0), n > 0, rho > 0]
+b = define("b", w, eta, body=w ** (k - 1) + (k - 1) * eta, meaning="B.1's shifted power of $w$.")
+BUDGET = define(
+    "A", body=k * (k - 1) * rho + n, meaning=r"The ball's bound on $\sum_i (n p_i)^k$, in B.1."
+)()
+scaled_norm = define(
+    "N",
+    y,
+    body=(n**k / BUDGET * y) ** (1 / K_STAR),
+    meaning="The norm of $b$ with the exponent $k/(k-1)$, scaled. $y$ is the sum of the powers.",
+)
+multiplier = define(
+    "lambda_B1",
+    y,
+    body=Guard(BUDGET, Max(0, scaled_norm(y) - 1)),
+    tex=r"\lambda_{B.1}",
+    meaning=r"B.1's $\lambda(\eta)$.",
+)
+weight = define(
+    "p_B1",
+    x,
+    lam,
+    body=power(x / (1 + lam), 1 / (k - 1)),
+    tex="p_{B.1}",
+    meaning="B.1's weight, at $x = b$.",
 )
 
-K_STAR, BUDGET = k / (k - 1), k * (k - 1) * rho + n
-RANGES = [k < 1, Ne(k, 0), n > 0]
+
+def formulas(p: Term, eta: Term, lam: Term, y: Term) -> Setting:
+    each = b(target, eta)
+    equations = [Eq(y, sum_i(each**K_STAR)), Eq(lam, multiplier(y)), Eq(p, weight(each, lam))]
+    return Setting([*RANGES, target > 0, each > 0, y > 0, lam >= 0, p > 0], {FORMULAS: equations})
 
 
-def b(w: Term, eta: Term) -> Term:
-    return w ** (k - 1) + (k - 1) * eta
+HERE, THERE = formulas(weights, eta, lam, y), formulas(weights_2, eta_2, lam_2, y_2)
+SUM, MULTIPLIER, WEIGHTS = HERE.assumed[FORMULAS]
+THETA = grad_psi(target, k)
+models = projections.Bisection((-2.0, -0.5, 0.5), HERE | THERE)
 
 
-def weight(w: Term, eta: Term, lam: Term) -> Term:
-    return (1 + lam) ** (1 - K_STAR) * b(w, eta) ** (K_STAR - 1)
-
-
-def scaled_norm(y: Term) -> Term:
-    """R^(1/k*) |b|_k*, where y is the sum of b^k*."""
-    return (n**k / BUDGET * y) ** (1 / K_STAR)
-
-
-def multiplier(y: Term) -> Term:
-    return Guard(BUDGET, positive_part(scaled_norm(y) - 1))
-
-
-def used(p: Term) -> Term:
-    return (power(n * p, k) - 1) / (k * (k - 1))
-
-
-def setting(point: Point) -> Setting:
-    ranges = [
-        rho > 0,
-        target > 0,
-        b(target, point.eta) > 0,
-        point.y > 0,
-        point.lam >= 0,
-        point.p > 0,
-    ]
-    formulas = [
-        Eq(point.y, sum_i(b(target, point.eta) ** K_STAR)),
-        Eq(point.lam, multiplier(point.y)),
-        Eq(point.p, weight(target, point.eta, point.lam)),
-    ]
-    return Setting([*RANGES, *ranges], {FORMULAS: formulas})
-
-
-def least(point: Point, rival: Term) -> Any:
-    return stationarity().at(p=point.p, u=rival, w=target, eta=point.eta, lam=point.lam)
-
-
-L = Lagrangian(k, n**-k, used, setting, least)
-INDICES = (-2.0, -0.5, 0.5)
-
-
-def solve(w: Vector, rho: float, k: float) -> Any:
-    return b1_power(w, rho, k, TOL)
-
-
-def models(run: Run) -> Any:
-    return bisections(run, L, solve, INDICES)
-
-
-ONE_WEIGHT = [*RANGES, w > 0, b(w, eta) > 0, lam >= 0, Eq(p, weight(w, eta, lam))]
-
-
-@proof(
-    claim,
-    r"(1 + \lambda) p^{k-1} = w^{k-1} + (k - 1) \eta "
-    r"\Rightarrow \mathcal{L}(p) \leq \mathcal{L}(u)",
-    covers=("B.1 Lagrangian", "B.1 stationarity"),
-    faults={"eta with the other sign": {"sign": -1}},
-)
+@proof(claim, covers="B.1 stationarity", faults={"eta with the other sign": {"sign": -1}})
 def stationarity(sign: Any = 1) -> Proof:
-    """p(eta) minimises the Lagrangian in each coordinate: u costs (1 + lambda) B(u, p) more."""
+    r"""The weight is stationary, for every k but 0 and 1.
+
+    Where it is positive, $(1 + \lambda) \nabla\psi(p) = \theta + \eta$. For $k > 1$ it is 0 where
+    $\theta + \eta \leq 0$.
+    """
+    base = (k - 1) * (theta + eta)
     return prove(
-        L.term(p, w, sign * eta, lam) <= L.term(u, w, sign * eta, lam),
-        given=[*ONE_WEIGHT, *weight_range(u, k)],
-        cases=[u > 0],
-        using=[(1 + lam) * divergence_is_nonnegative(k).at()],
+        stationary(theta, p, u, sign * eta, lam, k),
+        given=[*index_range(k), lam >= 0, u >= 0, Or(k > 1, base > 0), Eq(p, weight(base, lam))],
+        cases=[base > 0],
     )
 
 
-def total_used(y: Term, lam: Term, count: Term = n) -> Term:
-    return (n**k * (1 + lam) ** -K_STAR * y - count) / (k * (k - 1))
-
-
-@proof(claim, r"p^k = (1 + \lambda)^{-k_*} b^{k_*}", faults={"b^k": {"exponent": k}})
+@proof(claim, faults={"b^k": {"exponent": k}})
 def use_of_the_ball(exponent: Term = K_STAR) -> Proof:
-    """So the constraint depends on b only through its norm."""
-    return prove(Eq(used(p), total_used(b(w, eta) ** exponent, lam, 1)), given=ONE_WEIGHT)
+    """The constraint depends on $b$ only through its norm."""
+    goal = Eq(psi(p, k), (1 + lam) ** -K_STAR * x**exponent / (k * (k - 1)))
+    return prove(goal, given=[*RANGES[:2], x > 0, lam >= 0, Eq(p, weight(x, lam))])
 
 
-@proof(
-    claim,
-    r"D(p(\eta)) \leq \rho, \quad \lambda(\eta) (D(p(\eta)) - \rho) = 0",
-    covers="B.1 lambda",
-    faults={"2 rho for rho": {"share": 2}},
-)
-def complementarity(share: Any = 1) -> Proof:
-    """With lambda(eta) the constraint holds, and with equality if lambda(eta) > 0."""
-    excess = total_used(y, lam) - share * rho
+@proof(claim, covers="B.1 lambda", faults={"2 rho for rho": {"share": 2}})
+def choice_of_lambda(share: Any = 1) -> Proof:
+    r"""$\lambda(\eta)$ meets the constraint, and with equality if it is positive."""
+    over = ((1 + lam) ** -K_STAR * y - n ** (1 - k)) / (k * (k - 1)) - share * n**-k * rho
     return prove(
-        And(excess <= 0, Eq(lam * excess, 0)),
-        given=[*RANGES, rho > 0, y > 0, lam >= 0, Eq(lam, multiplier(y))],
+        And(over <= 0, Eq(lam * over, 0)),
+        given=[*RANGES, y > 0, lam >= 0, Eq(lam, multiplier(y))],
         cases=[BUDGET > 0, Guard(BUDGET, scaled_norm(y) - 1) > 0, k < 0],
         using=[
-            powers_are_monotone().at(x=1, y=scaled_norm(y), m=K_STAR),
-            powers_are_monotone().at(x=scaled_norm(y), y=1, m=K_STAR),
+            facts.powers_are_monotone().at(x=1, y=scaled_norm(y), m=K_STAR),
+            facts.powers_are_monotone().at(x=scaled_norm(y), y=1, m=K_STAR),
         ],
     )
 
 
-def slackness(by: Argument, point: Point) -> list[Statement]:
-    total, *formulas = setting(point).assumed[FORMULAS]
-    each = use_of_the_ball().at(p=point.p, w=target, eta=point.eta, lam=point.lam)
-    summed = by.summed(by.use(each, *formulas), COORDINATE)
-    met = by.use(complementarity().at(y=point.y, lam=point.lam), *formulas)
-    return [by.algebra(goal, total, summed, met) for goal in L.slackness(point)]
+@proof(claim, on=models, faults={"a constraint that never binds": {"margin": 0.01}})
+def slackness(margin: Any = 0) -> Result:
+    r"""Complementary slackness holds at every $\eta$."""
+    by, over = Argument(HERE), excess(weights, k) + margin
+    used = by.use(use_of_the_ball().at(p=weights, x=b(target, eta)))
+    slack = by.have(
+        And(over <= 0, Eq(lam * over, 0)),
+        "Sum the use of the ball over the coordinates.",
+        sum_i(used),
+        by.fact(SUM),
+        by.use(choice_of_lambda()),
+    )
+    return by.result(slack)
 
 
-@proof(
-    claim,
-    r"\lambda'(\eta) = (k - 1) R^{1 / k_*} \left( \sum_i b_i^{k_*} \right)^{1 / k_* - 1} "
-    r"\sum_i b_i^{k_* - 1}",
-    covers="B.1 lambda slope",
-    faults={"k for k - 1": {"less": 0}},
-)
+@proof(claim, covers="B.1 lambda slope", faults={"k for k - 1": {"less": 0}})
 def slope_of_lambda(less: Any = 1) -> Proof:
-    """The printed slope of a positive lambda is right, term by term."""
+    r"""The printed slope of a positive $\lambda$ is right, term by term of the chain rule."""
+    chain_rule = Derivative(scaled_norm(y), y) * Derivative(b(w, eta) ** K_STAR, eta)
     printed = (k - less) * (n**k / BUDGET) ** (1 / K_STAR) * y ** (1 / K_STAR - 1)
-    chain_rule = scaled_norm(y).diff(y) * (b(w, eta) ** K_STAR).diff(eta)
     goal = Eq(chain_rule, printed * b(w, eta) ** (K_STAR - 1))
     return prove(goal, given=[*RANGES, BUDGET > 0, y > 0, w > 0, b(w, eta) > 0])
 
 
 @proof(
     claim,
-    r"L(\eta_2) \leq L(\eta) + (\eta_2 - \eta) (1 - \sum_i p_i(\eta))",
     on=models,
-    covers=("B.1 dual", "B.1 dual slope"),
+    covers=("B.1 Lagrangian", "B.1 dual", "B.1 dual slope"),
     faults={"the slope with the other sign": {"sign": -1}},
 )
 def dual_is_concave(sign: Any = 1) -> Result:
-    """The dual lies below each line of slope 1 - sum p. So the slope falls, and can be bisected."""
-    return L.concave_in_eta(slackness, sign)
+    r"""The dual lies below its line of slope $1 - \sum_i p_i$, so that slope can be bisected."""
+    by, second = Argument(HERE | THERE), {"theta": THETA, "eta": eta_2, "lam": lam_2}
+    second |= {"p": weights_2, "u": weights}
+    slack, over = by.use(slackness()), excess(weights, k)
+    inside = by.have(over <= 0, "The weights meet the constraint.", slack)
+    tight = by.have(Eq(lam * over, 0), r"They meet it with equality unless $\lambda = 0$.", slack)
+    by.start(lagrangian(THETA, weights_2, eta_2, lam_2, k))
+    by.at_most(
+        lagrangian(THETA, weights, eta_2, lam_2, k),
+        "At its own multipliers $q$ is stationary, and so minimises the Lagrangian.",
+        by.use(optimality.least(k).at(**second), by.use(stationarity().at(**second))),
+    )
+    by.at_most(
+        lagrangian(THETA, weights, eta, lam, k) + sign * (eta_2 - eta) * (1 - sum_i(weights)),
+        "The Lagrangian is linear in the multipliers.",
+        lam_2 * inside,
+        -tight,
+    )
+    return by.result()
 
 
 @proof(
     claim,
-    r"\sum_i p_i(\eta) = 1 \Rightarrow p(\eta) = \mathrm{argmin}_{u \in \mathcal{P}} B(u, w)",
     role="result",
     on=models,
     covers="(17)",
     faults={"1% nearer than the nearest": {"factor": 0.99}},
 )
 def projection(factor: Any = 1) -> Result:
-    """Where the slope is 0, p(eta) lies in the set, and no point of the set is nearer to w."""
-    peak = Eq(sum_i(HERE.p), 1)
-    by = L.at_the_peak(peak)
-    return L.projection(by, peak, slackness(by, HERE), factor)
+    """Where the dual's slope is 0, $p$ is the point of the set nearest to $w$."""
+    peak, same_sum = Eq(sum_i(weights), 1), Eq(sum_i(comparator), 1)
+    rival = Setting(weight_range(comparator, k), where=[same_sum, divergence(comparator, k) <= rho])
+    by, used = (
+        Argument(HERE | rival | Setting(assumed={PEAK: [peak]})),
+        divergence(weights, k),
+    )
+    member = by.have(
+        And(used <= rho, Eq(lam * (used - rho), 0)),
+        "The weights sum to 1, so the constraint is the ball's.",
+        by.use(slackness()),
+        by.use(optimality.constraint(k).at(u=weights)),
+        by.fact(peak),
+    )
+    each = by.use(stationarity().at(theta=THETA, p=weights, u=comparator))
+    by.start(sum_i(bregman(weights, target, k)))
+    by.at_most(
+        factor * sum_i(bregman(comparator, target, k)),
+        "So the KKT conditions hold.",
+        by.use(optimality.nearest(k), each, member, by.fact(peak), by.fact(same_sum)),
+    )
+    return by.result(member)
 
 
-add_reference_check(claim, INDICES)
+models.add_reference_check(claim)

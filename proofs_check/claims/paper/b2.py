@@ -1,159 +1,194 @@
-"""B.2: the projection for the Kullback-Leibler divergence.
+r"""B.2: the projection for the Kullback-Leibler divergence.
 
-With s = 1 / (1 + lambda), the appendix has p(lambda) = w^s / sum w^s, and up to a constant the dual
-
-    L(lambda) = lambda (log n - rho / n) - (1 + lambda) log sum w^s.
-
-The projection of w is p(lambda) where L is largest over lambda >= 0. The last term of
-L'(lambda) is partly illegible in the scan, and is derived.
+The projection of $w$ minimises $\sum_i B(p_i, w_i)$ over the simplex set. The weights are a power
+of $w$, divided by their sum $y$. That settles $\eta$, so the appendix bisects on the slope of a
+dual $L(\lambda)$. The last term of that slope is partly illegible in the scan, and is derived.
 """
 
 from typing import Any
 
-from sympy import And, Eq, S, log
+from sympy import Eq, S, log
 
-from fast.internal import Vector, b2_kullback_leibler
-from proofs_check import Claim, Run, prove
-from proofs_check._prover.prove import Proof
-from proofs_check._prover.steps import proof
-from proofs_check._prover.sums import Argument, Result, Setting, sum_i
-from proofs_check.claims._duality import (
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games import projections
+from proofs_check.claims.mathematics import optimality
+from proofs_check.claims.mathematics._one_step import (
     FORMULAS,
-    HERE,
-    THERE,
-    TOL,
-    Lagrangian,
-    Point,
-    add_reference_check,
-    bisections,
-    eta,
-    lam,
+    PEAK,
+    excess,
+    lagrangian,
+    lam_2,
+    stationary,
     target,
+    weights,
+    weights_2,
+    y_2,
 )
-from proofs_check.claims._notation import COORDINATE, Statement, Term, n, p, psi, rho, u, w, y
-from proofs_check.claims.paper.lemma2 import divergence_is_nonnegative
+from proofs_check.notation import bregman, comparator, divergence, grad_psi, lam, p, rho, u, w, y
+from proofs_check.sums import Argument, Result, Setting, Term, define, n, sum_i
 
-SLOPE = (
-    r"L'(\lambda) = \log n - \frac{\rho}{n} - \log \sum_i w_i^s + s \sum_i p_i(\lambda) \log w_i"
+claim = Claim(section="B.2")
+
+k = S.One
+weight = define(
+    "p_B2",
+    w,
+    lam,
+    y,
+    body=w ** (1 / (1 + lam)) / y,
+    tex="p_{B.2}",
+    meaning="B.2's weight, where $y$ makes the weights sum to 1.",
 )
-claim = Claim(
-    r"p_i(\lambda) = w_i^s / \sum_j w_j^s, \quad s = \frac{1}{1 + \lambda}", SLOPE, section="B.2"
+multiplier = define(
+    "eta_B2",
+    lam,
+    y,
+    body=lam - (1 + lam) * log(y),
+    tex=r"\eta_{B.2}",
+    meaning=r"The $\eta$ at which B.2's weights are stationary.",
+)
+dual = define(
+    "L_B2",
+    lam,
+    y,
+    body=lam * (log(n) - rho / n) - (1 + lam) * log(y),
+    tex="L_{B.2}",
+    meaning="B.2's dual function, as printed.",
 )
 
 
-def weight(w: Term, lam: Term, y: Term) -> Term:
-    """y is the sum of w^s."""
-    return w ** (1 / (1 + lam)) / y
+def formulas(p: Term, lam: Term, y: Term) -> Setting:
+    equations = [Eq(y, sum_i(target ** (1 / (1 + lam)))), Eq(p, weight(target, lam, y))]
+    return Setting([n > 0, target > 0, lam >= 0, y > 0, p > 0], {FORMULAS: equations})
 
 
-def multiplier(lam: Term, y: Term) -> Term:
-    """The eta at which the weights sum to 1."""
-    return lam * (1 + log(n)) - (1 + lam) * log(y)
+HERE, THERE = formulas(weights, lam, y), formulas(weights_2, lam_2, y_2)
+SUM, WEIGHTS = HERE.assumed[FORMULAS]
+ONE_WEIGHT = [w > 0, lam >= 0, y > 0, Eq(p, weight(w, lam, y))]
+THETA, ETA = grad_psi(target, k), multiplier(lam, y)
+SLOPE = define(
+    "L'_B2",
+    body=log(n) - rho / n - log(y) + sum_i(weights * log(target)) / (1 + lam),
+    tex="L'_{B.2}",
+    meaning=r"The slope of B.2's dual function at $\lambda$, as printed.",
+)()
+models = projections.Bisection((1.0,), HERE | THERE)
 
 
-def setting(point: Point) -> Setting:
-    formulas = [
-        Eq(point.y, sum_i(weight(target, point.lam, 1))),
-        Eq(point.eta, multiplier(point.lam, point.y)),
-        Eq(point.p, weight(target, point.lam, point.y)),
-    ]
-    ranges = [n > 0, target > 0, point.lam >= 0, point.y > 0, point.p > 0]
-    return Setting(ranges, {FORMULAS: formulas})
-
-
-def least(point: Point, rival: Term) -> Any:
-    return stationarity().at(u=rival, w=target, **point._asdict())
-
-
-L = Lagrangian(S.One, 1 / n, lambda p: psi(n * p, 1), setting, least)
-
-
-def solve(w: Vector, rho: float, k: float) -> Any:
-    return b2_kullback_leibler(w, rho, TOL)
-
-
-def models(run: Run) -> Any:
-    return bisections(run, L, solve, (1.0,))
-
-
-ONE_WEIGHT = [n > 0, w > 0, lam >= 0, y > 0, Eq(p, weight(w, lam, y))]
-
-
-@proof(
-    claim,
-    r"p \propto w^{1 / (1 + \lambda)} \Rightarrow \mathcal{L}(p) \leq \mathcal{L}(u)",
-    covers="B.2 Lagrangian",
-    faults={"twice lambda": {"factor": 2}},
-)
-def stationarity(factor: Any = 1) -> Proof:
-    """p(lambda) minimises the Lagrangian in each coordinate: u costs (1 + lambda) B(u, p) more."""
-    return prove(
-        L.term(p, w, eta, factor * lam) <= L.term(u, w, eta, factor * lam),
-        given=[*ONE_WEIGHT, Eq(eta, multiplier(lam, y)), u >= 0],
-        cases=[u > 0],
-        using=[(1 + lam) * divergence_is_nonnegative(L.k).at()],
-    )
-
-
-def sums_to_one(by: Argument, point: Point) -> Statement:
-    total, _, each = setting(point).assumed[FORMULAS]
-    return by.algebra(Eq(sum_i(point.p), 1), total, by.summed(each, COORDINATE))
-
-
-@proof(claim, r"\log p = s \log w - \log \sum_j w_j^s", faults={"no s": {"exponent": 0}})
+@proof(claim, faults={"no power": {"exponent": 0}})
 def logarithm(exponent: Any = 1) -> Proof:
-    """The logarithm of a weight."""
+    r"""The logarithm of a weight is linear in $\log w$."""
     return prove(Eq(log(p), log(w) / (1 + lam) ** exponent - log(y)), given=ONE_WEIGHT)
 
 
+@proof(claim, covers="B.2 Lagrangian", faults={"twice lambda": {"factor": 2}})
+def stationarity(factor: Any = 1) -> Proof:
+    r"""B.2's weight is stationary.
+
+    The first factor is 0, by the formula for $\log p$.
+    """
+    goal = stationary(grad_psi(w, k), p, u, multiplier(lam, y), factor * lam, k)
+    return prove(goal, given=ONE_WEIGHT, using=[(1 + lam) * (p - u) * logarithm()])
+
+
+@proof(claim, on=models, faults={"a sum of 2": {"total": 2}})
+def sums_to_one(total: Any = 1) -> Result:
+    """B.2's weights sum to 1."""
+    by = Argument(HERE)
+    by.start(sum_i(weights))
+    by.equals(total, "$y$ is the sum of the powers.", sum_i(by.fact(WEIGHTS)), -by.fact(SUM) / y)
+    return by.result()
+
+
 @proof(
     claim,
-    r"L(\lambda) = \lambda (\log n - \rho / n) - (1 + \lambda) \log \sum_i w_i^s, \quad " + SLOPE,
     on=models,
     covers=("B.2 dual", "B.2 dual slope"),
-    faults={"rho for rho / n": {"exponent": 0}},
+    faults={"the slope 0.001 too large": {"error": 0.001}},
 )
-def printed_forms(exponent: Any = 1) -> Result:
-    """The printed L is the Lagrangian at p(lambda), and L' is the constraint's excess."""
-    by, (weights, _, lam, y) = Argument(setting(HERE)), HERE
-    each = by.use(logarithm().at(p=weights, w=target), *by.setting.assumed[FORMULAS])
-    weighted = by.algebra(Eq(weights * each.lhs, weights * each.rhs), each)
-    facts, level = (
-        (by.summed(weighted, COORDINATE), sums_to_one(by, HERE)),
-        log(n) - rho / n**exponent,
+def printed_forms(error: Any = 0) -> Result:
+    """The constraint is the printed slope, and the Lagrangian is the printed dual less 1."""
+    by = Argument(HERE)
+    logarithms = sum_i(weights * by.use(logarithm().at(p=weights, w=target)))
+    one = by.use(sums_to_one())
+    slope = by.have(
+        Eq(excess(weights, k), SLOPE + error),
+        r"Sum $p \log p$ over the coordinates.",
+        logarithms,
+        -log(y) * one,
     )
-    dual = Eq(L.dual(HERE), lam * level - (1 + lam) * log(y) + sum_i(target) - 1)
-    slope = Eq(L.excess(weights), level - log(y) + sum_i(weights * log(target)) / (1 + lam))
-    return by.result(by.algebra(And(dual, slope), *facts))
+    value = by.have(
+        Eq(lagrangian(THETA, weights, ETA, lam, k), dual(lam, y) - 1),
+        r"In the Lagrangian, the terms in $p \log w$ then cancel.",
+        (1 + lam) * logarithms,
+        -(1 + lam) * one,
+    )
+    return by.result(slope, value)
 
 
 @proof(
     claim,
-    r"L(\lambda_2) \leq L(\lambda) + (\lambda_2 - \lambda) (D(p(\lambda)) - \rho) / n",
     on=models,
     covers="B.2 dual slope",
     faults={"the slope with the other sign": {"sign": -1}},
 )
 def dual_is_concave(sign: Any = 1) -> Result:
-    """The dual lies below each line with that slope. So the slope falls, and can be bisected."""
-    by = L.both_points()
-    ones = (THERE.eta, sums_to_one(by, THERE)), (-THERE.eta, sums_to_one(by, HERE))
-    return by.result(L.tangent_in_lambda(sign), L.minimised(by, THERE, HERE.p), *ones)
+    """The dual lies below its line of slope $L'$, so that slope falls and can be bisected."""
+    by, eta_2 = Argument(HERE | THERE), multiplier(lam_2, y_2)
+    second = {"p": weights_2, "lam": lam_2}
+    each = by.use(stationarity().at(w=target, u=weights, y=y_2, **second))
+    least = by.have(
+        lagrangian(THETA, weights_2, eta_2, lam_2, k)
+        <= lagrangian(THETA, weights, eta_2, lam_2, k),
+        "At its own multipliers $q$ is stationary, and so minimises the Lagrangian.",
+        by.use(optimality.least(k).at(theta=THETA, u=weights, eta=eta_2, **second), each),
+    )
+    tangent = by.have(
+        dual(lam_2, y_2) <= dual(lam, y) + sign * (lam_2 - lam) * SLOPE,
+        r"The Lagrangian is linear in $\lambda$, and free of $\eta$ at weights of sum 1.",
+        least,
+        by.use(sums_to_one()),
+        by.use(printed_forms()),
+        by.use(printed_forms().at(y=y_2, **second)),
+    )
+    return by.result(tangent)
 
 
 @proof(
     claim,
-    r"L'(\lambda) \leq 0, \; \lambda L'(\lambda) = 0 \Rightarrow "
-    r"p(\lambda) = \mathrm{argmin}_{u \in \mathcal{P}} B(u, w)",
     role="result",
     on=models,
     covers="(17)",
     faults={"1% nearer than the nearest": {"factor": 0.99}},
 )
 def projection(factor: Any = 1) -> Result:
-    """At the dual's peak, p(lambda) lies in the set, and no point of the set is nearer to w."""
-    by = L.at_the_peak(*L.slackness(HERE))
-    return L.projection(by, sums_to_one(by, HERE), L.slackness(HERE), factor)
+    r"""At the dual's peak over $\lambda \geq 0$, $p$ is the point of the set nearest to $w$."""
+    peak, same_sum = [SLOPE <= 0, Eq(lam * SLOPE, 0)], Eq(sum_i(comparator), 1)
+    rival = Setting([comparator >= 0], where=[same_sum, divergence(comparator, k) <= rho])
+    by, used = Argument(HERE | rival | Setting(assumed={PEAK: peak})), divergence(weights, k)
+    one = by.have(Eq(sum_i(weights), 1), "The weights sum to 1.", by.use(sums_to_one()))
+    slope = by.have(
+        Eq((used - rho) / n, SLOPE),
+        "So the slope measures how far they lie outside the ball.",
+        by.use(optimality.constraint(k).at(u=weights)),
+        by.use(printed_forms()),
+        one,
+    )
+    inside = by.have(used <= rho, "At the peak it is at most 0.", n * slope, n * by.fact(peak[0]))
+    slack = by.have(
+        Eq(lam * (used - rho), 0),
+        r"There it is 0 unless $\lambda = 0$.",
+        lam * n * slope,
+        n * by.fact(peak[1]),
+    )
+    each = by.use(stationarity().at(w=target, p=weights, u=comparator))
+    by.start(sum_i(bregman(weights, target, k)))
+    by.at_most(
+        factor * sum_i(bregman(comparator, target, k)),
+        "With stationarity, these are the KKT conditions.",
+        by.use(optimality.nearest(k).at(eta=ETA), each, slack, one, by.fact(same_sum)),
+    )
+    return by.result(one, inside)
 
 
-add_reference_check(claim, (1.0,))
+models.add_reference_check(claim)

@@ -1,184 +1,180 @@
-"""B.3: the projection for empirical likelihood.
+r"""B.3: the projection for empirical likelihood.
 
-The appendix has
-
-    lambda(eta) = max(0, exp(mean log((1 / w - eta) / n) - rho / n) - 1),
-    p(eta) = (1 + lambda) / (1 / w - eta),
-
-and the projection of w is p(eta) where the dual L(eta) is stationary. Its displays of L and L'
-are partly illegible in the scan, so those are derived: L'(eta) = 1 - sum p(eta).
+The projection of $w$ minimises $\sum_i B(p_i, w_i)$ over the simplex set. As in B.1, the appendix
+gives $\lambda(\eta)$ and $p(\eta)$ in closed form, and bisects on the slope of the dual $L(\eta)$.
+Its displays of the dual and its slope are partly illegible in the scan, so those are derived:
+$L'(\eta) = 1 - \sum_i p_i(\eta)$.
 """
 
 from typing import Any
 
-from sympy import And, Eq, S, exp, log
+from sympy import And, Derivative, Eq, Max, S, exp, log
 
-from fast.internal import Vector, b3_empirical_likelihood
-from proofs_check import Claim, Run, prove
-from proofs_check._prover.prove import Proof
-from proofs_check._prover.steps import proof
-from proofs_check._prover.sums import Argument, Result, Setting, sum_i
-from proofs_check.claims._duality import (
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games import projections
+from proofs_check.claims.mathematics import optimality
+from proofs_check.claims.mathematics._one_step import (
     FORMULAS,
-    HERE,
-    TOL,
-    Lagrangian,
-    Point,
-    add_reference_check,
-    bisections,
-    eta,
-    lam,
+    PEAK,
+    eta_2,
+    excess,
+    lagrangian,
+    lam_2,
+    stationary,
     target,
+    weights,
+    weights_2,
+    y_2,
 )
-from proofs_check.claims._notation import (
-    COORDINATE,
-    Statement,
-    Term,
-    n,
+from proofs_check.notation import (
+    bregman,
+    comparator,
+    divergence,
+    eta,
+    grad_psi,
+    lam,
     p,
-    positive_part,
+    psi,
     rho,
+    theta,
     u,
     w,
+    x,
     y,
 )
-from proofs_check.claims.paper.lemma2 import divergence_is_nonnegative
+from proofs_check.sums import Argument, Result, Setting, Term, define, n, sum_i
 
-claim = Claim(
-    r"\lambda(\eta) = \left( \exp \left( \frac{1}{n} \sum_i \log \frac{1 / w_i - \eta}{n} "
-    r"- \frac{\rho}{n} \right) - 1 \right)_+",
-    r"p_i(\eta) = \frac{1 + \lambda(\eta)}{1 / w_i - \eta}",
-    section="B.3",
+claim = Claim(section="B.3")
+
+k = S.Zero
+SCALE = exp(y / n - rho / n)
+multiplier = define(
+    "lambda_B3",
+    y,
+    body=Max(0, SCALE - 1),
+    tex=r"\lambda_{B.3}",
+    meaning=r"B.3's $\lambda(\eta)$, where $y$ is the sum of $\log((1/w_i - \eta)/n)$.",
+)
+weight = define(
+    "p_B3", x, lam, body=(1 + lam) / x, tex="p_{B.3}", meaning=r"B.3's weight, at $x = 1/w - \eta$."
 )
 
 
-def weight(w: Term, eta: Term, lam: Term) -> Term:
-    return (1 + lam) / (1 / w - eta)
+def formulas(p: Term, eta: Term, lam: Term, y: Term) -> Setting:
+    each = 1 / target - eta
+    equations = [Eq(y, sum_i(log(each / n))), Eq(lam, multiplier(y)), Eq(p, weight(each, lam))]
+    return Setting([n > 0, target > 0, each > 0, lam >= 0, p > 0], {FORMULAS: equations})
 
 
-def logarithm(w: Term, eta: Term) -> Term:
-    """y is the sum of these."""
-    return log((1 / w - eta) / n)
+HERE, THERE = formulas(weights, eta, lam, y), formulas(weights_2, eta_2, lam_2, y_2)
+SUM, MULTIPLIER, WEIGHTS = HERE.assumed[FORMULAS]
+THETA = grad_psi(target, k)
+models = projections.Bisection((0.0,), HERE | THERE)
 
 
-def scale(y: Term) -> Term:
-    return exp(y / n - rho / n)
-
-
-def setting(point: Point) -> Setting:
-    formulas = [
-        Eq(point.y, sum_i(logarithm(target, point.eta))),
-        Eq(point.lam, positive_part(scale(point.y) - 1)),
-        Eq(point.p, weight(target, point.eta, point.lam)),
-    ]
-    ranges = [n > 0, target > 0, point.eta < 1 / target, point.lam >= 0, point.p > 0]
-    return Setting(ranges, {FORMULAS: formulas})
-
-
-def least(point: Point, rival: Term) -> Any:
-    return stationarity().at(p=point.p, u=rival, w=target, eta=point.eta, lam=point.lam)
-
-
-L = Lagrangian(S.Zero, 1, lambda p: -log(n * p), setting, least)
-
-
-def solve(w: Vector, rho: float, k: float) -> Any:
-    return b3_empirical_likelihood(w, rho, TOL)
-
-
-def models(run: Run) -> Any:
-    return bisections(run, L, solve, (0.0,))
-
-
-ONE_WEIGHT = [n > 0, w > 0, eta < 1 / w, lam >= 0, Eq(p, weight(w, eta, lam))]
-
-
-@proof(
-    claim,
-    r"p = (1 + \lambda) / (1 / w - \eta) \Rightarrow \mathcal{L}(p) \leq \mathcal{L}(u)",
-    covers="B.3 Lagrangian",
-    faults={"eta with the other sign": {"sign": -1}},
-)
+@proof(claim, covers="B.3 Lagrangian", faults={"eta with the other sign": {"sign": -1}})
 def stationarity(sign: Any = 1) -> Proof:
-    """p(eta) minimises the Lagrangian in each coordinate: u costs (1 + lambda) B(u, p) more."""
-    goal = L.term(p, w, sign * eta, lam) <= L.term(u, w, sign * eta, lam)
-    return prove(
-        goal, given=[*ONE_WEIGHT, u > 0], using=[(1 + lam) * divergence_is_nonnegative(L.k).at()]
-    )
+    r"""The weight is stationary, because $(1 + \lambda) \nabla\psi(p) = \theta + \eta$."""
+    given = [lam >= 0, theta + eta < 0, p > 0, Eq(p, weight(-theta - eta, lam))]
+    return prove(stationary(theta, p, u, sign * eta, lam, k), given=given)
 
 
-@proof(
-    claim,
-    r"-\log(n p) = \log \frac{1 / w - \eta}{n} - \log(1 + \lambda)",
-    faults={"a flipped sign": {"sign": 1}},
-)
+@proof(claim, faults={"a flipped sign": {"sign": 1}})
 def use_of_the_ball(sign: Any = -1) -> Proof:
-    """So the constraint depends on eta only through the sum of these logarithms."""
-    return prove(Eq(L.used(p), logarithm(w, eta) + sign * log(1 + lam)), given=ONE_WEIGHT)
+    r"""The constraint depends on $\eta$ only through the sum $y$ of these logarithms."""
+    goal = Eq(psi(p, k) - psi(1 / n, k), log(x / n) + sign * log(1 + lam))
+    return prove(goal, given=[n > 0, x > 0, lam >= 0, Eq(p, weight(x, lam))])
 
 
-@proof(
-    claim,
-    r"D(p(\eta)) \leq \rho, \quad \lambda(\eta) (D(p(\eta)) - \rho) = 0",
-    covers="B.3 lambda",
-    faults={"-rho for rho": {"sign": -1}},
-)
-def complementarity(sign: Any = 1) -> Proof:
-    """With lambda(eta) the constraint holds, and with equality if lambda(eta) > 0."""
-    excess = y - n * log(1 + lam) - sign * rho
-    return prove(
-        And(excess <= 0, Eq(lam * excess, 0)),
-        given=[n > 0, lam >= 0, Eq(lam, positive_part(scale(y) - 1))],
-        cases=[scale(y) > 1],
+@proof(claim, covers="B.3 lambda", faults={"-rho for rho": {"sign": -1}})
+def choice_of_lambda(sign: Any = 1) -> Proof:
+    r"""$\lambda(\eta)$ meets the constraint, and with equality if it is positive."""
+    over = y - n * log(1 + lam) - sign * rho
+    given = [n > 0, lam >= 0, Eq(lam, multiplier(y))]
+    return prove(And(over <= 0, Eq(lam * over, 0)), given=given, cases=[SCALE > 1])
+
+
+@proof(claim, on=models, faults={"a constraint that never binds": {"margin": 0.01}})
+def slackness(margin: Any = 0) -> Result:
+    r"""Complementary slackness holds at every $\eta$."""
+    by, over = Argument(HERE), excess(weights, k) + margin
+    used = by.use(use_of_the_ball().at(p=weights, x=1 / target - eta))
+    slack = by.have(
+        And(over <= 0, Eq(lam * over, 0)),
+        "Sum the use of the ball over the coordinates.",
+        sum_i(used),
+        by.fact(SUM),
+        by.use(choice_of_lambda()),
     )
+    return by.result(slack)
 
 
-def slackness(by: Argument, point: Point) -> list[Statement]:
-    total, *formulas = setting(point).assumed[FORMULAS]
-    each = use_of_the_ball().at(p=point.p, w=target, eta=point.eta, lam=point.lam)
-    summed = by.summed(by.use(each, *formulas), COORDINATE)
-    met = by.use(complementarity().at(y=point.y, lam=point.lam), *formulas)
-    return [by.algebra(goal, total, summed, met) for goal in L.slackness(point)]
-
-
-@proof(
-    claim,
-    r"\lambda'(\eta) = -\frac{1 + \lambda(\eta)}{n} \sum_i \frac{1}{1 / w_i - \eta}",
-    covers="B.3 lambda slope",
-    faults={"no 1/n": {"exponent": 0}},
-)
+@proof(claim, covers="B.3 lambda slope", faults={"no 1/n": {"exponent": 0}})
 def slope_of_lambda(exponent: Any = 1) -> Proof:
-    """The printed slope of a positive lambda is right, term by term."""
-    chain_rule = scale(y).diff(y) * logarithm(w, eta).diff(eta)
-    goal = Eq(chain_rule, -scale(y) / n**exponent / (1 / w - eta), evaluate=False)
+    r"""The printed slope of a positive $\lambda$ is right, term by term of the chain rule."""
+    chain_rule = Derivative(SCALE, y) * Derivative(log((1 / w - eta) / n), eta)
+    goal = Eq(chain_rule, -SCALE / n**exponent / (1 / w - eta))
     return prove(goal, given=[n > 0, w > 0, eta < 1 / w])
 
 
 @proof(
     claim,
-    r"L(\eta_2) \leq L(\eta) + (\eta_2 - \eta) (1 - \sum_i p_i(\eta))",
     on=models,
     covers=("B.3 dual", "B.3 dual slope"),
     faults={"the slope with the other sign": {"sign": -1}},
 )
 def dual_is_concave(sign: Any = 1) -> Result:
-    """The dual lies below each line of slope 1 - sum p. So the slope falls, and can be bisected."""
-    return L.concave_in_eta(slackness, sign)
+    r"""The dual lies below its line of slope $1 - \sum_i p_i$, so that slope can be bisected."""
+    by, second = Argument(HERE | THERE), {"theta": THETA, "eta": eta_2, "lam": lam_2}
+    second |= {"p": weights_2, "u": weights}
+    slack, over = by.use(slackness()), excess(weights, k)
+    inside = by.have(over <= 0, "The weights meet the constraint.", slack)
+    tight = by.have(Eq(lam * over, 0), r"They meet it with equality unless $\lambda = 0$.", slack)
+    by.start(lagrangian(THETA, weights_2, eta_2, lam_2, k))
+    by.at_most(
+        lagrangian(THETA, weights, eta_2, lam_2, k),
+        "At its own multipliers $q$ is stationary, and so minimises the Lagrangian.",
+        by.use(optimality.least(k).at(**second), by.use(stationarity().at(**second))),
+    )
+    by.at_most(
+        lagrangian(THETA, weights, eta, lam, k) + sign * (eta_2 - eta) * (1 - sum_i(weights)),
+        "The Lagrangian is linear in the multipliers.",
+        lam_2 * inside,
+        -tight,
+    )
+    return by.result()
 
 
 @proof(
     claim,
-    r"\sum_i p_i(\eta) = 1 \Rightarrow p(\eta) = \mathrm{argmin}_{u \in \mathcal{P}} B(u, w)",
     role="result",
     on=models,
     covers="(17)",
     faults={"1% nearer than the nearest": {"factor": 0.99}},
 )
 def projection(factor: Any = 1) -> Result:
-    """Where the slope is 0, p(eta) lies in the set, and no point of the set is nearer to w."""
-    peak = Eq(sum_i(HERE.p), 1)
-    by = L.at_the_peak(peak)
-    return L.projection(by, peak, slackness(by, HERE), factor)
+    """Where the dual's slope is 0, $p$ is the point of the set nearest to $w$."""
+    peak, same_sum = Eq(sum_i(weights), 1), Eq(sum_i(comparator), 1)
+    rival = Setting([comparator > 0], where=[same_sum, divergence(comparator, k) <= rho])
+    by, used = (
+        Argument(HERE | rival | Setting(assumed={PEAK: [peak]})),
+        divergence(weights, k),
+    )
+    member = by.have(
+        And(used <= rho, Eq(lam * (used - rho), 0)),
+        "The weights sum to 1, so the constraint is the ball's.",
+        by.use(slackness()),
+        by.use(optimality.constraint(k).at(u=weights)),
+        by.fact(peak),
+    )
+    each = by.use(stationarity().at(theta=THETA, p=weights, u=comparator))
+    by.start(sum_i(bregman(weights, target, k)))
+    by.at_most(
+        factor * sum_i(bregman(comparator, target, k)),
+        "So the KKT conditions hold.",
+        by.use(optimality.nearest(k), each, member, by.fact(peak), by.fact(same_sum)),
+    )
+    return by.result(member)
 
 
-add_reference_check(claim, (0.0,))
+models.add_reference_check(claim)

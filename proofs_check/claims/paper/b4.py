@@ -1,180 +1,237 @@
-"""B.4: the projection on the relaxed set, for k > 1.
+r"""B.4: the projection on the relaxed set, for k > 1.
 
-The weights above the floor are I(lambda) = {i: w_i^(k-1) >= (delta / n)^(k-1) (1 + n^k lambda)
-- n lambda}, as printed. The long display of the dual's slope is illegible, so it is derived:
-
-    p_i(lambda) = ((w_i^(k-1) + n lambda) / (1 + n^k lambda))^(1 / (k - 1)) on I, else delta / n,
-    g'(lambda) = D(p(lambda)) - rho.
-
-For k = 2, expressions (18) and (19) are proved as printed. Each is zero at the projection.
+The projection of $w$ minimises $\sum_i B(p_i, w_i)$ over the relaxed set. The weights may have any
+sum, so the appendix bisects on the slope of a dual in $\lambda$ alone. Its long display of that
+slope is illegible, so it is derived: the slope is $D(p(\lambda)) - \rho$. The same weights serve
+$k < 1$, and their limit serves $k = 1$. At $k = 2$ the point $w$ may be any real vector, and
+expressions (18) and (19) are proved as printed.
 """
 
-from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
-from sympy import And, Eq, Rational
+from sympy import And, Eq, Ge, Implies, Max, Or, S
 
-from fast.internal import Vector, b4_relaxed
-from proofs_check import Claim, Run, prove
-from proofs_check._prover.numerical import Model
-from proofs_check._prover.prove import Proof
-from proofs_check._prover.steps import proof
-from proofs_check._prover.sums import Argument, Result, Setting, sum_i
-from proofs_check.claims._algorithm1 import in_ball
-from proofs_check.claims._duality import (
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games import projections
+from proofs_check.claims.mathematics import bregman as facts
+from proofs_check.claims.mathematics import optimality
+from proofs_check.claims.mathematics._one_step import (
     FORMULAS,
-    HERE,
     PEAK,
-    RIVAL,
-    THERE,
-    TOL,
-    Lagrangian,
-    Point,
-    add_reference_check,
-    bisections,
-    lam,
+    lagrangian,
+    lam_2,
+    stationary,
     target,
+    tilt,
+    weights,
+    weights_2,
 )
-from proofs_check.claims._notation import (
-    COORDINATE,
-    Guard,
-    Term,
+from proofs_check.notation import (
+    EVERY_K,
+    bregman,
     comparator,
     delta,
+    divergence,
     f,
+    grad_conjugate,
+    grad_psi,
+    index_range,
     k,
-    n,
+    lam,
     p,
+    psi,
     rho,
+    theta,
     u,
     w,
 )
-from proofs_check.claims.paper.lemma2 import divergence_is_nonnegative
-from proofs_check.claims.paper.lemma3 import powers_are_monotone
+from proofs_check.sums import Argument, Guard, Result, Setting, Statement, Term, define, n, sum_i
 
-claim = Claim(
-    r"p_i(\lambda) = \max \left( \frac{\delta}{n}, \left( \frac{w_i^{k-1} + n \lambda}"
-    r"{1 + n^k \lambda} \right)^{1 / (k - 1)} \right), \quad g'(\lambda) = D(p(\lambda)) - \rho",
-    section="B.4",
-    errata=("e6",),
-)
+claim = Claim(section="B.4", errata=("e6",))
 
-FLOOR, RANGES = delta / n, [k > 1, n > 0, delta > 0]
+FLOOR, RANGES = delta / n, [n > 0, delta > 0, lam >= 0]
 
 
-def margin(w: Term, lam: Term) -> Term:
-    """At least 0 on I(lambda)."""
-    return w ** (k - 1) - FLOOR ** (k - 1) * (1 + n**k * lam) + n * lam
+def multipliers(lam: Term, k: Any) -> dict[str, Term]:
+    """Those of the shared Lagrangian, which scales the ball by n^-k and has a term in the sum."""
+    return {"eta": n**k * lam * grad_psi(1 / n, k), "lam": n**k * lam}
 
 
-def weight(w: Term, lam: Term) -> Term:
-    free = ((w ** (k - 1) + n * lam) / (1 + n**k * lam)) ** (1 / (k - 1))
-    return FLOOR + Guard(margin(w, lam), free - FLOOR)
+def shrunk(theta: Term, lam: Term, k: Any) -> Term:
+    """The slope of the mirror map at a weight above the floor."""
+    return (theta + n**k * lam * grad_psi(1 / n, k)) / (1 + n**k * lam)
 
 
-def setting(point: Point) -> Setting:
-    ranges = [*RANGES, target > 0, point.lam >= 0, point.p > 0]
-    return Setting(ranges, {FORMULAS: [Eq(point.p, weight(target, point.lam))]})
-
-
-def least(point: Point, rival: Term) -> Any:
-    return stationarity().at(p=point.p, u=rival, w=target, lam=point.lam)
-
-
-L = Lagrangian(k, 1, lambda p: f(n * p, k), setting, least)
-INDICES, HIGH_FLOOR = (1.5, 2.0, 3.0), 0.95  # so high that the projections meet it
-
-
-def solve(w: Vector, rho: float, k: float) -> Any:
-    return b4_relaxed(w, rho, k, HIGH_FLOOR, TOL)
-
-
-def models(run: Run, indices: tuple[float, ...] = INDICES) -> Iterator[Model]:
-    return bisections(run, L, solve, indices, HIGH_FLOOR)
-
-
-ONE_WEIGHT = [*RANGES, w > 0, lam >= 0, Eq(p, weight(w, lam))]
-
-
-@proof(
-    claim,
-    r"w^{k-1} \geq (\delta / n)^{k-1} (1 + n^k \lambda) - n \lambda \Rightarrow "
-    r"p(\lambda) \geq \delta / n",
-    covers="B.4 support",
-    faults={"a floor 1% higher": {"factor": 1.01}},
-)
-def above_the_floor(factor: Any = 1) -> Proof:
-    """On I(lambda) the formula is at least the floor."""
-    powers = {"x": (w ** (k - 1) + n * lam) / (1 + n**k * lam), "y": FLOOR ** (k - 1)}
-    return prove(
-        p >= factor * FLOOR,
-        given=ONE_WEIGHT,
-        cases=[margin(w, lam) > 0],
-        using=[powers_are_monotone().at(**powers, m=1 / (k - 1))],
+@cache
+def weight(k: Any) -> Any:
+    return define(
+        f"p_B4_{k}",
+        theta,
+        lam,
+        body=Max(FLOOR, grad_conjugate(shrunk(theta, lam, k), k)),
+        tex=f"p_{{B.4, {k}}}",
+        meaning=r"B.4's weight, at $\theta = \nabla\psi(w)$.",
     )
 
 
-@proof(
-    claim,
-    r"u \geq \delta / n \Rightarrow \mathcal{L}(p(\lambda)) \leq \mathcal{L}(u)",
-    faults={"a rival below the floor": {"factor": 0.5}},
-)
-def stationarity(factor: Any = 1) -> Proof:
-    """p(lambda) minimises the Lagrangian in each coordinate, on I(lambda) and off it."""
+def finite(theta: Term, lam: Term, k: Any) -> list[Statement]:
+    """For k < 1 the formula has a pole, which the multiplier must keep away from."""
+    return [] if k == 1 else [Or(k > 1, shrunk(theta, lam, k) < 0)]
+
+
+@proof(claim, covers="B.4 support", faults={"n^k for n": {"exponent": k}})
+def as_printed(exponent: Any = 1) -> Proof:
+    r"""The weight is the printed one, and is above the floor on the printed set $I(\lambda)$."""
+    base = (w ** (k - 1) + n**exponent * lam) / (1 + n**k * lam)
+    on_support = w ** (k - 1) >= FLOOR ** (k - 1) * (1 + n**k * lam) - n * lam
+    formula = weight(k)(grad_psi(w, k), lam)
     return prove(
-        L.term(p, w, 0, lam) <= L.term(u, w, 0, lam),
-        given=[*ONE_WEIGHT, u >= factor * FLOOR],
-        cases=[margin(w, lam) > 0],
-        using=[(1 + n**k * lam) * divergence_is_nonnegative(k).at()],
+        And(
+            Implies(on_support, Eq(formula, base ** (1 / (k - 1)))),
+            Implies(~on_support, Eq(formula, FLOOR)),
+        ),
+        given=[k > 1, *RANGES, w > 0],
+        cases=[on_support],
+        using=[
+            facts.powers_are_monotone().at(x=base, y=FLOOR ** (k - 1), m=1 / (k - 1)),
+            facts.powers_are_monotone().at(x=FLOOR ** (k - 1), y=base, m=1 / (k - 1)),
+        ],
     )
 
 
-def floored(by: Argument) -> Any:
-    return by.use(above_the_floor().at(p=HERE.p, w=target), *by.setting.assumed[FORMULAS])
+@proof(claim, each=EVERY_K, faults={"a rival below the floor": {"factor": 0.5}})
+def floored(k: Any, factor: Any = 1) -> Proof:
+    r"""Raised to a floor, $\nabla\psi^*(\theta)$ is stationary against any rival above that floor.
+
+    Off the floor the first factor is 0. On it, the slope of the mirror map is at least $\theta$.
+    """
+    free, pole = grad_conjugate(theta, k), [] if k == 1 else [Or(k > 1, theta < 0)]
+    return prove(
+        (theta - grad_psi(p, k)) * (u - p) <= 0,
+        given=[*index_range(k), *pole, w > 0, u >= factor * w, p > 0, Eq(p, Max(w, free))],
+        cases=[*[(k - 1) * theta > 0] * k.is_Symbol, free > w],
+        using=[facts.powers_are_monotone().at(x=w, y=free, m=k - 1)] * k.is_Symbol,
+    )
+
+
+def formulas(theta: Term, p: Term, lam: Term, k: Any) -> Setting:
+    ranges = [*index_range(k), n > 0, delta > 0, lam >= 0, *finite(theta, lam, k), p > 0]
+    return Setting(ranges, {FORMULAS: [Eq(p, weight(k)(theta, lam))]})
+
+
+def models(run: Any, k: Any = k, examples: tuple[float, ...] = (1.5, 2.0, 3.0)) -> Any:
+    indices, there = examples if k.is_Symbol else (float(k),), formulas(tilt, weights_2, lam_2, k)
+    return projections.Bisection(indices, there, relaxed=True)(run)
+
+
+@proof(claim, each=EVERY_K, on=models, faults={"a floor 1% higher": {"factor": 1.01}})
+def stationarity(k: Any, factor: Any = 1) -> Result:
+    """B.4's weights are at least the floor, and stationary, for every $k$."""
+    setting = formulas(tilt, weights, lam, k)
+    by, (formula,) = Argument(setting | Setting([comparator >= FLOOR])), setting.assumed[FORMULAS]
+    above = by.have(weights >= factor * FLOOR, "The formula takes a maximum.", by.fact(formula))
+    lemma = floored(k).at(theta=shrunk(tilt, lam, k), p=weights, u=comparator, w=FLOOR)
+    each = by.have(
+        stationary(tilt, weights, comparator, k=k, **multipliers(lam, k)),
+        r"Multiply through by $1 + n^k \lambda$.",
+        (1 + n**k * lam) * by.use(lemma),
+    )
+    return by.result(above, each)
+
+
+def dual(p: Term, lam: Term) -> Term:
+    return sum_i(psi(p, k) - tilt * p) + lam * (divergence(p, k) - rho)
 
 
 @proof(
     claim,
-    r"g(\lambda_2) \leq g(\lambda) + (\lambda_2 - \lambda) (D(p(\lambda)) - \rho)",
     on=models,
     covers="B.4 dual slope",
     faults={"the slope with the other sign": {"sign": -1}},
 )
 def dual_is_concave(sign: Any = 1) -> Result:
-    """The dual lies below each line of slope D - rho. So that slope falls, and can be bisected."""
-    by = L.both_points()
-    floored(by)
-    return by.result(L.tangent_in_lambda(sign), L.minimised(by, THERE, HERE.p))
-
-
-@proof(
-    claim,
-    r"g'(\lambda) \leq 0, \; \lambda g'(\lambda) = 0 \Rightarrow "
-    r"p(\lambda) = \mathrm{argmin}_{u \in \mathcal{P}} B(u, w)",
-    role="result",
-    on=models,
-    covers="(17)",
-    faults={"1% nearer than the nearest": {"factor": 0.99}},
-)
-def projection(factor: Any = 1) -> Result:
-    """At the dual's peak, p(lambda) lies in the set, and no point of the set is nearer to w."""
-    inside, complementary = peak = L.slackness(HERE)
-    assumed = {PEAK: peak, RIVAL: [in_ball(comparator, k)]}
-    by = Argument(setting(HERE) | Setting([comparator >= FLOOR], assumed))
-    nearest = by.have(
-        L.distance(HERE.p) <= factor * L.distance(comparator),
-        L.minimised(by, HERE, comparator),
-        (HERE.lam, in_ball(comparator, k)),
-        (-1, complementary),
+    r"""The dual lies below its line of slope $D - \rho$, so that slope can be bisected."""
+    setting = formulas(tilt, weights_2, lam_2, k)
+    by, second = Argument(setting | Setting([weights >= FLOOR])), multipliers(lam_2, k)
+    each = by.use(stationarity(k).at(p=weights_2, u=weights, lam=lam_2))
+    by.start(dual(weights_2, lam_2))
+    by.equals(
+        lagrangian(tilt, weights_2, k=k, **second),
+        "Write the constraint with the mirror map.",
+        second["lam"] * by.use(optimality.constraint(k).at(u=weights_2)),
     )
-    facts = floored(by), inside, nearest
-    return by.result(by.algebra(And(*facts), *facts))
+    by.at_most(
+        lagrangian(tilt, weights, k=k, **second),
+        "At its own multiplier $q$ is stationary, and so minimises the Lagrangian.",
+        by.use(optimality.least(k).at(p=weights_2, u=weights, **second), each),
+    )
+    by.equals(
+        dual(weights, lam) + sign * (lam_2 - lam) * (divergence(weights, k) - rho),
+        r"That is linear in $\lambda$. Take for $p$ the weights at $\lambda$.",
+        -second["lam"] * by.use(optimality.constraint(k).at(u=weights)),
+    )
+    return by.result()
+
+
+def at_the_peak(theta: Term, k: Any) -> Setting:
+    used = divergence(weights, k)
+    peak = Setting(assumed={PEAK: [used <= rho, Eq(lam * (used - rho), 0)]})
+    rival = Setting([comparator >= FLOOR], where=[divergence(comparator, k) <= rho])
+    return formulas(theta, weights, lam, k) | peak | rival
+
+
+NEARER = {"1% nearer than the nearest": {"factor": 0.99}}
+
+
+@proof(claim, role="result", on=models, covers="(17)", faults=NEARER)
+def projection(factor: Any = 1) -> Result:
+    """At the dual's peak, $p$ is the point of the set nearest to $w$."""
+    theta = grad_psi(target, k)
+    by = Argument(Setting([k > 1, target >= 0]) | at_the_peak(theta, k))
+    inside, slack = map(by.fact, at_the_peak(theta, k).assumed[PEAK])
+    each = by.use(stationarity(k).at(theta=theta))
+    above = by.have(weights >= FLOOR, "The weights are at least the floor.", each)
+    by.start(sum_i(bregman(weights, target, k)))
+    by.at_most(
+        factor * sum_i(bregman(comparator, target, k)),
+        "With stationarity, the KKT conditions hold.",
+        by.use(optimality.nearest(k).at(**multipliers(lam, k)), each, slack),
+    )
+    return by.result(above, inside)
+
+
+TWO = S(2)
+
+
+def chi_square_models(run: Any) -> Any:
+    return projections.Bisection((2.0,), Setting(), relaxed=True, signed=True)(run)
+
+
+@proof(claim, role="result", on=chi_square_models, covers="(17)", faults=NEARER)
+def euclidean_projection(factor: Any = 1) -> Result:
+    """At $k = 2$ the distance is Euclidean, and $w$ may be any real vector."""
+    by = Argument(at_the_peak(target, TWO))
+    _, slack = map(by.fact, at_the_peak(target, TWO).assumed[PEAK])
+    each = by.use(stationarity(k).at(k=2, theta=target))
+    optimal = optimality.first_order(k).at(k=2, theta=target, **multipliers(lam, TWO))
+    square = by.have(
+        Ge((comparator - weights) ** 2 / 2, 0, evaluate=False), "A square is at least 0."
+    )
+    by.start(sum_i((weights - target) ** 2))
+    by.at_most(
+        factor * sum_i((comparator - target) ** 2),
+        "The sides differ by that square, and by twice the sum of first-order optimality.",
+        2 * sum_i(square),
+        2 * by.use(optimal, each, slack),
+    )
+    return by.result()
 
 
 def expression_18(
     count: Any, total: Any, squares: Any, n: Any, delta: Any, rho: Any, lam: Any
 ) -> Any:
-    """In terms of the count, the sum and the sum of squares of the w_i on I."""
+    """In terms of the count, the sum and the sum of squares of the w_i above the floor."""
     return (
         squares / (2 * (1 + lam) ** 2)
         - total / (n * (1 + lam) ** 2)
@@ -195,50 +252,50 @@ def expression_19(
     )
 
 
-def on_support(term: Term, w: Term) -> Term:
-    return Guard(margin(w, lam), term).xreplace({k: Rational(2)})
-
-
-ALPHA = n**2 * lam / (1 + n**2 * lam)
-CHI_SQUARE = Eq(HERE.p, weight(target, lam).xreplace({k: Rational(2)}))
-
-
-def chi_square_use(w: Term) -> Term:
-    """f_2(n p), as a polynomial in w on I and a constant off it."""
-    moments = (n**2 * on_support(w**2, w) - 2 * n * on_support(w, w) + on_support(1, w)) / 2
-    return (1 - ALPHA) ** 2 * moments + (1 - on_support(1, w)) * (1 - delta) ** 2 / 2
-
-
-@proof(
-    claim,
-    r"k = 2: \quad n p - 1 = (1 - \alpha) (n w - 1) \quad \mathrm{on} \; I, \quad "
-    r"\alpha = \frac{n^2 \lambda}{1 + n^2 \lambda}",
-    faults={"f_3 for f_2": {"index": 3}},
+ALPHA = define(
+    "alpha",
+    body=n**2 * lam / (1 + n**2 * lam),
+    tex=r"\alpha",
+    meaning="How far the projection at $k = 2$ shrinks $w$ towards the uniform weights.",
+)()
+MARGIN = (1 - ALPHA) * w + ALPHA / n - FLOOR
+on_support = define(
+    "1_I", w, body=Guard(MARGIN, 1), meaning="1 if the weight of $w$ is above the floor, or else 0."
 )
+
+
+@proof(claim, faults={"f_3 for f_2": {"index": 3}})
 def chi_square_weight(index: Any = 2) -> Proof:
-    """At k = 2 each weight's use of the ball is a quadratic in w."""
-    given = [statement.xreplace({k: Rational(2)}) for statement in ONE_WEIGHT[1:]]
-    goal = Eq(f(n * p, Rational(index)), chi_square_use(w))
-    return prove(goal, given=given, cases=[margin(w, lam).xreplace({k: Rational(2)}) > 0])
+    """At $k = 2$ each weight's use of the ball is a quadratic in $w$, for any real $w$."""
+    free, floor = (1 - ALPHA) ** 2 * (n * w - 1) ** 2 / 2, (1 - delta) ** 2 / 2
+    goal = Eq(f(n * p, index), on_support(w) * free + (1 - on_support(w)) * floor)
+    given = [*RANGES, Eq(p, weight(TWO)(w, lam))]
+    return prove(goal, given=given, cases=[MARGIN > 0, w + n * lam > 0])
 
 
 @proof(
     claim,
-    r"(18) = \frac{D - \rho}{n^2}, \quad (19) = \frac{D - \rho}{n^2 (1 - \alpha)^2}",
-    on=lambda run: models(run, (2.0,)),
+    on=chi_square_models,
     covers=("(18)", "(19)"),
     faults={"no 1/2, as line 5 of Algorithm 4 reads": {"two": 1}},
 )
 def chi_square(two: Any = 2) -> Result:
-    """So (18) and (19) are multiples of the excess, and either can be bisected."""
-    by = Argument(Setting([n > 0, delta > 0, target > 0, lam >= 0], {FORMULAS: [CHI_SQUARE]}))
-    used = by.summed(by.use(chi_square_weight().at(p=HERE.p, w=target)), COORDINATE)
-    excess = (used.lhs - rho) / n**2
-    count, total, squares = (sum_i(on_support(target**power, target)) for power in range(3))
-    known = count, total, squares, n, delta, rho
-    first = Eq(expression_18(*known, n**2 * lam), excess)
-    second = Eq(expression_19(*known, ALPHA, two), excess / (1 - ALPHA) ** 2)
-    return by.result(by.algebra(And(first, second), used))
+    """(18) and (19) are multiples of the dual's slope, so either can be bisected."""
+    by = Argument(Setting(RANGES, {FORMULAS: [Eq(weights, weight(TWO)(target, lam))]}))
+    used = sum_i(by.use(chi_square_weight().at(p=weights, w=target)))
+    count, total, squares = (sum_i(on_support(target) * target**power) for power in range(3))
+    known, slope = (count, total, squares, n, delta, rho), (divergence(weights, TWO) - rho) / n**2
+    first = by.have(
+        Eq(slope, expression_18(*known, n**2 * lam)),
+        r"The sum over the coordinates is (18), whose $\lambda$ is our $n^2 \lambda$.",
+        used / n**2,
+    )
+    second = by.have(
+        Eq(slope / (1 - ALPHA) ** 2, expression_19(*known, ALPHA, two)),
+        r"Divided by $(1 - \alpha)^2$, it is (19).",
+        first / (1 - ALPHA) ** 2,
+    )
+    return by.result(first, second)
 
 
-add_reference_check(claim, INDICES, HIGH_FLOOR)
+projections.Bisection((1.5, 2.0, 3.0), Setting(), relaxed=True).add_reference_check(claim)

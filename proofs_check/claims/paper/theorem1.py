@@ -1,40 +1,27 @@
-"""Theorem 1: regret on the simplex set, for every k.
+r"""Theorem 1: regret on the simplex set, for every k.
 
-Let losses lie in [0, 1] and lhat = (l_I - 1) / p_I at the drawn coordinate I. For a fixed u of
-the set, Reg = sum_t E l_t . (u - p_t) satisfies
-
-    Reg <= n^-k rho / a + max(1, k/2) (a / 2) sum_t E sum over p_ti > 0 of p_ti^(1-k).
-
-For k < 2 this is the appendix's bound. For k >= 2 the appendix uses no shift and no factor k/2,
-and its bound fails: see e1. This is the repair. Its bound on the cost of the steps is false without
-k/2; whether the bound on Reg is, we do not know. Theorems 2 and 3 prove the cases k = 1 and k = 0.
+Let the losses lie in $[0, 1]$, and shift them by 1. For $k < 2$ this is the appendix's bound. For
+$k \geq 2$ the appendix uses no shift and no factor $k/2$, and its bound fails: see e1. This is the
+repair. Its bound on the cost of the steps is false without $k/2$; whether the bound on the regret
+is, we do not know. Theorems 2 and 3 prove the cases $k = 1$ and $k = 0$.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from sympy import And, Eq, Or
+from sympy import And, Eq, Max, Or
 
-from proofs_check import Cases, Claim, Run, at_most, prove
-from proofs_check._prover.numerical import Model
-from proofs_check._prover.prove import Proof
-from proofs_check._prover.steps import include, proof
-from proofs_check._prover.sums import Argument, Result, Setting, mean, sum_i, sum_t
-from proofs_check.claims import _regret_steps
-from proofs_check.claims._algorithm1 import IN_THE_SET, REGRET, first_term, powers, total_cost
-from proofs_check.claims._games import ALL_PATHS, INDUCTION, SMALL_RHO, small_games, tuned
-from proofs_check.claims._models import indices, parameters, play
-from proofs_check.claims._notation import (
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games import any_index
+from proofs_check.claims.mathematics import estimates, weights
+from proofs_check.claims.mathematics._bounds import first_term
+from proofs_check.claims.paper import lemma2, lemma3
+from proofs_check.notation import (
     HALF,
-    PATH,
-    ROUND,
-    Statement,
-    Term,
+    REGRET,
     a,
     bregman,
     comparator,
+    estimate,
     f,
     g,
     grad_conjugate,
@@ -44,7 +31,6 @@ from proofs_check.claims._notation import (
     k,
     loss,
     m,
-    mass,
     p,
     p_t,
     power,
@@ -53,40 +39,44 @@ from proofs_check.claims._notation import (
     step_cost,
     x,
 )
-from proofs_check.claims._regret_steps import shared_setting, shifted_regret
-from proofs_check.claims.errata import e1
-from proofs_check.claims.paper import lemma3
-from proofs_check.regret import Player, adaptive
+from proofs_check.sums import Argument, Result, Setting, Term, expected_sum, mean, sum_t
 
-FORMULA = (
-    r"\mathrm{Reg} \leq \frac{n^{-k} \rho}{a} + \max(1, k/2) \, \frac{a}{2} "
-    r"\sum_t \mathbb{E} \sum_{i : p_{t,i} > 0} p_{t,i}^{1-k}"
-)
-claim = Claim(FORMULA, section="A.3", errata=("e1",))
-claim.step(e1.BOUND, role="misprint", by=ALL_PATHS)(e1.printed)
-include(claim, _regret_steps.claim)
+claim = Claim(section="A.3", errata=("e1",))
+
+FACTOR = Max(1, k / 2)
 
 
-@proof(claim, r"1 + m (x - 1) \leq x^m, \quad m \geq 1", faults={"m >= 0.9": {"least": 0.9}})
+def algorithm(k: Any) -> Setting:
+    """Algorithm 1 on the simplex set, with losses in [0, 1] and the shift 1."""
+    losses = Setting([loss >= 0, loss <= 1, Eq(shift, 1)])
+    return losses | weights.simplex_set(k) | estimates.ESTIMATES
+
+
+@proof(claim, faults={"m >= 0.9": {"least": 0.9}})
 def bernoulli(least: Any = 1) -> Proof:
-    """Bernoulli's inequality."""
+    r"""Bernoulli's inequality holds.
+
+    For $m \geq 1$ the power is convex, and this is its tangent at 1.
+    """
     return prove(1 + m * (x - 1) <= x**m, given=[x > 0, m >= least], taylor=(x, 1, 2))
 
 
-@proof(claim, r"(x - 1)^2 / k \leq f_k(x), \quad k \geq 2", faults={"0.99 k": {"factor": 0.99}})
+@proof(claim, faults={"0.99 k": {"factor": 0.99}})
 def f_is_above_a_square(factor: Any = 1) -> Proof:
-    """So f_k is at least quadratic, with equality at x = 0."""
+    r"""For $k \geq 2$ the divergence is at least quadratic.
+
+    Multiply Bernoulli's inequality for $m = k - 1$ by $x$.
+    """
     goal = (x - 1) ** 2 / (factor * k) <= f(x, k)
     return prove(goal, given=[k >= 2, x > 0], using=[bernoulli().at(m=k - 1)])
 
 
-@proof(
-    claim,
-    r"g (r - p) - B(r, p) \leq \frac{k}{2} \cdot \frac{1}{2} p^{2-k} g^2, \quad k \geq 2",
-    faults={"0.495 k for k/2": {"half": 0.495}},
-)
+@proof(claim, faults={"0.495 k for k/2": {"half": 0.495}})
 def any_gain(half: Any = HALF) -> Proof:
-    """That bounds what any step from p to r can gain, whatever the sign of g."""
+    r"""For $k \geq 2$, what a step from $p$ to $r$ can gain is bounded, whatever the sign of $g$.
+
+    $B(r, p)$ is $p^k f_k(r / p)$. Bound that by a square, and complete the square.
+    """
     return prove(
         g * (r - p) - bregman(r, p, k) <= half * k * p ** (2 - k) * g**2 / 2,
         given=[k >= 2, p > 0, r > 0],
@@ -96,12 +86,15 @@ def any_gain(half: Any = HALF) -> Proof:
 
 @proof(
     claim,
-    r"B^*(\nabla\psi(p) + g, \nabla\psi(p)) \leq \frac{m}{2} p^{2-k} g^2",
     covers="(14)",
     faults={"0.499 for 1/2": {"half": 0.499}, "no factor k/2": {"least": 1}},
 )
 def cost_of_a_step(half: Any = HALF, least: Term = k / 2) -> Proof:
-    """(14) has m = 1, by Lemma 3, if (k - 2) g >= 0. For k >= 2 any gain allows m = k/2."""
+    r"""The cost of a step is at most quadratic.
+
+    If $(k - 2) g \geq 0$, Lemma 3 gives (14), with $m = 1$. Otherwise the cost is what the best
+    step gains, and $m = k/2$.
+    """
     moved, flatter = grad_psi(p, k) + g, (k - 2) * g >= 0
     gains = [Or(p > 0, Eq(g, 0)), m >= 1, Or(flatter, And(k >= 2, m >= least))]
     return prove(
@@ -115,101 +108,47 @@ def cost_of_a_step(half: Any = HALF, least: Term = k / 2) -> Proof:
     )
 
 
-SAME_SUM = Eq(sum_i(comparator), sum_i(p_t))
-SUM_IS_ONE = Eq(sum_i(p_t), 1)
-
-
-def simplex_set(k: Any) -> Setting:
-    ranges = [loss >= 0, loss <= 1, Eq(shift, 1), Eq(mass, 1)]
-    return (
-        Setting(ranges) | shared_setting(k) | Setting(assumed={IN_THE_SET: [SAME_SUM, SUM_IS_ONE]})
-    )
-
-
-def per_round(k: Any, m: Term) -> Term:
-    return m * a / 2 * powers(k)
-
-
-def bound(k: Any, m: Term) -> Statement:
-    return first_term(k) + mean(sum_t(per_round(k, m))) >= REGRET
-
-
-def derive_bound(by: Argument, k: Any, cost: Proof, m: Term) -> Statement:
-    """On the simplex set the shift cancels, and S is 1."""
-    unit_mass = by.have(mass * powers(k) <= powers(k), (powers(k), Eq(mass, 1)))
-    return by.have(
-        bound(k, m),
-        shifted_regret(by, k, cost, m),
-        (shift, by.summed(SAME_SUM, ROUND, PATH)),
-        (m * a / 2, by.summed(unit_mass, ROUND, PATH)),
-    )
-
-
-def games(run: Run, indices: tuple[float, ...] = indices(k), shift: float = 1) -> Iterator[Model]:
-    """E1's game, which reaches a weight of 0, one whose cost needs all of k/2, and random ones."""
-    hard: list[tuple[Player, Any, int]] = [(replace(e1.PRINTED, shift=shift), e1.LOSSES, 8)]
-    hard += [(Player(2, x, 9.0, 2 ** (1 - x) / x, shift), [0.0, 0.0], 1) for x in (3.0, 6.0)]
-    for index in indices:
-        for n, rho, steps, rows in small_games(run, 2):
-            player = tuned(n, index, rho, steps, variance=10 ** run.rng.uniform(-2, 1))
-            hard.append((player, rows, steps))
-    for player, losses, steps in hard:
-        yield play(player, losses, steps).with_values({m: max(1, player.k / 2)})
-
-
-NO_FACTOR = {"no factor k/2": {"factor": 1}}
-
-
-@proof(claim, FORMULA, role="result", on=games, faults=NO_FACTOR)
-def theorem(factor: Term = m) -> Result:
-    """The theorem for every k but 0 and 1, where m is max(1, k/2) or more."""
-    by = Argument(simplex_set(k) | Setting([m >= 1, m >= k / 2]))
-    return by.result(derive_bound(by, k, cost_of_a_step(), factor))
-
-
-@claim.step(
-    FORMULA,
+@proof(
+    claim,
     role="result",
-    by=ALL_PATHS,
-    cross_check=True,
-    faults={"the printed theorem: no shift, and no factor k/2": {"shift": 0, "factor": 1}},
+    on=any_index.games,
+    covers="(16)",
+    faults={"no factor k/2": {"factor": 1}},
 )
-def theorem_exactly(run: Run, shift: float = 1, factor: Term = m) -> Cases:
-    """The theorem for small n and T, with weights that reach 0."""
-    for game in games(run, (*indices(k), 0.0, 1.0), shift):
-        yield game.compare(bound(k, factor))
+def theorem(factor: Term = FACTOR) -> Result:
+    """The theorem holds for every $k$ but 0 and 1."""
+    by, gain, first = Argument(algorithm(k)), a * estimate, first_term(k)
+    by.give(by.use(estimates.sign().at(**estimates.THIS_DRAW)))
+    by.give(by.use(estimates.cost_is_finite().at(p=p_t, g=gain)))
+    by.start(REGRET)
+    by.equals(
+        expected_sum((loss - shift) * (comparator - p_t)),
+        "The weights sum to 1, so the shift cancels.",
+        by.use(weights.shift_cancels()),
+    )
+    by.at_most(
+        mean(lemma2.GAINED),
+        "The estimates are unbiased, except at a weight of 0, where they are too high.",
+        by.use(estimates.unbiased()),
+    )
+    by.at_most(
+        first + mean(lemma2.costs(k)) / a,
+        "Take the mean of Lemma 2. The ball bounds its first term.",
+        mean(by.use(lemma2.on_the_simplex_set(k))),
+        mean(by.use(weights.distance_from_start(k))) / a,
+    )
+    by.at_most(
+        first + factor * a / 2 * expected_sum(power(p_t, 2 - k) * estimate**2),
+        "The shift makes each gain at most 0, so the cost of a step is at most quadratic.",
+        expected_sum(by.use(cost_of_a_step().at(p=p_t, g=gain, m=factor))) / a,
+    )
+    by.at_most(
+        first + factor * a / 2 * mean(sum_t(estimates.powers(k))),
+        "Bound the second moment of the estimates, with $S_t = 1$.",
+        factor * a / 2 * by.use(estimates.second_moment()),
+        factor * a / 2 * mean(sum_t(estimates.powers(k) * by.use(weights.sum_is_one()))),
+    )
+    return by.result()
 
 
-@claim.step(
-    r"\frac{1}{a} \mathbb{E} \sum_t B^*(\ldots) \leq \max(1, k/2) \, \frac{a}{2} "
-    r"\sum_t \mathbb{E} \sum_{i : p_{t,i} > 0} p_{t,i}^{1-k}",
-    by=ALL_PATHS,
-    cross_check=True,
-    faults=NO_FACTOR,
-)
-def second_term_exactly(run: Run, factor: Term = m) -> Cases:
-    """The second term bounds the cost of the steps, and one of these games needs all of it."""
-    for game in games(run):
-        yield game.compare(total_cost(k) / a <= mean(sum_t(per_round(k, factor))))
-
-
-@claim.step(
-    FORMULA,
-    role="result",
-    by=INDUCTION,
-    plot="k",
-    cross_check=True,
-    faults={"the bound halved": {"factor": 0.5}},
-)
-def theorem_adaptively(run: Run, factor: float = 1.0) -> Cases:
-    """The theorem against the worst adaptive losses at n = 2, with both terms alike."""
-
-    def allowance(fixed: Model, states: Any) -> Any:
-        return factor * fixed.with_values({p_t: states.T[:, None]})(per_round(k, m))
-
-    steps = run.effort(200, 3000)
-    for index in (-3.0, -2.0, -1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0):
-        player = tuned(2, index, SMALL_RHO, steps, variance=max(1, index / 2))
-        fixed = parameters(player, steps).with_values({m: max(1, index / 2)})
-        worst = adaptive(player, steps, partial(allowance, fixed))
-        yield at_most(worst.regret, factor * fixed(first_term(k)) + worst.allowed, **fixed.inputs)
+any_index.add_cross_checks(claim, theorem)

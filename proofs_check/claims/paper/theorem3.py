@@ -1,84 +1,100 @@
 """Theorem 3: regret for empirical likelihood.
 
-Let k = 0 on the simplex set, let losses lie in [0, 1] and lhat = (l_I - 1) / p_I. Then
-
-    Reg <= rho / a + a T / 2,  which is sqrt(2 rho T) at a = sqrt(2 rho / T).
-
-The proof is Theorem 1's, with another bound on the cost of a step.
+Let $k = 0$ on the simplex set. Let the losses lie in $[0, 1]$, and shift them by 1.
 """
 
-from functools import partial
 from typing import Any
 
 from sympy import S, log
 
-from proofs_check import Claim, prove
-from proofs_check._prover.prove import Proof
-from proofs_check._prover.steps import proof
-from proofs_check._prover.sums import Argument, Result
-from proofs_check.claims._algorithm1 import bound_for_any_step
-from proofs_check.claims._final_bounds import Tuning, add_cross_checks
-from proofs_check.claims._notation import HALF, PATH, ROUND, a, g, p, step_cost, x
-from proofs_check.claims._regret_steps import at_the_best_step
-from proofs_check.claims.paper.theorem1 import SUM_IS_ONE, derive_bound, simplex_set
-
-claim = Claim(
-    r"\mathrm{Reg} \leq \frac{\rho}{a} + \frac{a T}{2} = \sqrt{2 \rho T}"
-    r"\quad \mathrm{at} \quad a = \sqrt{2 \rho / T}",
-    section="A.6",
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games import tuning
+from proofs_check.claims.mathematics import estimates, step_size, weights
+from proofs_check.claims.paper import lemma2, theorem1
+from proofs_check.notation import (
+    HALF,
+    REGRET,
+    a,
+    comparator,
+    estimate,
+    g,
+    loss,
+    mass,
+    p,
+    p_t,
+    rho,
+    shift,
+    step_cost,
+    x,
 )
+from proofs_check.sums import Argument, Result, T, expected_sum, mean, sum_t
 
-k = S.Zero
-games = partial(Tuning(1).small_games, index=0.0, count=3)
+claim = Claim(section="A.6")
+
+k, games = S.Zero, tuning.Tuning(1).games(0.0)
 
 
-@proof(
-    claim,
-    r"x - \log(1 + x) \leq x^2 / 2, \quad x \geq 0",
-    faults={"0.499 for 1/2": {"half": 0.499}, "x from -0.001": {"least": -0.001}},
-)
+@proof(claim, faults={"0.499 for 1/2": {"half": 0.499}, "x from -0.001": {"least": -0.001}})
 def quadratic_bound(half: Any = HALF, least: Any = 0) -> Proof:
-    """The logarithm lies above its second Taylor polynomial. The shift makes x >= 0."""
+    r"""For $x \geq 0$, $\log(1 + x)$ lies above its second Taylor polynomial.
+
+    The slack is 0 at $x = 0$, and its slope is $x^2 / (1 + x)$.
+    """
     return prove(x - log(1 + x) <= half * x**2, given=[x >= least], taylor=(x, 0, 1))
 
 
-@proof(
-    claim,
-    r"B^*(\ldots) = -p g - \log(1 - p g) \leq p^2 g^2 / 2, \quad g = a \hat\ell \leq 0",
-    covers="A.6 cost",
-    faults={"p^3 for p^2": {"exponent": 3}},
-)
+@proof(claim, covers="A.6 cost", faults={"p^3 for p^2": {"exponent": 3}})
 def cost_of_a_step(exponent: Any = 2) -> Proof:
-    """So the cost of a step is at most quadratic."""
+    r"""For a gain of at most 0, the cost of a step is at most quadratic.
+
+    The cost is $-p g - \log(1 - p g)$. Take $x = -p g$ in the last step.
+    """
     goal = step_cost(p, g, k) <= p**exponent * g**2 / 2
     return prove(goal, given=[p > 0, g <= 0], using=[quadratic_bound().at(x=-p * g)])
 
 
 @proof(
     claim,
-    r"\mathrm{Reg} \leq \frac{\rho}{a} + \frac{a T}{2}",
     role="result",
     on=games,
     covers="A.6 regret",
-    faults={"0.99 of the second term": {"V": 0.99}},
+    faults={"0.99 of the second term": {"share": 0.99}},
 )
-def any_step(V: Any = 1) -> Result:
-    """That gives Theorem 1's bound, whose sum of p^1 is 1."""
-    by = Argument(simplex_set(k))
-    regret = derive_bound(by, k, cost_of_a_step(), 1)
-    return by.result(bound_for_any_step(k, V), regret, (a / 2, by.summed(SUM_IS_ONE, ROUND, PATH)))
+def any_step(share: Any = 1) -> Result:
+    """The regret is bounded for any step size."""
+    by, first = Argument(theorem1.algorithm(k)), rho / a
+    by.give(by.use(estimates.sign().at(**estimates.THIS_DRAW)))
+    by.start(REGRET)
+    by.equals(
+        expected_sum((loss - shift) * (comparator - p_t)),
+        "The weights sum to 1, so the shift cancels.",
+        by.use(weights.shift_cancels()),
+    )
+    by.at_most(mean(lemma2.GAINED), "The estimates are unbiased.", by.use(estimates.unbiased()))
+    by.at_most(
+        first + mean(lemma2.costs(k)) / a,
+        "Take the mean of Lemma 2. The ball bounds its first term.",
+        mean(by.use(lemma2.on_the_simplex_set(k))),
+        mean(by.use(weights.distance_from_start(k))) / a,
+    )
+    by.at_most(
+        first + a / 2 * expected_sum(p_t**2 * estimate**2),
+        "The shift makes each gain at most 0, so the cost of a step is at most quadratic.",
+        expected_sum(by.use(cost_of_a_step().at(p=p_t, g=a * estimate))) / a,
+    )
+    by.at_most(
+        first + share * a * T / 2,
+        "In each round the second moment is at most $S_t^2$, and $S_t = 1$.",
+        a / 2 * by.use(estimates.second_moment().at(k=k)),
+        a / 2 * mean(sum_t((mass + 1) * by.use(weights.sum_is_one()))),
+    )
+    return by.result()
 
 
-@proof(
-    claim,
-    r"\mathrm{Reg} \leq \sqrt{2 \rho T}",
-    role="result",
-    on=games,
-    faults={"0.99 of the bound": {"factor": 0.99}},
-)
+@proof(claim, role="result", on=games, faults={"0.99 of the bound": {"factor": 0.99}})
 def best_step(factor: Any = 1) -> Result:
-    """The bound is least at a = sqrt(2 rho / T)."""
-    return at_the_best_step(any_step(), k, 1, factor)
+    """At the best step size the bound is a square root."""
+    return step_size.tuned(any_step(), k, 1, factor)
 
 
-add_cross_checks(claim, index=0.0)
+tuning.add_cross_checks(claim, best_step, index=0.0)

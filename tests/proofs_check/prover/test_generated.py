@@ -18,8 +18,7 @@ from sympy import Eq, Ge, Gt, Le, Lt, Ne, Rational, exp, log
 from proofs_check import prove
 from proofs_check._prover.kernel.language import COORDINATE, PATH, ROUND, Guard, Refused, T, n
 from proofs_check._prover.kernel.rules import Derivation, SumDerivation
-from proofs_check._prover.numerical import Model
-from proofs_check._prover.sums import variable
+from proofs_check.sums import Model, variable
 
 x, y = sympy.symbols("x y", real=True)
 HALF = Rational(1, 2)

@@ -76,7 +76,7 @@ def add_saddle_problem(claim: Claim) -> None:
             ball: dict[str, Any] = {"rho": RHO, "k": k, "delta": delta}
             a_x, a_p = 0.75 / (V * sqrt(T)), N**-k * sqrt(2 * RHO / (V * T))
             options = ball | {"steps": T, "max_norm": 0.5, "shift": shift}
-            options |= {"step_x": a_x, "step_p": speed * a_p}
+            options |= {"loss_bound": 1.0, "step_x": a_x, "step_p": speed * a_p}
             runs = run.repeat(partial(averages, options, sign, weighted), 20)
             for x, feared in product((-0.5, 0.0, 0.5), (-0.5, 0.5)):
                 p = fast.worst_case(losses(feared), **ball)

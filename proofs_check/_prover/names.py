@@ -1,0 +1,121 @@
+"""Giving names to symbols, variables and definitions."""
+
+from collections.abc import Callable
+from functools import partial
+
+import sympy
+
+from proofs_check._prover.kernel.language import (
+    COORDINATE,
+    ENTRY,
+    PATH,
+    ROUND,
+    Defined,
+    Label,
+    Term,
+    Variable,
+    is_plain,
+)
+from proofs_check._prover.record import MEANINGS
+
+
+def symbol(name: str, meaning: str) -> Term:
+    """A real number, with a sentence for the report's table of notation.
+
+    Parameters
+    ----------
+    name, meaning : str
+        Its name, and what it stands for.
+
+    Returns
+    -------
+    sympy.Symbol
+        The same as `sympy.Symbol(name, real=True)`.
+
+    Examples
+    --------
+    >>> symbol("gamma", "The exploration rate.") > 0
+    gamma > 0
+    """
+    made = sympy.Symbol(name, real=True)
+    MEANINGS[made] = meaning
+    return made
+
+
+def variable(
+    name: str, *indices: Term, meaning: str = "", tex: str | None = None, known: bool = False
+) -> Term:
+    """A real number for each value of its indices.
+
+    Parameters
+    ----------
+    name : str
+        Its name in plain text, which is also its keyword in `result.at(name=term)`.
+    *indices
+        Any of `COORDINATE`, `ENTRY`, `ROUND` and `PATH`. With `PATH` it is random.
+    meaning : str
+        A sentence for the report's table of notation.
+    tex : str, optional
+        Its name in TeX, without the indices.
+    known : bool, default False
+        Whether a random variable is known before the draw of its round.
+
+    Returns
+    -------
+    sympy.Expr
+        Its value in round t. `.in_round(ROUND + 1)` gives that in the next.
+
+    Examples
+    --------
+    >>> variable("p", COORDINATE, ROUND, PATH, known=True).in_round(ROUND + 1).indices
+    (i, t + 1, omega)
+    """
+    if len({*indices} & {COORDINATE, ENTRY, ROUND, PATH}) != len(indices):
+        raise ValueError(f"{name} may have each of COORDINATE, ENTRY, ROUND and PATH only once")
+    label = Label(name, tex or sympy.latex(sympy.Symbol(name)), meaning, indices, sympy.S(known))
+    return Variable(label, ROUND) if ROUND in indices else Variable(label)
+
+
+def define(
+    name: str, *parameters: Term, body: Term, meaning: str = "", tex: str | None = None
+) -> Callable[..., Term]:
+    """Name a term. The prover reads the body, and the reader sees the name.
+
+    Parameters
+    ----------
+    name : str
+        Its name in plain text. The arguments follow it in brackets, unless it places them itself
+        with #1, #2 and so on.
+    *parameters : sympy.Symbol
+        The symbols of the body that its arguments replace.
+    body : sympy.Expr
+        What it stands for.
+    meaning : str
+        A sentence for the report's table of notation.
+    tex : str, optional
+        Its name in TeX, in the same form as `name`.
+
+    Returns
+    -------
+    callable
+        Takes a term for each parameter.
+
+    Examples
+    --------
+    >>> from proofs_check import prove
+    >>> x, y = sympy.symbols("x y", real=True)
+    >>> square = define("sq", x, body=x**2)
+    >>> prove(square(x - y) >= 0).proved
+    True
+    """
+    if len({*filter(is_plain, parameters)}) != len(parameters):
+        raise ValueError(f"the parameters of {name} must be different symbols with real=True")
+    places = ", ".join(f"#{place + 1}" for place in range(len(parameters)))
+    text, tex = (x if "#" in x or not places else f"{x}({places})" for x in (name, tex or name))
+    return partial(_applied, Label(text, tex, meaning, parameters, sympy.S(body)))
+
+
+def _applied(label: Label, *arguments: Term) -> Term:
+    if len(arguments) != len(label.slots):
+        raise TypeError(f"{label.text} takes {len(label.slots)} arguments, not {len(arguments)}")
+    return Defined(label, *(sympy.sympify(argument, strict=True) for argument in arguments))

@@ -1,0 +1,61 @@
+"""The notation of Appendix B, which is about one step of the weights."""
+
+from functools import cache
+from typing import Any
+
+from proofs_check.notation import eta, grad_psi, lam, psi, rho, theta, x
+from proofs_check.sums import COORDINATE, Statement, Term, define, n, sum_i, symbol, variable
+
+weights = variable("p", COORDINATE, meaning="The weights that the formulas give.")
+target = variable("w", COORDINATE, meaning="The point to project.")
+tilt = variable(
+    "theta", COORDINATE, meaning=r"Any reals. To project $w$, they are $\nabla\psi(w_i)$."
+)
+
+# A second value of each multiplier, and the weights that go with them.
+weights_2 = variable("q", COORDINATE, meaning="The weights at the second multipliers.")
+eta_2 = symbol("eta_2", r"A second value of $\eta$.")
+lam_2 = symbol("lam_2", r"A second value of $\lambda$.")
+y_2 = symbol("y_2", "The value of $y$ at the second multipliers.")
+
+FORMULAS = "The weights are given by the section's formulas"
+PEAK = "The multiplier is at the peak of the dual, which exists"
+MULTIPLIERS = "The multipliers exist"
+
+
+def stationary(theta: Term, p: Term, u: Term, eta: Term, lam: Term, k: Any) -> Statement:
+    """In one coordinate, the Lagrangian does not fall from p towards u."""
+    return (theta + eta - (1 + lam) * grad_psi(p, k)) * (u - p) <= 0
+
+
+def excess(p: Term, k: Any) -> Term:
+    return _excess(k)(p)
+
+
+def lagrangian(theta: Term, p: Term, eta: Term, lam: Term, k: Any) -> Term:
+    return _lagrangian(k)(theta, p, eta, lam)
+
+
+@cache
+def _excess(k: Any) -> Any:
+    return define(
+        f"X_{k}",
+        x,
+        body=sum_i(psi(x, k)) - n * psi(1 / n, k) - n**-k * rho,
+        meaning=r"The ball's constraint on weights of sum 1: then it is $n^{-k} (D - \rho)$.",
+    )
+
+
+@cache
+def _lagrangian(k: Any) -> Any:
+    return define(
+        f"L_{k}",
+        theta,
+        x,
+        eta,
+        lam,
+        body=sum_i(psi(x, k) - theta * x) - eta * (sum_i(x) - 1) + lam * excess(x, k),
+        tex=rf"\mathcal{{L}}_{k}",
+        meaning=r"The Lagrangian of (17). At $\theta = \nabla\psi(w)$ its first sum is that of "
+        r"$B(x_i, w_i)$, less a constant.",
+    )
