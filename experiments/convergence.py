@@ -11,8 +11,8 @@ from experiments._script import print_table, run_script
 from fdro.testing import Problem, race
 
 RADIUS, FIXED_ERROR = 0.1, 1e-3
-PASSES = (0.25, 1, 2, 3, 4, 6, 8, 16, 32, 64, 128)
-SECONDS = 4  # for the runs at one budget; it is what stops the methods that loop in Python
+PASSES = (0.25, 1, 4, 8, 16, 64)
+SECONDS = 5  # for the runs at one budget; it is what stops the methods that loop in Python
 LARGEST_FOR_CVXPY = 10_000  # it takes minutes beyond
 
 

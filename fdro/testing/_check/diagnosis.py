@@ -60,7 +60,8 @@ def diagnose(name: str, task: Task, ask: Callable[[Case], Vector | None], tol: f
     if ours <= tol:
         return None
 
-    probes, returns = _as_returned(probes)
+    with np.errstate(all="ignore"):  # the sum of a broken routine's weights may overflow
+        probes, returns = _as_returned(probes)
     task = probes[0].case.task
     least, clauses = min(max(tol, LOOSEST_FIT), ours / CLEAR_LEAD), None
     other_k = [k for k in dict.fromkeys([*USUAL_K, 1 - task.k]) if k != task.k and k <= 10]

@@ -61,7 +61,8 @@ def _judge_risk(case: Case, risk: float, expected: Vector, tol: float, oracle: O
         kind, detail = "above the largest loss", f"{detail}, and that loss {largest:.12g}"
     if case.task.delta is None and risk < (mean := case.losses.mean()) - tol * unit:
         kind, detail = "below the mean", f"{detail}, and the mean {mean:.12g}"
-    return Finding(kind, detail, error, risk_error=error, severity=error)
+    # Beside the range alone, slight noise at a large offset would outrank a blunder.
+    return Finding(kind, detail, error, error, severity=abs(risk - right) / max(unit, abs(right)))
 
 
 def _judge_weights(case: Case, p: Vector, expected: Vector, tol: float, oracle: Oracle) -> Finding:
@@ -78,7 +79,7 @@ def _judge_weights(case: Case, p: Vector, expected: Vector, tol: float, oracle: 
     if not case.task.takes_losses:
         return Finding(kind, detail, error, severity=float(np.abs(p - expected).sum()) / mass)
     gap = oracle.risk(case, p) - oracle.risk(case, expected)
-    risk_error = abs(gap) / risk_unit(case, expected)
+    risk_error = math.inf if math.isnan(gap) else abs(gap) / risk_unit(case, expected)
     severity = max(risk_error, abs(float(p.sum() - expected.sum())) / mass)
     return Finding(kind, detail, error, risk_error, severity)
 

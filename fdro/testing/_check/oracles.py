@@ -30,7 +30,7 @@ class Oracle(NamedTuple):
         origin = float(case.losses.min()) if case.task.delta is None else 0.0
         excess = float(weights @ (case.losses - origin))
         if case.temperature:
-            q = case.n * np.maximum(weights, 0)
+            q = case.n * np.clip(weights, 0, 1)
             excess -= case.temperature * self.divergence(q, case.task.k) / case.n
         return origin + excess
 

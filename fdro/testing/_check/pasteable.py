@@ -54,6 +54,7 @@ def source_of_test(
     return "\n    ".join([f"def test_{title}():", *lines])
 
 
+@np.errstate(all="ignore")  # a broken routine's weights may be near overflow
 def comparison(case: Case, answer: Vector, expected: Vector, finding: Finding) -> list[str]:
     """Lines that set the answer beside the right one. Of many rows, they show the furthest off."""
     lines = []

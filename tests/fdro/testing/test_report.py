@@ -89,6 +89,19 @@ def test_an_outright_failure_comes_before_noise_with_its_error_in_the_risk(noisy
     assert f"the risk is off by {missed:.2g}" in worst.test
 
 
+def test_a_risk_that_is_outright_wrong_comes_before_noise_at_a_large_offset():
+    def routine(losses, share):
+        return (1 + 1e-4) * cvar(np.abs(losses), share)
+
+    result = check(routine, **CVAR, families=["offset 1e6", "negative"])
+    assert result.failures[0].family == "negative"
+
+
+def test_weights_near_overflow_are_a_failure_like_any_other():
+    result = check(lambda x, t: np.full(x.size, 1e308), **SOFTMAX, inputs=[([1, 2, 9], 1)])
+    assert result.failures[0].kind == "wrong sum"
+
+
 def test_the_rows_that_differ_are_shown_however_late_they_come():
     def wrong_at_the_end(losses, rho):
         weights = by_sorting(losses, rho)
