@@ -5,7 +5,6 @@ AdaGrad's steps for that distance.
 """
 
 import math
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -35,18 +34,17 @@ def algorithm_1(problem: Problem, passes: float, seed: int) -> Vector | None:
         # The penalty is the same for every row, so it need not be shown to the adversary.
         return losses[0], problem.gradient(slopes, rows) + problem.alpha * coef
 
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a loss out of range
-        return fast.bandit_mirror_descent(
-            oracle,
-            np.zeros(problem.X.shape[1]),
-            n,
-            rho=problem.rho,
-            k=problem.k,
-            steps=steps,
-            max_norm=DOMAIN * problem.hints.distance,
-            loss_bound=problem.hints.largest_loss,
-            seed=seed,
-        ).x
+    return fast.bandit_mirror_descent(
+        oracle,
+        np.zeros(problem.X.shape[1]),
+        n,
+        rho=problem.rho,
+        k=problem.k,
+        steps=steps,
+        max_norm=DOMAIN * problem.hints.distance,
+        loss_bound=problem.hints.largest_loss,
+        seed=seed,
+    ).x
 
 
 def mini_batch_dro(problem: Problem, passes: float, seed: int) -> Vector | None:
