@@ -1,6 +1,7 @@
 """The paper's functions of one coordinate, as defined, for SymPy symbols and mpmath numbers.
 
-Nothing here comes from `fast`, and nothing guards against cancellation: 60 digits absorb it.
+This is a second copy on purpose: a counterexample shares no code with `fast` or with the prover.
+Nothing guards against cancellation, because 60 digits absorb it.
 """
 
 from collections.abc import Callable, Iterable
