@@ -12,6 +12,8 @@ from mpmath import mp, mpf
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
+from proofs_check._prover.derive import derive
+from proofs_check._prover.kernel.language import Refused
 from proofs_check._prover.record import Proved
 
 Verdict = Literal["holds", "refuted", "inconclusive"]
@@ -24,6 +26,14 @@ IF_NORMAL = f"{MONTE_CARLO} if the mean is normal"
 EXACT, PRECISE, FLOAT = "exact fractions", f"mpmath, {DIGITS} digits", "float64"
 # What rounding may add to a left side, as a share of the larger side.
 ROUNDING = {EXACT: 0, PRECISE: 1e-30, FLOAT: 1e-9}
+
+SIGNS = {
+    "positive": sympy.Gt,
+    "negative": sympy.Lt,
+    "nonnegative": sympy.Ge,
+    "nonpositive": sympy.Le,
+    "nonzero": sympy.Ne,
+}
 
 
 @dataclass(frozen=True)
@@ -118,7 +128,7 @@ def close(left: Any, right: Any, tolerance: float, /, **inputs: Any) -> Case:
 
 
 def identity(left: Any, right: Any, /, **inputs: Any) -> Case:
-    """Prove that left = right, wherever both are defined.
+    """Show that left = right, wherever both are defined.
 
     Parameters
     ----------
@@ -130,7 +140,8 @@ def identity(left: Any, right: Any, /, **inputs: Any) -> Case:
     Returns
     -------
     Case
-        It holds only if SymPy reduces the difference to 0, and is refuted only by a point.
+        It holds only if SymPy reduces the difference to 0, and is refuted only by a point. It
+        counts as proved only if the prover's kernel accepts it too.
 
     Examples
     --------
@@ -146,11 +157,12 @@ def identity(left: Any, right: Any, /, **inputs: Any) -> Case:
         inputs |= {str(symbol): float(value) for symbol, value in point.items()}
         return Case("refuted", "SymPy", a.real, b.real, _record(inputs))
     difference = left - right
-    proved = bool(sympy.expand(difference) == 0 or sympy.simplify(difference) == 0)
-    verdict: Verdict = "holds" if proved else "inconclusive"
+    holds = bool(sympy.expand(difference) == 0 or sympy.simplify(difference) == 0)
+    verdict: Verdict = "holds" if holds else "inconclusive"
+    proof = _by_the_kernel(left, right, symbols) if holds else None
     statement = f"{left} = {right}{_declared_ranges(symbols)}"
-    sides = str(left), str(right)
-    return Case(verdict, "SymPy", *sides, _record(inputs), statement=statement)
+    sides, evidence = (str(left), str(right)), "SymPy and Z3" if proof else "SymPy"
+    return Case(verdict, evidence, *sides, _record(inputs), proof=proof, statement=statement)
 
 
 def mean_at_most(
@@ -245,13 +257,27 @@ def _binomial_interval(events: Any) -> tuple[float, float]:
     return least_rate(int(events.sum())), 1 - least_rate(int((~events).sum()))
 
 
+def _by_the_kernel(left: Any, right: Any, symbols: list[Any]) -> Proved | None:
+    """The equation over the reals, with the symbols' declared signs as its range."""
+    reals = {symbol: sympy.Symbol(symbol.name, real=True) for symbol in symbols}
+    given = [SIGNS[sign](reals[symbol], 0) for symbol in symbols for sign in _declared_sign(symbol)]
+    goal = sympy.Eq(left.xreplace(reals), right.xreplace(reals), evaluate=False)
+    try:
+        return derive(goal, given)
+    except Refused:
+        return None
+
+
+def _declared_sign(symbol: Any) -> list[str]:
+    """The strongest, if it has one."""
+    return [sign for sign in SIGNS if symbol.assumptions0.get(sign)][:1]
+
+
 def _declared_ranges(symbols: list[Any]) -> str:
     """SymPy uses what a symbol was declared to be, so the reader must see it."""
-    kinds = ("positive", "negative", "nonnegative", "nonpositive", "nonzero")
     by_kind: dict[str, list[str]] = {}
     for symbol in symbols:
-        signs = [kind for kind in kinds if symbol.assumptions0.get(kind)][:1]
-        if kind := " ".join(signs + ["integer"] * bool(symbol.is_integer)):
+        if kind := " ".join(_declared_sign(symbol) + ["integer"] * bool(symbol.is_integer)):
             by_kind.setdefault(kind, []).append(str(symbol))
     ranges = "; ".join(f"{kind} {', '.join(names)}" for kind, names in by_kind.items())
     return f", for {ranges}" if ranges else ""

@@ -57,6 +57,15 @@ def test_close_looks_at_every_entry():
         close([1, 1], 1, 0.1)
 
 
+def test_identity_counts_as_proved_only_with_the_kernels_theorem():
+    x = sympy.Symbol("x", positive=True)
+    logarithms = identity(sympy.log(x**2), 2 * sympy.log(x))
+    assert logarithms.proved
+    assert str(logarithms.proof.record().given) == "(x > 0,)"
+    outside_the_language = identity(sympy.sin(2 * x), 2 * sympy.sin(x) * sympy.cos(x))
+    assert (outside_the_language.verdict, outside_the_language.proved) == ("holds", False)
+
+
 def test_identity_is_proved_refuted_or_left_open():
     x, negative = sympy.Symbol("x", real=True), sympy.Symbol("y", negative=True)
     assert identity(sympy.sin(x) ** 2 + sympy.cos(x) ** 2, 1).verdict == "holds"
