@@ -48,6 +48,7 @@ def test_claim(name):
     assert outcome.verdict == outcome.expected, "\n".join(text.problems(outcome))
     assert outcome.caught == outcome.planted > 0
     assert outcome.proved == (name in f"{PROVED} {ALSO_PROVED}".split())
+    assert outcome.steps_proved == bool(re.fullmatch("algorithm[2-5]", name))
     assert all(step.faults for step in outcome.steps if step.proved and outcome.proved)
     if name in LEAST_TIGHTNESS:
         assert LEAST_TIGHTNESS[name] <= outcome.tightness <= 1 + 1e-9

@@ -16,7 +16,7 @@ import numpy as np
 from fast.internal import Vector
 from fast.internal.trees import algorithm_2_sample, build
 from proofs_check import Cases, Claim, Run, close
-from proofs_check.claims._trees import REAL_TREE, Sampler, chances, printed_sample
+from proofs_check.claims.games.trees import REAL_TREE, Sampler, chances, printed_sample
 
 claim = Claim(section="C")
 

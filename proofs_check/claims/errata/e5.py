@@ -19,8 +19,8 @@ import numpy as np
 
 from fast.internal.trees import algorithm_4_shrink, build
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims._trees import REAL_TREE
 from proofs_check.claims.errata import e6
+from proofs_check.claims.games.trees import REAL_TREE
 
 claim = Claim(section="C")
 
@@ -44,27 +44,27 @@ def bisect(moves_alpha: bool) -> tuple[Fraction, Fraction]:
 
 @claim.step(r"|\delta - n w| \leq |1 - n w|", role="counterexample")
 def line_4_at_the_start(run: Run) -> Cases:
-    """Line 4 gives an alpha of size at most 1 at the starting weight, n w = 1."""
+    r"""Line 4 gives an $\alpha$ of size at most 1 at the starting weight, $n w = 1$."""
     q = Fraction(1)
     yield at_most(abs(DELTA - q), abs(1 - q), nw=q, delta=DELTA)
 
 
 @claim.step(r"(\delta - n w) / (1 - n w) \leq 1", role="counterexample")
 def line_4_above_uniform(run: Run) -> Cases:
-    """Line 4 gives an alpha of at most 1 at a larger weight."""
+    r"""Line 4 gives an $\alpha$ of at most 1 at a larger weight."""
     q = Fraction(2)
     yield at_most((DELTA - q) / (1 - q), 1, nw=q, delta=DELTA)
 
 
 @claim.step(r"u - l \leq 1 / 4", role="counterexample", covers="Algorithm 4")
 def loop_ends(run: Run) -> Cases:
-    """The loop of lines 26 to 32 brings u - l down to 1/4."""
+    """The loop of lines 26 to 32 brings $u - l$ down to 1/4."""
     yield at_most(bisect(moves_alpha=False)[1], Fraction(1, 4), turns=60)
 
 
 @claim.step(r"g(\alpha) < 0 \; \Rightarrow \; \alpha \leq \alpha^*", role="counterexample")
 def comments(run: Run) -> Cases:
-    """Where g(alpha) < 0, alpha is too small."""
+    r"""Where $g(\alpha) < 0$, $\alpha$ is too small."""
     for alpha in (Fraction(1, 2), Fraction(3, 4)):
         if g(alpha) < 0:
             yield at_most(alpha, ALPHA, g=g(alpha))
@@ -72,13 +72,13 @@ def comments(run: Run) -> Cases:
 
 @claim.step(r"\alpha = (l + u) / 2", faults={"alpha never moved": {"moves_alpha": False}})
 def repair_of_the_loop(run: Run, moves_alpha: bool = True) -> Cases:
-    """With alpha = (l + u) / 2 in the loop, it converges."""
+    r"""If the loop moves $\alpha$ to the middle, it converges."""
     yield close(bisect(moves_alpha)[0], ALPHA, 1e-15)
 
 
 @claim.step(r"\alpha^* = 2 / 3", by=REAL_TREE, faults={"2 rho for rho": {"share": 2}})
 def repair_of_the_descent(run: Run, share: int = 1) -> Cases:
-    """The corrected descent finds alpha for the example, and 0 at the starting weights."""
+    r"""The corrected descent finds $\alpha$ for the example, and 0 at the starting weights."""
     for w, alpha in ((W, ALPHA), ([0.5, 0.5], 0)):
         tree = build(2 * np.array(w, dtype=float) - 1)
         factor = algorithm_4_shrink(tree, 1.0, float(share * RHO), float(DELTA))

@@ -1,62 +1,69 @@
-"""Algorithm 2, corrected: one descent draws i with probability p_i / S.
+r"""Algorithm 2: one descent draws an index in proportion to its weight.
 
-At a node, the coin is set against the node's weight, then against the weight of its left subtree,
-and loses what it passes over. The printed version branches on counts instead: see e4.
+The weights are the nodes of a binary tree. Let a node have the weight $q$, and its left and right
+subtrees the total weights $L$ and $R$. The descent reaches it with a coin $z$ in $[0, q + L + R)$.
+It stays if $z < q$. It goes left with the coin $z - q$ if that is less than $L$, and otherwise
+right with the coin $z - q - L$. The printed version branches on counts instead: see E4.
+
+By induction on the height of a subtree, the coins that lead to any of its nodes form an interval
+$[b, b + w)$, whose length is that node's weight $w$. For the subtree's root it is $[0, q)$, and the
+steps below carry it up from a child. So a uniform coin draws $i$ with probability $p_i / S$.
 """
 
-import numpy as np
+from sympy import And, Eq, Implies, symbols
 
-from fast.internal.trees import algorithm_2_sample, summary
-from proofs_check import Cases, Claim, Run, close
-from proofs_check.claims._trees import (
-    REAL_TREE,
-    Sampler,
-    chances,
-    printed_sample,
-    random_trees,
-    subtrees,
-)
-from proofs_check.claims.errata import e4
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games.algorithm2 import add_checks
+from proofs_check.sums import Statement, Term
 
-claim = Claim(r"\mathbb{P}(I = i) = p_i \, / \sum_j p_j", section="C", errata="e4")
+claim = Claim(section="C", errata="e4")
 
-claim.step(r"\mathbb{P}(I = i) = p_i / S", role="misprint", by=REAL_TREE)(e4.printed)
-
-DELTA = 0.1
-PRINTED = {"the printed algorithm": {"sample": printed_sample}}
+q, L, R, z, b, w = symbols("q L R z b w", real=True)
+WEIGHTS = [q > 0, L >= 0, R >= 0]
 
 
-@claim.step(
-    r"S = \sum_{i \in \mathrm{subtree}} w_i",
-    by=REAL_TREE,
-    faults={"the lazy scale forgotten": {"power": 0}},
-)
-def subtree_weights(run: Run, power: int = 1) -> Cases:
-    """Each node's count and mean give the weight of its subtree."""
-    for tree, scale, q in random_trees(run, DELTA):
-        for node, below in subtrees(tree).items():
-            group = summary(tree, node, 0.0)
-            stored = group.size * (1 + scale**power * group.mean)
-            yield close(stored, q[below].sum(), 1e-11, n=q.size, scale=scale, node=node)
+def same(one: Statement, other: Statement) -> Statement:
+    return And(Implies(one, other), Implies(other, one))
 
 
-@claim.step(
-    r"\mathbb{P}(I = i) = p_i / S",
-    role="result",
-    by=REAL_TREE,
-    covers="Algorithm 2",
-    faults=PRINTED,
-)
-def exact_chances(run: Run, sample: Sampler = algorithm_2_sample) -> Cases:
-    """The coins that lead to node i fill an interval of length p_i / S."""
-    for tree, scale, q in random_trees(run, DELTA):
-        yield close(chances(sample, tree, scale, DELTA), q / q.sum(), 1e-12, q=q, scale=scale)
+def within(coin: Term, start: Term, length: Term) -> Statement:
+    return And(start <= coin, coin < start + length)
 
 
-@claim.step(r"|\mathrm{count}_i - m p_i / S| \leq 1", role="result", by=REAL_TREE, faults=PRINTED)
-def evenly_spaced_coins(run: Run, sample: Sampler = algorithm_2_sample) -> Cases:
-    """Of m evenly spaced coins, node i gets m p_i / S, give or take one."""
-    m = run.effort(1000, 20_000)
-    for tree, scale, q in random_trees(run, DELTA):
-        drawn = [sample(tree, scale, DELTA, (coin + 0.5) / m) for coin in range(m)]
-        yield close(np.bincount(drawn, minlength=q.size), m * q / q.sum(), 1, q=q, scale=scale)
+@proof(claim, faults={"the coin keeps the weight that it passed over": {"passed": q}})
+def coin_stays_in_range(passed: Term = q + L) -> Proof:
+    """A coin that goes right lies in the range of the right subtree.
+
+    One that goes left lies in $[0, L)$ by the test that sent it there. So the descent never enters
+    an empty subtree.
+    """
+    return prove(within(z - passed, 0, R), given=[*WEIGHTS, z >= q + L, z < q + L + R])
+
+
+@proof(claim, covers="Algorithm 2", faults={"the coin is not reduced, as printed": {"passed": 0}})
+def interval_on_the_left(passed: Term = q) -> Proof:
+    """The coins that lead to a node on the left form its interval there, moved up by $q$."""
+    reaches = And(z >= q, z - q < L, within(z - passed, b, w))
+    return prove(same(reaches, within(z, q + b, w)), given=[*WEIGHTS, b >= 0, b + w <= L])
+
+
+@proof(claim, covers="Algorithm 2", faults={"the coin is not reduced, as printed": {"passed": 0}})
+def interval_on_the_right(passed: Term = q + L) -> Proof:
+    """The coins that lead to a node on the right form its interval there, moved up by $q + L$."""
+    reaches = And(z - q >= L, within(z - passed, b, w))
+    return prove(same(reaches, within(z, q + L + b, w)), given=[*WEIGHTS, b >= 0, b + w <= R])
+
+
+@proof(claim, faults={"the shared scale forgotten": {"power": 0}})
+def weight_of_a_subtree(power: int = 1) -> Proof:
+    """A subtree's count $N$ and mean key $m$ give its total weight.
+
+    A node with the key $e$ has the weight $1 + s e$, for a scale $s$ that all nodes share.
+    """
+    s, e, N, m, N_l, m_l, N_r, m_r = symbols("s e N m N_l m_l N_r m_r", real=True)
+    parts = [Eq(q, 1 + s * e), Eq(L, N_l * (1 + s * m_l)), Eq(R, N_r * (1 + s * m_r))]
+    whole = [N_l >= 0, N_r >= 0, Eq(N, 1 + N_l + N_r), Eq(m, (e + N_l * m_l + N_r * m_r) / N)]
+    return prove(Eq(N * (1 + s**power * m), q + L + R), given=[*parts, *whole])
+
+
+add_checks(claim)

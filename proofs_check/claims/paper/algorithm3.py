@@ -1,122 +1,81 @@
-"""Algorithm 3: changing one weight keeps the tree valid, in O(log n).
+r"""Algorithm 3: changing one weight keeps the tree valid, in O(log n).
 
-Removing a node and inserting it with its new weight changes no other weight, keeps the nodes in
-order of weight, and keeps every subtree's count, sum and sum of squares right. The tree is an AVL
-tree, so its height stays below 1.4405 log2(n + 2). Each check looks after every update, because the
-next one may repair what this one broke.
+The node is removed, and inserted with its new weight. On the way back to the root, each node
+recomputes its count, mean and variance from those of its children. The tree is an AVL tree: where
+the heights of two siblings have come to differ by 2, one or two rotations restore a difference of
+at most 1. A rotation keeps the nodes in their order.
+
+By induction on the height, every node's statistics are then those of its subtree, and a subtree of
+height $h$ has at least $\phi^h - 1$ nodes, for the golden ratio $\phi$. So the height is at most
+$1.4405 \log_2 (n + 2)$. The program is checked after every update, because the next one may repair
+what this one broke.
 """
 
-from collections.abc import Callable, Iterator
-from math import log2
+from sympy import Abs, And, Eq, Max, symbols
 
-import numpy as np
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games.algorithm3 import add_checks
+from proofs_check.sums import Statement, Term
 
-from fast.internal import Vector
-from fast.internal.trees import NIL, Tree, algorithm_3_update, build, root, summary
-from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims._trees import REAL_TREE, held, subtrees
+claim = Claim(section="C")
 
-claim = Claim(r"\mathrm{height} \leq 1.4405 \log_2 (n + 2)", section="C")
-
-Update = Callable[[Tree, float, int, float], None]
+h, h_1, h_2, N, N_l, N_r = symbols("h h_1 h_2 N N_l N_r", real=True)
 
 
-def overwrite(tree: Tree, scale: float, i: int, deviation: float) -> None:
-    tree["key"][i] = deviation / scale
+def balanced(left: Term, right: Term) -> Statement:
+    return Abs(left - right) <= 1
 
 
-def unscaled(tree: Tree, scale: float, i: int, deviation: float) -> None:
-    algorithm_3_update(tree, 1.0, i, deviation)
+@proof(claim, covers="Algorithm 3", faults={"the children's means do not count": {"share": 0}})
+def pooled_statistics(share: int = 1) -> Proof:
+    """A node's mean $m$ and variance $v$ give the sum and the sum of squares of its subtree.
+
+    They are computed from its own key $e$, and the count, mean and variance of each child.
+    """
+    e, m, v, m_l, v_l, m_r, v_r = symbols("e m v m_l v_l m_r v_r", real=True)
+    total = e + N_l * m_l + N_r * m_r
+    squares = e**2 + N_l * (v_l + m_l**2) + N_r * (v_r + m_r**2)
+    left, right = v_l + share * (m_l - m) ** 2, v_r + share * (m_r - m) ** 2
+    pooled = [Eq(m, total / N), Eq(v, ((e - m) ** 2 + N_l * left + N_r * right) / N)]
+    return prove(
+        And(Eq(N * m, total), Eq(N * (v + m**2), squares)),
+        given=[N_l >= 0, N_r >= 0, Eq(N, 1 + N_l + N_r), *pooled],
+    )
 
 
-def repaired_too_high(tree: Tree, scale: float, i: int, deviation: float) -> None:
-    """Node i's predecessor takes its place. The nodes between the two keep their old statistics."""
-    before, between, node = tree.copy(), [], tree["left"][i]
-    while node != NIL and tree["right"][node] != NIL:
-        between.append(node)
-        node = tree["right"][node]
-    algorithm_3_update(tree, scale, i, deviation)
-    for field in ("centre", "spread"):
-        tree[field][between] = before[field][between]
+@proof(claim, covers="Algorithm 3", faults={"the inner grandchild is the taller": {"sign": -1}})
+def single_rotation(sign: int = 1) -> Proof:
+    """If the outer grandchild is at least as tall as the inner, one rotation restores the balance.
+
+    One child has the height $h$, and the other $h + 2$, with the inner subtree of height $h_1$ and
+    the outer of height $h_2$. The taller child becomes the root, and hands its inner subtree to the
+    old root.
+    """
+    taller = [Eq(1 + Max(h_1, h_2), h + 2), balanced(h_1, h_2), sign * h_1 <= sign * h_2]
+    return prove(And(balanced(h, h_1), balanced(1 + Max(h, h_1), h_2)), given=taller)
 
 
-def updated_trees(run: Run, update: Update) -> Iterator[tuple[Tree, float, Vector]]:
-    """(tree, scale, q) after each update. Every third removes the root, the hardest case."""
-    for n in (1, 2, 7, 40, 130, *run.effort((), (1000,))):
-        q, scale = 0.1 + run.rng.exponential(size=n).round(1), 10 ** run.rng.uniform(-3, -1)
-        tree = build((q - 1) / scale)
-        for step in range(run.effort(min(3 * n, 90), 3 * n)):
-            i = root(tree) if step % 3 == 0 else int(run.rng.integers(n))
-            q[i] = round(run.rng.exponential(), 2)
-            update(tree, scale, i, float(q[i] - 1))
-            yield tree, scale, q
+@proof(claim, covers="Algorithm 3", faults={"a grandchild that is out of balance": {"most": 2}})
+def double_rotation(most: int = 1) -> Proof:
+    """Otherwise two rotations restore it.
+
+    The inner grandchild has the height $h + 1$, and the outer $h$. The inner one becomes the root,
+    and hands one of its subtrees, of heights $h_1$ and $h_2$, to each side.
+    """
+    goal = And(balanced(h, h_1), balanced(h, h_2), balanced(1 + Max(h, h_1), 1 + Max(h, h_2)))
+    return prove(goal, given=[Eq(Max(h_1, h_2), h), Abs(h_1 - h_2) <= most])
 
 
-@claim.step(
-    r"n w_i = 1 + \mathrm{scale} \cdot \mathrm{key}_i",
-    by=REAL_TREE,
-    covers="Algorithm 3",
-    faults={
-        "the lazy scale forgotten": {"update": unscaled},
-        "the weight overwritten in place": {"update": overwrite},
-    },
-)
-def order(run: Run, update: Update = algorithm_3_update) -> Cases:
-    """The tree holds the weights that it was given, sorted from left to right."""
-    for tree, scale, q in updated_trees(run, update):
-        misplaced = q[subtrees(tree)[root(tree)]] - np.sort(q)
-        yield close(np.abs([held(tree, scale) - q, misplaced]).max(), 0, 1e-12, n=q.size)
+@proof(claim, faults={"a ratio above the golden one": {"one": 1.01}})
+def least_size(one: Term = 1) -> Proof:
+    r"""If its children are large enough for their heights, so is a balanced subtree of height $h$.
+
+    One child has the height $h - 1$, and the other at least $h - 2$. An empty tree has the height
+    0, and meets the bound with equality.
+    """
+    phi = symbols("phi", real=True)
+    children = [N_l + 1 >= phi ** (h - 1), N_r + 1 >= phi ** (h - 2), Eq(N, 1 + N_l + N_r)]
+    return prove(phi**h <= N + 1, given=[phi > 1, phi**2 <= phi + one, *children])
 
 
-@claim.step(
-    r"(N, S, S^2) = \sum_{i \in \mathrm{subtree}} (1, w_i, w_i^2)",
-    by=REAL_TREE,
-    faults={"the repair after a removal begun at the wrong node": {"update": repaired_too_high}},
-)
-def statistics(run: Run, update: Update = algorithm_3_update) -> Cases:
-    """Each node's count, mean and spread give the paper's count, sum and sum of squares."""
-    for tree, scale, q in updated_trees(run, update):
-        powers, errors = q[:, None] ** [0, 1, 2], []
-        for node, below in subtrees(tree).items():
-            group = summary(tree, node, 0.0)
-            mean, spread = 1 + scale * group.mean, scale * group.std
-            stored = group.size, group.size * mean, group.size * (mean**2 + spread**2)
-            errors.append(stored - powers[below].sum(axis=0))
-        yield close(np.abs(errors).max(), 0, 1e-10, n=q.size, scale=scale)
-
-
-def height_and_lean(tree: Tree, node: int) -> tuple[int, int]:
-    """The subtree's height, counted afresh, and the largest difference of two siblings' heights."""
-    if node == NIL:
-        return 0, 0
-    (left, a), (right, b) = (height_and_lean(tree, tree[side][node]) for side in ("left", "right"))
-    return 1 + max(left, right), max(a, b, abs(left - right))
-
-
-@claim.step(
-    r"|\mathrm{height}_l - \mathrm{height}_r| \leq 1",
-    by=REAL_TREE,
-    faults={"a perfect tree": {"most": 0}},
-)
-def balance(run: Run, most: int = 1) -> Cases:
-    """At every node the heights of the two subtrees differ by at most 1."""
-    for tree, _, q in updated_trees(run, algorithm_3_update):
-        yield at_most(height_and_lean(tree, root(tree))[1], most, n=q.size)
-
-
-@claim.step(
-    r"\mathrm{height} \leq 1.4405 \log_2 (n + 2)",
-    role="result",
-    by=REAL_TREE,
-    faults={"log2(n + 2), a perfect tree": {"factor": 1.0}},
-)
-def height(run: Run, factor: float = 1.4405) -> Cases:
-    """The height stays logarithmic under sorted, equal and random weights."""
-    for n in (7, 20, 100, *run.effort((500,), (1000, 30_000))):
-        patterns = {"rising": np.arange(n), "falling": -np.arange(n), "equal": np.ones(n)}
-        for name, deviations in (patterns | {"random": run.rng.random(n)}).items():
-            tree = build(np.zeros(n))
-            for i, deviation in enumerate(deviations):
-                algorithm_3_update(tree, 1.0, i, float(deviation))
-            found, _ = height_and_lean(tree, root(tree))
-            yield at_most(found, factor * log2(n + 2), n=n, weights=name)
+add_checks(claim)

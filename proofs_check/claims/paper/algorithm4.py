@@ -1,115 +1,113 @@
-"""Algorithm 4, corrected: one descent finds alpha, for k = 2 on the relaxed set.
+r"""Algorithm 4: one descent finds the projection, for k = 2 on the relaxed set.
 
-The projection of w is p_i = max(delta / n, (1 - alpha) w_i + alpha / n). With A the coordinates
-above the floor, alpha is 0 if that is feasible, and otherwise
+Write $q = n w$ for a weight to project. By B.4 the projection moves it a share $\alpha$ of the way
+to 1, and then applies the floor. That $\alpha$ is the least in $[0, 1]$ at which the divergence $D$
+is at most $\rho$. The tree holds the weights in their order, so the descent is a binary search for
+the least weight that ends above the floor. Any number of weights may end on it.
 
-    (1 - alpha)^2 = (2 rho - (n - |A|) (1 - delta)^2) / sum over A of (n w_i - 1)^2.
-
-Any number of weights may lie under the floor. For the printed version see e5 and e6.
+A weight at or above the floor stays there, so at such a node the descent goes left. At any other,
+it computes $D$ at the node's breakpoint $\beta$. By induction on its depth, all the nodes to the
+left of the present subtree end on the floor, and all those to its right end at or above it. At the
+bottom, a closed form gives $\alpha$. For the printed version, see E5 and E6.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
-import numpy as np
-from mpmath import mpf
-from sympy import sqrt, symbols
+from sympy import And, Eq, Implies, Max, sqrt, symbols
 
-from fast.internal import Vector
-from fast.internal.trees import Tree, algorithm_4_shrink, build
-from proofs_check import Cases, Claim, Run, at_most, close, identity
-from proofs_check.claims._trees import REAL_TREE, grown
-from proofs_check.claims.errata import e5
-from proofs_check.claims.games.against_reference import REFERENCE, agrees
-from proofs_check.claims.games.precise import f, sign_change
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games.algorithm4 import add_checks
+from proofs_check.notation import delta, rho
+from proofs_check.sums import Term, define
 
-claim = Claim(
-    r"p_i = \max(\delta / n, \, (1 - \alpha) w_i + \alpha / n)",
-    r"(1 - \alpha)^2 = \frac{2 \rho - (n - |A|) (1 - \delta)^2}{\sum_{i \in A} (n w_i - 1)^2}",
-    section="C",
-    errata=("e5", "e6"),
+claim = Claim(section="C", errata=("e5", "e6"))
+
+q, r, alpha, beta = symbols("q r alpha beta", real=True)
+FLOOR = [delta > 0, delta <= 1]
+AT_THE_BREAKPOINT = [*FLOOR, q < delta, Eq(beta, (delta - q) / (1 - q))]
+
+shrunk = define(
+    "shrunk",
+    q,
+    alpha,
+    body=(1 - alpha) * q + alpha,
+    tex=r"\mathrm{shrunk}",
+    meaning="A weight on its way to 1, before the floor is applied.",
+)
+charge = define(
+    "charge",
+    q,
+    alpha,
+    body=(Max(delta, shrunk(q, alpha)) - 1) ** 2 / 2,
+    tex=r"\mathrm{charge}",
+    meaning="What that weight adds to $D$, after the floor is applied.",
 )
 
-Shrink = Callable[[Tree, float, float, float], float]
+
+@proof(claim, faults={"alpha above 1": {"largest": 1.01}})
+def stays_above(largest: Term = 1) -> Proof:
+    """A weight at or above the floor stays there, because it moves part of the way to 1."""
+    given = [*FLOOR, q >= delta, alpha >= 0, alpha <= largest]
+    return prove(shrunk(q, alpha) >= delta, given=given)
 
 
-def floor_ignored(tree: Tree, scale: float, rho: float, delta: float) -> float:
-    return algorithm_4_shrink(tree, scale, rho, -1e9)
+@proof(claim, faults={"D rises with alpha": {"sign": -1}})
+def monotone(sign: int = 1) -> Proof:
+    r"""Each term of $D$ falls as $\alpha$ rises."""
+    given = [*FLOOR, alpha >= 0, alpha <= beta, beta <= 1]
+    return prove(sign * charge(q, beta) <= sign * charge(q, alpha), given=given)
 
 
-IGNORED = {"the floor ignored": {"shrink": floor_ignored}}
+@proof(claim, faults={"a weight above 1, which line 4 allows": {"where": q > 1}})
+def breakpoint_of_a_weight(where: Any = q < delta) -> Proof:
+    r"""A weight under the floor reaches it at its breakpoint $\beta$, which lies in $(0, 1]$."""
+    goal = And(Eq(shrunk(q, beta), delta), beta > 0, beta <= 1)
+    return prove(goal, given=[delta > 0, delta < 1, where, Eq(beta, (delta - q) / (1 - q))])
 
 
-def problems(run: Run, count: int) -> Iterator[tuple[Vector, float, float]]:
-    """(n w, rho, delta). Many weights lie under the floor, and every fourth ball is slack."""
-    for case in range(run.effort(count, 30 * count)):
-        n, delta = int(run.rng.integers(6, 40)), run.rng.uniform(0.01, 0.95)
-        q = run.rng.permutation(np.linspace(-2, 3, n) + run.rng.normal(0, 0.1, n)).round(1)
-        yield q, n * (3.0 if case % 4 == 3 else 10 ** run.rng.uniform(-2, -0.3)), delta
+@proof(claim, faults={"the floored weights not charged": {"share": 0}})
+def divergence_at_a_breakpoint(share: int = 1) -> Proof:
+    """There the smaller weights $r$ lie on the floor, and the floor leaves the larger ones alone.
+
+    So $D$ at the breakpoint needs only the count and the sum of squares of the larger weights,
+    which the descent keeps.
+    """
+    smaller = Implies(r <= q, Eq(charge(r, beta), share * (1 - delta) ** 2 / 2))
+    larger = Implies(r >= q, Eq(charge(r, beta), (1 - beta) ** 2 * (r - 1) ** 2 / 2))
+    return prove(And(smaller, larger), given=AT_THE_BREAKPOINT)
 
 
-def excess(q: Vector, rho: float, delta: float, alpha: Any) -> Any:
-    """D - rho, at alpha."""
-    return sum(f(max(mpf(delta), 1 + (1 - alpha) * (x - 1)), 2) for x in q.tolist()) - rho
-
-
-claim.step(r"u - l \to 0", role="misprint")(e5.loop_ends)
-
-
-@claim.step(r"\alpha_i = \frac{\delta - n w_i}{1 - n w_i}", faults={"a flipped sign": {"sign": -1}})
-def breakpoints(run: Run, sign: int = 1) -> Cases:
-    """A weight under the floor leaves it at line 4's alpha."""
-    q, delta = symbols("q delta", positive=True)
-    alpha = sign * (delta - q) / (1 - q)
-    yield identity((1 - alpha) * q + alpha, delta)
-
-
-@claim.step(
-    r"\alpha \leq \beta \; \Rightarrow \; D(p(\beta)) \leq D(p(\alpha))",
-    faults={"D rises with alpha": {"sign": -1}},
-)
-def monotone(run: Run, sign: int = 1) -> Cases:
-    """D falls as alpha rises, so its value at a node's breakpoint says which way to descend."""
-    for q, rho, delta in problems(run, 10):
-        low, high = map(mpf, np.sort(run.rng.random(2)))
-        fall = excess(q, rho, delta, low) - excess(q, rho, delta, high)
-        yield at_most(-sign * fall, 0, q=q, delta=delta, alphas=[low, high])
-
-
-@claim.step(r"D(p(\alpha)) = \rho", faults={"the floored weights not charged": {"share": 0}})
-def closed_form(run: Run, share: int = 1) -> Cases:
-    """Once A is known, the closed form makes D = rho."""
-    rho, delta, floored, x, y = symbols("rho delta m x y", positive=True)
-    factor = sqrt((2 * rho - share * floored * (1 - delta) ** 2) / ((x - 1) ** 2 + (y - 1) ** 2))
-    used = f(1 + factor * (x - 1), 2) + f(1 + factor * (y - 1), 2) + floored * f(delta, 2)
-    yield identity(used, rho)
-
-
-@claim.step(
-    r"\alpha = \min \{ \beta \geq 0 : D(p(\beta)) \leq \rho \}",
-    role="result",
-    by=REAL_TREE,
+@proof(
+    claim,
     covers="Algorithm 4",
-    faults=IGNORED,
+    faults={"the branches swapped, as the comments have them": {"sign": -1}},
 )
-def descent(run: Run, shrink: Shrink = algorithm_4_shrink) -> Cases:
-    """The descent finds the alpha that bisection finds, under any lazy scale."""
-    for q, rho, delta in problems(run, 24):
-        scale = float(10 ** run.rng.uniform(-6, 0))
-        alpha = 1 - shrink(grown(run, q, scale), scale, rho, delta)
-        exact = sign_change(partial(excess, q, rho, delta), 0, 1)
-        yield close(alpha, exact, 1e-12, q=q, rho=rho, delta=delta, scale=scale)
+def which_way(sign: int = 1) -> Proof:
+    r"""If $D$ at the breakpoint exceeds $\rho$, the larger weights end at or above the floor.
+
+    The descent then goes left. Otherwise the smaller weights end on the floor, and it goes right.
+    Of the two implications in the range, the first says that $D$ falls, and the second that
+    $\alpha$ is the least that is feasible.
+    """
+    D_alpha, D_beta = symbols("D_alpha D_beta", real=True)
+    least = [Implies(alpha <= beta, D_beta <= D_alpha), Implies(D_beta <= rho, alpha <= beta)]
+    left = Implies(And(sign * D_beta > sign * rho, r >= q), shrunk(r, alpha) >= delta)
+    right = Implies(And(sign * D_beta <= sign * rho, r <= q), shrunk(r, alpha) <= delta)
+    given = [*AT_THE_BREAKPOINT, alpha >= 0, alpha <= 1, D_alpha <= rho, *least]
+    return prove(And(left, right), given=given)
 
 
-@claim.step(
-    r"p(\alpha) = \mathrm{argmin}_p \, B(p, w)",
-    role="result",
-    by=f"{REAL_TREE}, {REFERENCE}",
-    faults=IGNORED,
-)
-def projection(run: Run, shrink: Shrink = algorithm_4_shrink) -> Cases:
-    """That alpha gives the projection."""
-    for q, rho, delta in problems(run, 8):
-        projected = np.maximum(delta, 1 + shrink(build(q - 1), 1.0, rho, delta) * (q - 1))
-        yield from agrees(list(projected / q.size), list(q / q.size), rho=rho, k=2.0, delta=delta)
+@proof(claim, covers="Algorithm 4", faults={"the floored weights not charged": {"share": 0}})
+def closed_form(share: Term = 1) -> Proof:
+    r"""Once the floored weights are known, a closed form makes $D = \rho$.
+
+    Here $m$ is their number, and $Q$ is the sum of $(q - 1)^2$ over the others. If it gives a
+    negative $\alpha$, the ball is slack, and $\alpha$ is 0.
+    """
+    m, Q = symbols("m Q", real=True)
+    left = 2 * rho - share * m * (1 - delta) ** 2
+    goal = Eq((1 - alpha) ** 2 * Q / 2 + m * (1 - delta) ** 2 / 2, rho)
+    return prove(goal, given=[Q > 0, left > 0, Eq(alpha, 1 - sqrt(left / Q))])
+
+
+add_checks(claim)

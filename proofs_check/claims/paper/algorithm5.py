@@ -1,110 +1,48 @@
-"""Algorithm 5, corrected: after a step on one weight, only that weight can need the floor.
+r"""Algorithm 5: after a step on one weight, only that weight can need the floor.
 
-If every other weight is at least delta / n, shrinking towards 1 / n keeps it so. The projection is
-then the lazy rescaling of Algorithm 4, and the floor applied to the one changed weight. The weight
-must be tested after the shrinking; the printed line 2 tests it before.
+A node with the key $e$ has the weight $n w = 1 + s e$, for a scale $s$ that all nodes share. The
+projection multiplies $s$ by $1 - \alpha$, and then raises the one changed weight to the floor if it
+lies under it. The weight must be tested after the shrinking. The printed line 2 tests it before.
+
+By induction on the rounds, every weight starts each round at or above the floor, and the tree holds
+the projection at the end of it.
 """
 
-from collections.abc import Callable
-from typing import Any
+from sympy import Eq, Implies, Max, symbols
 
-import numpy as np
+from proofs_check import Claim, Proof, proof, prove
+from proofs_check.claims.games.algorithm5 import add_checks
+from proofs_check.claims.paper.algorithm4 import FLOOR, alpha, shrunk, stays_above
+from proofs_check.notation import delta
+from proofs_check.sums import Term
 
-import fast
-from fast.internal import Vector
-from fast.internal.trees import (
-    Tree,
-    algorithm_3_update,
-    algorithm_4_shrink,
-    algorithm_5_floor,
-    build,
-)
-from proofs_check import Cases, Claim, Run, close
-from proofs_check.claims._trees import REAL_TREE, held
-from proofs_check.claims.games.against_reference import REFERENCE, agrees
+claim = Claim(section="C")
 
-claim = Claim(
-    r"w_i \geq \delta / n \; \Rightarrow \; (1 - \alpha) w_i + \alpha / n \geq \delta / n",
-    section="C",
-)
-
-# (tree, the scale before shrinking, the scale after, delta, i)
-Floor = Callable[[Tree, float, float, float, int], None]
+s, e, e_new = symbols("s e e_new", real=True)
 
 
-def corrected(tree: Tree, before: float, after: float, delta: float, i: int) -> None:
-    algorithm_5_floor(tree, after, delta, i)
+@proof(claim, faults={"the scale multiplied by alpha": {"factor": alpha}})
+def shared_scale(factor: Term = 1 - alpha) -> Proof:
+    """Changing the scale shrinks every weight at once."""
+    return prove(Eq(1 + factor * s * e, shrunk(1 + s * e, alpha)))
 
 
-def tested_before(tree: Tree, before: float, after: float, delta: float, i: int) -> None:
-    if held(tree, before)[i] < delta:
-        algorithm_3_update(tree, after, i, delta - 1)
+@proof(claim, covers="Algorithm 5", faults={"a weight under the floor": {"least": delta / 2}})
+def other_weights(least: Term = delta) -> Proof:
+    """That gives the projection of each weight that was at or above the floor."""
+    goal = Eq(1 + (1 - alpha) * s * e, Max(delta, shrunk(1 + s * e, alpha)))
+    given = [*FLOOR, 1 + s * e >= least, alpha >= 0, alpha <= 1]
+    return prove(goal, given=given, using=[shared_scale(), stays_above().at(q=1 + s * e)])
 
 
-def skipped(tree: Tree, before: float, after: float, delta: float, i: int) -> None:
-    """The floor is never applied."""
+@proof(claim, covers="Algorithm 5", faults={"the test before shrinking, as printed": {"by": 1}})
+def changed_weight(by: Term = 1 - alpha) -> Proof:
+    """Testing the changed weight after the shrinking gives it its projection."""
+    scale, is_under = (1 - alpha) * s, 1 + by * s * e < delta
+    floored = Implies(is_under, Eq(scale * e_new, delta - 1))
+    given = [*FLOOR, s > 0, alpha >= 0, alpha < 1, floored, Implies(~is_under, Eq(e_new, e))]
+    goal = Eq(1 + scale * e_new, Max(delta, shrunk(1 + s * e, alpha)))
+    return prove(goal, given=given, using=[shared_scale()])
 
 
-def project(
-    tree: Tree, scale: float, i: int, q_i: float, rho: float, delta: float, floor: Floor
-) -> float:
-    """Algorithms 3, 4 and 5. Returns the new scale."""
-    algorithm_3_update(tree, scale, i, q_i - 1)
-    shrunk = scale * algorithm_4_shrink(tree, scale, rho, delta)
-    floor(tree, scale, shrunk, delta, i)
-    return shrunk
-
-
-@claim.step(
-    r"w_I < \delta / n \; \Rightarrow \; p_I = \delta / n",
-    role="misprint",
-    by=REAL_TREE,
-    covers="Algorithm 5",
-)
-def printed(run: Run) -> Cases:
-    """With the test before the shrinking, w = (0.2, 0.5) projects to (0.4, 0.5)."""
-    yield next(lifted_by_shrinking(run, tested_before))
-
-
-@claim.step(r"\delta \leq (1 - \alpha) n w_i + \alpha", faults={"alpha above 1": {"largest": 2.0}})
-def others_stay_above(run: Run, largest: float = 1.0) -> Cases:
-    """Shrinking moves a weight part of the way to 1 / n, so it cannot cross the floor."""
-
-    def sides(delta: Any, above: Any, alpha: Any) -> tuple[Any, Any]:
-        return delta, (1 - alpha) * (delta + above) + alpha
-
-    yield from run.search(sides, delta=(0.01, 1), above=(0, 9), alpha=(0, largest))
-
-
-@claim.step(
-    r"p_I = \max(\delta / n, \, (1 - \alpha) w_I + \alpha / n)",
-    role="result",
-    by=f"{REAL_TREE}, {REFERENCE}",
-    faults={"the test before shrinking, as printed": {"floor": tested_before}},
-)
-def lifted_by_shrinking(run: Run, floor: Floor = corrected) -> Cases:
-    """w = (0.2, 0.5) starts under the floor 0.25, and yet projects to (0.4, 0.5)."""
-    tree = build(np.zeros(2))
-    p = held(tree, project(tree, 1.0, 0, 0.4, 0.02, 0.5, floor)) / 2
-    yield close(p, [0.4, 0.5], 1e-12, w=[0.2, 0.5], rho=0.02, delta=0.5)
-    yield from agrees(list(p), [0.2, 0.5], rho=0.02, k=2.0, delta=0.5)
-
-
-@claim.step(
-    r"p = \mathrm{argmin}_p \, B(p, w)",
-    role="result",
-    by=REAL_TREE,
-    covers="Algorithm 5",
-    faults={"no floor": {"floor": skipped}},
-)
-def many_steps(run: Run, floor: Floor = corrected) -> Cases:
-    """Step after step, Algorithms 3 to 5 give the O(n) projection."""
-    for n, rho, delta in ((2, 0.5, 0.5), (7, 0.3, 0.8), (30, 5.0, 0.1)):
-        tree, scale = build(np.zeros(n)), 1.0
-        for _ in range(run.effort(100, 400)):
-            q: Vector = held(tree, scale)
-            i = int(run.rng.integers(n))
-            q[i] += run.rng.normal(0, 0.7)
-            scale = project(tree, scale, i, float(q[i]), rho, delta, floor)
-            dense = n * fast.project(q / n, rho=rho, delta=delta)
-            yield close(held(tree, scale), dense, 1e-9, w=q / n, rho=rho, delta=delta)
+add_checks(claim)
