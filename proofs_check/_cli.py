@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     console = Console(highlight=False, markup=False, emoji=False)
     if options.list:
         for entry in map(load, names):
-            print(f"{entry.id:12}{entry.title}")
+            print(f"{entry.id:19} {entry.title}")
         return 0
 
     # The cores go to the claims, or to the Monte Carlo runs of one long claim.

@@ -7,23 +7,28 @@ the product that follows it, and no further.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, ClassVar
 
 import sympy
 
 from proofs_check._prover.kernel.language import (
+    COORDINATE,
     DRAW,
+    ENTRY,
     PATH,
     ROUND,
     Defined,
     Guard,
+    Label,
     Statement,
     T,
     Term,
     Total,
     Variable,
+    n,
 )
 
 HALF = sympy.S.Half
@@ -34,13 +39,16 @@ FUNCTIONS = {sympy.log: "log", sympy.exp: "exp", sympy.Max: "max", sympy.Min: "m
 
 @lru_cache(maxsize=2**14)  # the order of a sum or a product rests on the text of its parts
 def text(part: Statement | Term, paths: bool = True) -> str:
-    """In plain notation. With `paths`, a random variable shows its index omega."""
+    """In plain notation. With `paths`, a variable shows every index, even the path's omega."""
     return _Plain(paths).write(part)
 
 
-def latex(part: Statement | Term, colours: bool = False) -> str:
-    """In TeX. With `colours`, a random variable has the colour "known" or "random"."""
-    return _TeX(colours).write(part)
+def latex(part: Statement | Term, colours: bool = False, slashes: bool = False) -> str:
+    """In TeX. With `colours`, a random variable has the colour "known" or "random".
+
+    With `slashes`, a quotient stays on one line, as it does in an exponent or an argument.
+    """
+    return _TeX(colours, slashes).write(part)
 
 
 def sides(relation: Statement) -> tuple[Term, Term]:
@@ -62,9 +70,12 @@ def theorem_text(
     return "\n".join([*lines, f"then: {text(goal)}" if lines else text(goal)])
 
 
+@dataclass(frozen=True)
 class _Notation:
     """The walk. A subclass supplies the signs."""
 
+    # The indices that a definition sums its argument over. D(p) takes all of p, not one p_i.
+    bound: frozenset[Term] = field(default=frozenset(), kw_only=True)
     signs: ClassVar[dict[str, str]]
 
     def write(self, part: Any) -> str:
@@ -114,13 +125,13 @@ class _Notation:
         return "e" if term is sympy.E else self._other(term)
 
     def _sum(self, term: Term) -> str:
-        """What is added comes before what is taken away, and short terms before long ones."""
-        one_leads = len(term.args) == 2 and not {ROUND, T} & set(term.args)
+        """What is added comes before what is taken away, and named or short terms before others."""
+        one_leads = len(term.args) == 2 and not {ROUND, T, n} & set(term.args)
 
         def place(part: Term) -> tuple[Any, ...]:
             last = part.is_Rational and not (one_leads and part == 1)
             size = sum(x.is_Atom and x != -1 for x in sympy.preorder_traversal(part))
-            return _is_negative(part), last, size, text(part)
+            return _is_negative(part), last, not isinstance(part, Defined), size, text(part)
 
         first, *rest = map(self._summand, sorted(term.args, key=place))
         return first + "".join(f" - {x[1:]}" if x.startswith("-") else f" + {x}" for x in rest)
@@ -142,7 +153,7 @@ class _Notation:
         quotient = self._quotient([factor for factor in above if factor not in tall], below)
         if not tall:
             return sign + quotient
-        return sign + self._form("coefficient", quotient, self._factors(tall))
+        return sign + self._coefficient(quotient) + self.signs["times"] + self._factors(tall)
 
     def _factors(self, factors: Sequence[Term]) -> str:
         """Side by side, with square roots gathered under one sign."""
@@ -176,15 +187,19 @@ class _Notation:
         pattern = self._pattern(term)
 
         def argument(slot: re.Match[str]) -> str:
-            value = term.arguments[int(slot[1]) - 1]
+            place = int(slot[1]) - 1
+            value, summed = term.arguments[place], _summed_over(term.label, place)
+            inner = replace(self, bound=self.bound | summed)
             before, after = pattern[: slot.start()].rstrip(), pattern[slot.end() :].lstrip()
             if before.endswith((*"([{,",)) and after.startswith((*")]},", r"\right")):
-                return self._script(value) if before.endswith(("^{", "_{")) else self._term(value)
-            return self._base(value)
+                return inner._script(value)
+            return inner._base(value)
 
         return SLOT.sub(argument, pattern)
 
     def _total(self, index: Term, inner: Term) -> str:
+        if index in self.bound:  # this sum binds it afresh
+            return replace(self, bound=self.bound - {index})._total(index, inner)
         is_mean = index in (PATH, DRAW)
         sign = self.signs[index.name] if is_mean else self._form("sum", index.name)
         if is_mean and inner.func is not Total:
@@ -193,12 +208,15 @@ class _Notation:
         return f"{sign} {self._bracketed(self._term(inner)) if is_open else self._term(inner)}"
 
     def _call(self, name: str, arguments: Sequence[Term]) -> str:
-        return self._form("name", name) + self._bracketed(", ".join(map(self._term, arguments)))
+        return self._form("name", name) + self._bracketed(", ".join(map(self._script, arguments)))
 
     def _quotient(self, above: Sequence[Term], below: Sequence[Term]) -> str:
         numerator, denominator = self._factors(above), self._factors(below)
         is_whole = len(below) == 1 and below[0].func is not Total
         return f"{numerator}/{denominator if is_whole else self._bracketed(denominator)}"
+
+    def _coefficient(self, quotient: str) -> str:
+        return quotient if quotient.startswith(r"\frac") else self._bracketed(quotient)
 
     def _form(self, name: str, *parts: str) -> str:
         return self.signs[name] % parts
@@ -239,7 +257,6 @@ class _Plain(_Notation):
         "implies": " => ",
         "iff": " <=> ",
         "times": " ",
-        "coefficient": "(%s) %s",
         "guard": "%s if %s > 0 else 0",
         "d": "(d/d%s)",
         "abs": "abs(%s)",
@@ -257,7 +274,8 @@ class _Plain(_Notation):
         return _name(symbol)
 
     def _variable(self, variable: Variable) -> str:
-        indices = _indices(variable) + [PATH.name] * (self.paths and PATH in variable.indices)
+        indices = _indices(variable, frozenset() if self.paths else self.bound)
+        indices += [PATH.name] * (self.paths and PATH in variable.indices)
         return variable.label.text + (f"[{','.join(indices)}]" if indices else "")
 
     def _pattern(self, definition: Defined) -> str:
@@ -270,7 +288,7 @@ class _Plain(_Notation):
 @dataclass(frozen=True)
 class _TeX(_Notation):
     colours: bool
-    is_script: bool = False  # within an exponent, where a quotient stays on one line
+    slashes: bool
 
     signs: ClassVar[dict[str, str]] = {
         "<": "%s < %s",
@@ -285,7 +303,6 @@ class _TeX(_Notation):
         "implies": r" \;\Rightarrow\; ",
         "iff": r" \;\Leftrightarrow\; ",
         "times": r" \, ",
-        "coefficient": "%s %s",
         "guard": r"%s \text{ if } %s > 0 \text{, else } 0",
         "d": r"\frac{\partial}{\partial %s}",
         "abs": r"\left|%s\right|",
@@ -297,7 +314,7 @@ class _TeX(_Notation):
     }
 
     def _quotient(self, above: Sequence[Term], below: Sequence[Term]) -> str:
-        if self.is_script:
+        if self.slashes:
             return super()._quotient(above, below)
         numerator, denominator = (
             self._term(x[0]) if len(x) == 1 and x[0].is_Add else self._factors(x)
@@ -310,12 +327,12 @@ class _TeX(_Notation):
         return rf"\left{pair[0]}{inner}\right{pair[1]}" if is_tall else pair[0] + inner + pair[1]
 
     def _call(self, name: str, arguments: Sequence[Term]) -> str:
-        if name == "exp" and sympy.count_ops(arguments[0]) <= 2 and not self.is_script:
+        if name == "exp" and sympy.count_ops(arguments[0]) <= 2 and not self.slashes:
             return self._raised(sympy.Symbol("e"), arguments[0])
         return super()._call(name, arguments)
 
     def _script(self, term: Term) -> str:
-        return _TeX(self.colours, is_script=True)._term(term)
+        return replace(self, slashes=True)._term(term)
 
     def _raised(self, base: Term, exponent: Term) -> str:
         return f"{self._base(base)}^{{{self._script(exponent)}}}"
@@ -325,12 +342,20 @@ class _TeX(_Notation):
         return re.sub(r"^[A-Za-z]{2,}", r"\\mathrm{\g<0>}", name)
 
     def _variable(self, variable: Variable) -> str:
-        name, indices = variable.label.tex, ",".join(_indices(variable))
+        name, indices = variable.label.tex, ",".join(_indices(variable, self.bound))
         if indices:
             name = (f"{{{name}}}" if "_" in name else name) + f"_{{{indices}}}"
-        if self.colours and PATH in variable.indices:
-            return rf"{{\color{{{'known' if variable.label.body else 'random'}}} {name}}}"
-        return name
+        return self._coloured(name, variable)
+
+    def _defined(self, term: Defined) -> str:
+        name = super()._defined(term)
+        return name if term.arguments else self._coloured(name, term)
+
+    def _coloured(self, name: str, term: Term) -> str:
+        varies_with = _varies_with(term) if self.colours else set()
+        if PATH not in varies_with:
+            return name
+        return rf"{{\color{{{'random' if DRAW in varies_with else 'known'}}} {name}}}"
 
     def _pattern(self, definition: Defined) -> str:
         return definition.label.tex
@@ -347,14 +372,53 @@ def is_equivalence(statement: Statement) -> bool:
     return bool(there.args == back.args[::-1])
 
 
+def definition(term: Defined) -> Term:
+    """Its body, in which a parameter that stands for a whole vector shows its index."""
+    label = term.label
+    vectors = {
+        slot: Variable(Label(text(slot), latex(slot), "", indices, sympy.false))
+        for place, slot in enumerate(label.slots)
+        if (indices := _summed_over(label, place))
+    }
+    return label.body.xreplace(vectors)
+
+
+def _summed_over(label: Label, place: int) -> frozenset[Term]:
+    """The indices that are bound wherever a definition uses this parameter."""
+
+    def bound_at_each_use(part: Term, bound: frozenset[Term]) -> list[frozenset[Term]]:
+        if part == label.slots[place]:
+            return [bound]
+        if part.func is Total:
+            return bound_at_each_use(part.args[1], bound | {part.args[0]})
+        if isinstance(part, Defined):
+            inner = (bound | _summed_over(part.label, i) for i in range(len(part.arguments)))
+            pairs = zip(part.arguments, inner, strict=True)
+        else:
+            pairs = zip(part.args, repeat(bound))
+        return [use for pair in pairs for use in bound_at_each_use(*pair)]
+
+    uses = bound_at_each_use(label.body, frozenset())
+    return frozenset.intersection(*uses) & {COORDINATE, ENTRY} if uses else frozenset()
+
+
+def _varies_with(term: Term) -> set[Term]:
+    if isinstance(term, Variable):
+        return term.varies_with
+    parts = (term.label.body, *term.arguments) if isinstance(term, Defined) else term.args
+    if term.func is Total:
+        return _varies_with(parts[1]) - {parts[0]}
+    return set().union(*map(_varies_with, parts))
+
+
 def _name(symbol: Term) -> str:
     """Python reserves the word lambda."""
     return re.sub(r"^lam(?![a-z])", "lambda", symbol.name)
 
 
-def _indices(variable: Variable) -> list[str]:
+def _indices(variable: Variable, bound: frozenset[Term]) -> list[str]:
     """The round and then the coordinate, as in the paper."""
-    indices = [index for index in variable.indices if index != PATH]
+    indices = [index for index in variable.indices if index not in {PATH, *bound}]
     ordered = sorted(indices, key=lambda index: index.is_Symbol and index != ROUND)
     return [text(index).replace(" ", "") for index in ordered]
 
@@ -397,4 +461,10 @@ def _place(factor: Term) -> tuple[Any, ...]:
         True,
     )
     name = "" if base.is_Rational else text(base)
-    return [bool(kind) for kind in kinds].index(True), len(name) == 1, name.isupper(), name
+    return (
+        [bool(kind) for kind in kinds].index(True),
+        factor.is_Pow,
+        len(name) == 1,
+        name.isupper(),
+        name,
+    )

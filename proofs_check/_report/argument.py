@@ -1,6 +1,6 @@
 """A claim's argument, laid out for a reader. The page and the terminal both print from here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import sympy
@@ -25,6 +25,11 @@ class Row(NamedTuple):
     cites: tuple[Citation, ...]
 
 
+class Assumption(NamedTuple):
+    tag: str  # by which the lines of its claim cite it
+    statements: list[Statement]
+
+
 def label(claim: JudgedClaim) -> str:
     """A short name, such as "Theorem 2"."""
     name, colon, _ = claim.title.partition(":")
@@ -43,18 +48,14 @@ def in_reading_order(claim: JudgedClaim) -> list[JudgedStep]:
 
 def results(claim: JudgedClaim) -> list[JudgedStep]:
     """The steps whose theorems are what the claim states."""
-    return [step for step in claim.steps if step.proved and step.role in ("result", "printed")]
+    stated = (step for step in claim.steps if step.role in ("result", "printed"))
+    return [step for step in stated if step.proved and not step.cross_check]
 
 
 def theorems(step: JudgedStep) -> list[Record]:
     """One for each case that the step proves separately. None, unless the whole step is proved."""
     records = step.records if step.proved else []
     return [record for place, record in enumerate(records) if record not in records[:place]]
-
-
-def first_cases(claim: JudgedClaim) -> list[Record]:
-    """The first case of each step, which is the general one."""
-    return [record for step in claim.steps for record in step.records[:1]]
 
 
 def clauses(goal: Statement) -> tuple[Statement, ...]:
@@ -95,6 +96,8 @@ def common_range(records: Sequence[Record]) -> list[Statement]:
 
 def chain(record: Record, write: Write) -> list[Row]:
     """A line that a later one continues has its left side apart, so that the signs align."""
+    if [line.statement for line in record.lines] == [record.goal]:  # it has just been shown
+        return [Row("", "", False, record.lines[0].sentence, record.lines[0].cites)]
     rows = []
     for place, line in enumerate(record.lines):
         whole, left = write(line.statement), ""
@@ -115,13 +118,24 @@ def manner(citation: Citation) -> str:
     return ", ".join(words + ["in the mean"] * (PATH in citation.over))
 
 
-def assumptions(records: Iterable[Record]) -> dict[str, list[Statement]]:
-    """The statements under each name, without repeats."""
-    merged: dict[str, dict[Statement, None]] = {}
-    for record in records:
+def assumptions(claim: JudgedClaim) -> dict[str, Assumption]:
+    """By name, as the results state them, or else as the first step that makes them does."""
+    stated: dict[str, dict[Statement, None]] = {}
+    for record in (step.records[0] for step in results(claim)):
         for name, statements in record.assumed.items():
-            merged.setdefault(name, {}).update(dict.fromkeys(statements))
-    return {name: list(statements) for name, statements in merged.items() if statements}
+            stated.setdefault(name, {}).update(dict.fromkeys(statements))
+    for record in (record for step in claim.steps for record in step.records):
+        for name, statements in record.assumed.items():
+            stated.setdefault(name, dict.fromkeys(statements))
+    tagged = enumerate(stated.items(), 1)
+    return {name: Assumption(f"H{number}", list(found)) for number, (name, found) in tagged}
+
+
+def also_assumed(record: Record, claim: JudgedClaim) -> list[Statement]:
+    """What a step assumes under a name, beyond what its claim lists under that name."""
+    listed = assumptions(claim)
+    groups = record.assumed.items()
+    return [x for name, group in groups for x in group if x not in listed[name].statements]
 
 
 def notation(claims: Sequence[JudgedClaim]) -> list[Notation]:

@@ -15,6 +15,8 @@ from proofs_check._runner.catalogue import claim_ids
 from proofs_check._runner.judge import JudgedClaim, Settings
 from proofs_check._runner.second_solver import SecondOpinion
 
+MANY = 5
+
 
 class Display(NamedTuple):
     """A displayed formula of the appendix, and the steps that cover it."""
@@ -30,10 +32,10 @@ class Display(NamedTuple):
         places = [place for place in self.places if place.step.expected == "holds"]
         if any(place.step.verdict != "holds" for place in places):
             return text.Status("unsettled", "wrong")
-        if any(place.step.proved for place in places):
-            return text.Status("proved", "good")
         if any(place.claim.steps_proved for place in places):
             return text.STEPS_PROVED
+        if any(place.step.proved for place in places):
+            return text.Status("proved", "good")
         return text.Status("sampled", "sampled") if places else text.Status("not covered", "fails")
 
 
@@ -81,9 +83,10 @@ def render(
 
 
 def _shared_notation(claims: Sequence[JudgedClaim]) -> list[Notation]:
-    """What two claims or more use. Each claim lists the rest itself."""
-    users = Counter(entry for claim in claims for entry in argument.notation([claim]))
-    return [entry for entry in argument.notation(claims) if users[entry] > 1]
+    """What many claims use, for any k. Each claim lists the rest itself."""
+    meanings = ({entry.meaning for entry in argument.notation([claim])} for claim in claims)
+    users = Counter(meaning for used in meanings for meaning in used if meaning)
+    return [entry for entry in argument.notation(claims) if users[entry.meaning] >= MANY]
 
 
 def _displays(places: Sequence[Place]) -> Iterator[Display]:

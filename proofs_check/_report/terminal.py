@@ -41,7 +41,7 @@ def print_table(console: Console, outcomes: Sequence[JudgedClaim]) -> None:
 
 def print_argument(console: Console, claim: JudgedClaim) -> None:
     """What the claim says, its notation, what it assumes, and each step."""
-    writer = _Writer(is_unicode=console.encoding.startswith("utf"))
+    writer = _Writer(claim, is_unicode=console.encoding.startswith("utf"))
 
     def section(heading: str, lines: Iterable[Text | Padding]) -> None:
         if lines := list(lines):
@@ -54,7 +54,7 @@ def print_argument(console: Console, claim: JudgedClaim) -> None:
     )
     stated = [record for step in argument.results(claim) for record in argument.theorems(step)]
     section("Result", (line for record in stated for line in writer.theorem(record)))
-    section("The proof assumes", writer.assumptions(claim))
+    section("The proof assumes", writer.assumptions())
     section("Notation", map(writer.notation, argument.notation([claim])))
     for number, step in enumerate(argument.in_reading_order(claim), 1):
         section(f"{number}. {writer.prose(step.title)} [{step.name}]", writer.step(step))
@@ -63,7 +63,8 @@ def print_argument(console: Console, claim: JudgedClaim) -> None:
 class _Writer:
     """Lines for the terminal. Where it has no Unicode, TeX stays as it was written."""
 
-    def __init__(self, is_unicode: bool) -> None:
+    def __init__(self, claim: JudgedClaim, is_unicode: bool) -> None:
+        self._claim, self._assumed = claim, argument.assumptions(claim)
         self._tex = tex.as_text if is_unicode else str
 
     def prose(self, words: str) -> str:
@@ -79,16 +80,21 @@ class _Writer:
         yield from (Text(plain(clause), FORMULA) for clause in argument.clauses(record.goal))
         if ranges := argument.ranges(record.given, plain):
             yield _indented(Text(f"where {'; '.join(ranges)}", "dim"))
+        if record.assumed:
+            tags = ", ".join(self._assumed[name].tag for name in record.assumed)
+            more = map(plain, argument.also_assumed(record, self._claim))
+            yield _indented(Text("; ".join([f"assuming {tags}", *more]), "dim"))
 
-    def assumptions(self, claim: JudgedClaim) -> Iterator[Text | Padding]:
-        records = (record for step in claim.steps for record in step.records)
-        for name, statements in argument.assumptions(records).items():
-            yield Text(f"- {self.prose(name)}")
+    def assumptions(self) -> Iterator[Text | Padding]:
+        for name, (tag, statements) in self._assumed.items():
+            yield Text(f"{tag}. {self.prose(name)}")
             yield from (_indented(Text(plain(statement), FORMULA), 4) for statement in statements)
 
     def notation(self, entry: Notation) -> Text:
-        term = plain(entry.term) + ("" if entry.body is None else f" = {plain(entry.body)}")
-        timing = f" ({text.TIMINGS[entry.timing]})" if entry.timing else ""
+        term = plain(entry.term)
+        if entry.body is not None:
+            term += f" = {plain(printing.definition(entry.term))}"
+        timing = f" ({text.TIMINGS[entry.timing]})" if entry.timing in text.TIMINGS else ""
         meaning = f": {self.prose(entry.meaning)}" if entry.meaning else ""
         return Text.assemble((term, FORMULA), meaning, timing)
 
@@ -116,15 +122,18 @@ class _Writer:
         for number, row in enumerate(argument.chain(record, plain), 1):
             if row.left:
                 yield _indented(Text(row.left, FORMULA), 5)
-            yield Text.assemble(f"({number})".ljust(5), (row.rest, FORMULA))
+            if row.rest:
+                yield Text.assemble(f"({number})".ljust(5), (row.rest, FORMULA))
             reason = f"{self.prose(row.sentence)} {self._citations(row.cites)}"
             yield _indented(Text(reason.strip()), 9)
 
     def _citations(self, citations: Sequence[Citation]) -> str:
         def cited(citation: Citation) -> str:
             name = f"line ({citation.name})" if citation.kind == "line" else citation.name
+            if citation.kind == "assumption" and name in self._assumed:
+                name = self._assumed[name].tag
             weight = "" if citation.weight in (None, 1) else f"times {plain(citation.weight)}"
-            return ", ".join(filter(None, (self.prose(name), argument.manner(citation), weight)))
+            return ", ".join(filter(None, (name, weight, argument.manner(citation))))
 
         return f"[{'; '.join(dict.fromkeys(map(cited, citations)))}]" if citations else ""
 

@@ -18,7 +18,10 @@ LEAD_IN = re.compile(r"^\*\*([^*]+)\*\*")
 ALLOWED = {"accent", "columnalign", "fence", "form", "linethickness", "mathvariant", "width"}
 ALLOWED |= {"stretchy", "maxsize", "minsize", "lspace", "rspace", "movablelimits", "mathcolor"}
 MINUS = "\N{MINUS SIGN}"
-BREAK_BEFORE = {*"=<>≤≥≠+⇒⇔", MINUS}
+CONNECTIVES, SIGNS = {"⇒", "⇔", "and", "or"}, {*"=<>≤≥≠+", MINUS}
+LONGEST_UNBROKEN = 32  # characters of TeX
+FUNCTIONS, THIN_SPACE = {"exp", "log", "max", "min", "sup", "tanh"}, "0.167em"
+BREAK = Markup("<wbr>")
 SCRIPTS = {"msub", "msup", "msubsup", "munder", "munderover"}
 OPENING, CLOSING = {*"([{"}, {*")]}"}
 
@@ -27,7 +30,7 @@ OPENING, CLOSING = {*"([{"}, {*")]}"}
 def as_mathml(tex: str, large: bool = False) -> Markup:
     """One or more `math` elements. TeX that cannot be read is shown as it was written."""
     try:
-        (row,) = convert_to_element(tex, display="block" if large else "inline")
+        (row,) = convert_to_element(tex)
     except Exception:  # the library's errors share no base class
         return Markup("<code>{}</code>").format(tex)
     for element in row.iter():
@@ -35,18 +38,23 @@ def as_mathml(tex: str, large: bool = False) -> Markup:
         element.text = element.text and html.unescape(element.text)
     _space_as_tex_does(row)
     attributes = {"displaystyle": "true"} if large else {}
-    return Markup("<wbr>").join(
+    return BREAK.join(
         Markup(tostring(math, encoding="unicode", short_empty_elements=False))
-        for math in _pieces(row, attributes)
+        for math in _pieces(row, attributes, may_break=len(tex) > LONGEST_UNBROKEN)
     )
 
 
 def _space_as_tex_does(parent: Element, is_script: bool = False) -> None:
-    """No space around a slash, after a unary minus, or around any sign in an index."""
+    """A browser spaces every sign alike, and the names of functions not at all."""
     for place, child in enumerate(parent):
-        is_unary = place > 0 and not _is_operand(parent[place - 1])
-        is_tight = child.text in ("/", ".") or (child.text == MINUS and is_unary)
-        if child.tag == "mo" and (is_script or is_tight):
+        follows_operand = place > 0 and _is_operand(parent[place - 1])
+        is_tight = child.text in ("/", ".") or (child.text == MINUS and not follows_operand)
+        if child.text in FUNCTIONS and parent.tag not in SCRIPTS:
+            is_called = any(after.text in OPENING for after in parent[place + 1 : place + 2])
+            child.tag = "mo"
+            child.set("lspace", THIN_SPACE if follows_operand else "0")
+            child.set("rspace", "0" if is_called else THIN_SPACE)
+        elif child.tag == "mo" and (is_script or is_tight):
             child.attrib |= {"lspace": "0", "rspace": "0"}
         _space_as_tex_does(child, is_script or (parent.tag in SCRIPTS and place > 0))
 
@@ -55,11 +63,14 @@ def _is_operand(element: Element) -> bool:
     return element.tag != "mo" or element.text in CLOSING
 
 
-def _pieces(row: Element, attributes: dict[str, str]) -> Iterator[Element]:
-    """Browsers break no line within a formula, so it is cut before each sign outside brackets."""
+def _pieces(row: Element, attributes: dict[str, str], may_break: bool) -> Iterator[Element]:
+    """Browsers never break a formula, so it is cut at its loosest signs outside brackets."""
     math, depth = Element("math", attributes), 0
-    for child in row:
-        if child.text in BREAK_BEFORE and depth == 0 and len(math) and _is_operand(math[-1]):
+    words = [(child.text or "").strip() for child in row]
+    break_before = CONNECTIVES.intersection(words) or SIGNS
+    for child, word in zip(row, words, strict=True):
+        is_infix = word in break_before and len(math) and _is_operand(math[-1])
+        if may_break and is_infix and depth == 0:
             yield math
             math = Element("math", attributes)
             child.set("form", "infix")

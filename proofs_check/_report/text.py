@@ -16,7 +16,6 @@ OURS = "Our own claims, which the paper does not make"
 YOURS = "Claims from files"
 
 TIMINGS = {
-    "fixed": "not random",
     "known": "random, but known before the round's draw",
     "random": "random, and depends on the round's draw",
 }
@@ -101,6 +100,8 @@ def show_tightness(tightness: float | None) -> str:
 
 def show_case(case: Case, digits: int | None = 6) -> str:
     """Both sides and the inputs. `digits=None` prints enough to reproduce them."""
+    if case.left == case.right == "":  # a refused proof has only its reason
+        return case.reason
     sides = f"left {_show(case.left, digits)}, right {_show(case.right, digits)}"
     if case.error is not None:
         kind = "margin" if case.evidence.startswith(MONTE_CARLO) else "error"

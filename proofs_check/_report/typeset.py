@@ -1,19 +1,19 @@
 """Docstrings, statements and citations as HTML."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
 from proofs_check._prover.kernel.language import Statement, Term
-from proofs_check._prover.printing import latex
-from proofs_check._prover.record import Record
+from proofs_check._prover.printing import definition, latex
+from proofs_check._prover.record import Notation, Record
 from proofs_check._report import argument, tex
 from proofs_check._runner.judge import JudgedClaim, JudgedStep
 
 SIGNS = {"<=>": "⇔", "<=": "≤", ">=": "≥", "!=": "≠"}
-INLINE = re.compile(rf"`(?P<code>[^`]+)`|{tex.MATH.pattern}", re.DOTALL)
+INLINE = re.compile(rf"`(?P<code>[^`]+)`|(?:{tex.MATH.pattern})(?P<stop>[.,;:]?)", re.DOTALL)
 
 
 class Place(NamedTuple):
@@ -34,7 +34,7 @@ class Typesetter:
             for number, step in enumerate(argument.in_reading_order(claim), 1)
         }
         # Only a numbered name, such as "Lemma 2", cannot be an ordinary word.
-        labels = {argument.label(claim): claim.id for claim in claims}
+        labels = {name: claim.id for claim in claims for name in (claim.id, argument.label(claim))}
         self._anchors = {x: labels[x] for x in labels if re.search(r"\d", x)} | sections
         names = "|".join(map(re.escape, sorted(self._anchors, key=len, reverse=True)))
         self._names = re.compile(rf"\b({names or '(?!)'})\b")
@@ -42,11 +42,27 @@ class Typesetter:
     def coloured(self, part: Statement | Term) -> str:
         return latex(part, colours=True)
 
+    def in_line(self, part: Statement | Term) -> str:
+        return latex(part, colours=True, slashes=True)
+
     def formula(self, part: Statement | Term | str, large: bool = False) -> Markup:
         return tex.as_mathml(part if isinstance(part, str) else self.coloured(part), large)
 
     def display(self, part: Statement | Term | str) -> Markup:
         return Markup('<span class="display">{}</span>').format(self.formula(part, large=True))
+
+    def defined(self, entry: Notation) -> Markup:
+        formula = self.coloured(entry.term)
+        if entry.body is not None:
+            formula += f" = {self.coloured(definition(entry.term))}"
+        return self.formula(formula, large=True)
+
+    def by_meaning(self, entries: Iterable[Notation]) -> list[list[Notation]]:
+        """The forms of one definition for each k, together."""
+        groups: dict[object, list[Notation]] = {}
+        for entry in entries:
+            groups.setdefault(entry.meaning or entry, []).append(entry)
+        return list(groups.values())
 
     def prose(self, words: str, links: bool = True) -> Markup:
         """Everything but formulas, `code` and the names of claims stays text."""
@@ -56,9 +72,11 @@ class Typesetter:
             if match["code"]:
                 parts.append(Markup("<code>{}</code>").format(match["code"]))
             elif match["display"]:
-                parts.append(self.display(match["display"]))
+                parts.append(self.display(match["display"] + match["stop"]))
             else:
-                parts.append(self.formula(match["inline"]))
+                *start, last = self.formula(match["inline"]).split(tex.BREAK)
+                ending = Markup('<span class="unbroken">{}{}</span>').format(last, match["stop"])
+                parts.append(tex.BREAK.join([*start, ending]))  # no line begins with a full stop
             end = match.end()
         return Markup().join([*parts, self._words(words[end:], links)])
 

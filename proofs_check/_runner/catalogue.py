@@ -14,9 +14,9 @@ from proofs_check import claims
 from proofs_check._runner.claim import Claim, Step
 
 FOLDERS = ("mathematics", "paper", "errata", "ours")
-# The order of reading: that of the appendix, with shared results before their first use.
+# The order of reading: that of the appendix, with each shared result beside its first use.
 ORDER = (
-    *("bregman", "lemma", "estimate", "step_size", "theorem1", "corollary", "theorem"),
+    *("bregman", "lemma", "estimates", "step_size", "theorem1", "corollary", "theorem"),
     *("optimality", r"b\d", "weights", "algorithm[2-5]", r"e\d", "gap", ""),
 )
 

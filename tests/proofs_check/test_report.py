@@ -1,15 +1,17 @@
 """What a reader sees: the terminal's table and steps, and the HTML page."""
 
 import io
+import json
 import re
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import matplotlib
 import pytest
 
 from proofs_check._cli import main
-from proofs_check._report import page
+from proofs_check._report import graph, page
 from proofs_check._report.errata import manual_page
 from proofs_check._report.tex import as_text
 from proofs_check._runner.appendix import KEYS
@@ -98,7 +100,7 @@ def test_the_papers_report_links_its_findings_and_maps_the_appendix(monkeypatch)
     order = ("findings", "notation", "algorithm-1", "algorithm2", "e1", "slips")
     assert sorted(order, key=lambda name: html.index(f'id="{name}"')) == list(order)
     assert html.index(outcomes[1].caveat) < html.index('id="notation"')
-    assert f"Not covered: {len(KEYS) - 1}. Sampled: 1." in html
+    assert f"Not covered: {len(KEYS) - 1}. Steps proved, program sampled: 1." in html
     assert set(re.findall(r'href="#([^"]*)"', html)) <= set(re.findall(r'id="([^"]*)"', html))
     assert html.count("is never drawn again") == 1
 
@@ -107,3 +109,71 @@ def test_the_manuals_errata_are_those_of_the_claims():
     manual = (Path(__file__).parents[2] / "docs/errata.md").read_text(encoding="utf-8")
     hint = "run: python -m proofs_check._report.errata > docs/errata.md"
     assert manual.strip() == manual_page().strip(), hint
+
+
+CHAIN = '''"""Mine: a bound on a mean."""
+from proofs_check import Claim, proof, prove
+from proofs_check.sums import *
+claim = Claim()
+x = symbol("x", "Any real.")
+p = variable("p", COORDINATE, ROUND, PATH, known=True, meaning="The weights.")
+norm = define("N", x, body=sum_i(x**2), meaning="The squared norm.")
+SMALL = norm(p) <= 1
+
+@proof(claim, faults={"too steep": {"two": 3}})
+def tangent(two=2):
+    """A square lies above its tangent."""
+    return prove(two * x <= x**2 + 1)
+
+@proof(claim, role="result", on=lambda run: [Model({n: 2, T: 1, p: 0.5})], faults={"0": {"one": 0}})
+def bound(one=1):
+    """The sum is small."""
+    by = Argument(Setting(assumed={"The weights are small": [SMALL]}))
+    by.start(2 * sum_i(p))
+    by.at_most(norm(p) + n, "Each term is below a square.", sum_i(by.use(tangent().at(x=p))))
+    by.at_most(one + n, "The squares are small.", by.fact(SMALL))
+    return by.result()
+'''
+
+
+def test_the_terminal_shows_a_proof_as_a_chain(written, capsys):
+    assert main([written(CHAIN)]) == 0
+    out = " ".join(capsys.readouterr().out.split())
+    assert "Result 2 sum_i p[t,i] <= n + 1 assuming H1" in out
+    assert "H1. The weights are small N(p[t]) <= 1" in out
+    assert "N(x) = sum_i x[i]^2: The squared norm." in out
+    assert "p[t,i]: The weights. (random, but known before the round's draw)" in out
+    first = "(1) <= N(p[t]) + n Each term is below a square. [my claim.tangent, summed over i]"
+    assert f"2 sum_i p[t,i] {first} (2) <= n + 1 The squares are small. [H1]" in out
+
+
+def test_the_json_names_what_each_step_cites(written, capsys):
+    assert main([written(CHAIN), "--json"]) == 0
+    (claim,) = json.loads(capsys.readouterr().out)["claims"]
+    assert [step["uses"] for step in claim["steps"]] == [[], ["my claim.tangent"]]
+    assert claim["steps"][1]["latex"] == r"2 \, \sum_i p_{t,i} \leq n + 1"
+
+
+def test_each_line_of_a_chain_links_to_what_it_cites(written):
+    html = page.render([judge(written(CHAIN), Settings())], Settings())
+    lines = re.findall(r'<span class="count">.*?</li>', html, re.DOTALL)
+    targets = [re.findall(r'href="#([^"]*)"', line) for line in lines]
+    assert targets == [["my claim.tangent"], ["my claim:H1"]]
+    assert all(f'id="{target}"' in html for (target,) in targets)
+    assert 'mathcolor="known"' in html[html.index('id="my claim:H1"') :].split("</div>")[0]
+
+
+def test_a_failure_names_the_hypothesis_that_broke(written, capsys):
+    assert main([written(CHAIN.replace("p: 0.5", "p: 3.0"))]) == 1
+    assert "N(p[t,i,omega]) <= 1" in capsys.readouterr().err
+
+
+def test_the_graph_puts_a_claim_below_those_that_it_cites():
+    def claim(name, *cites):
+        steps = [SimpleNamespace(uses=[f"{other}.step" for other in cites])]
+        return SimpleNamespace(id=name, steps=steps)
+
+    claims = [claim("c", "a", "b", "c", "absent"), claim("b", "a"), claim("a"), claim("alone")]
+    drawn = graph.laid_out(claims)
+    assert {(a.claim.id, b.claim.id) for a, b in drawn.arrows} == {("a", "b"), ("b", "c")}
+    assert [box.claim.id for box in sorted(drawn.boxes, key=lambda box: box.y)] == ["a", "b", "c"]

@@ -55,13 +55,13 @@ def sides(player: Player, steps: int) -> tuple[float, float]:
 
 @claim.step(BOUND, role="counterexample", by=ALL_PATHS)
 def printed(run: Run) -> Cases:
-    """The printed bound, at T = 8."""
+    """The printed bound holds at $T = 8$."""
     yield at_most(*sides(PRINTED, 8), T=8, **PRINTED.inputs)
 
 
 @claim.step(BOUND, role="counterexample", by=ALL_PATHS, plot="T")
 def linear_regret(run: Run) -> Cases:
-    """The printed bound, as T grows.
+    """The printed bound holds as $T$ grows.
 
     Half the paths lose the second weight at the first step, and then lose 1 at every step.
     """
@@ -75,7 +75,7 @@ def linear_regret(run: Run) -> Cases:
     faults={"a shorter step, which keeps both weights": {"a": 0.25}},
 )
 def closed_forms(run: Run, a: float = 0.5) -> Cases:
-    """The two sides are (T - 1) / 2 and (T + 5) / 4."""
+    """The two sides have closed forms."""
     for steps in range(1, 10):
         closed = (steps - 1) / 2, (steps + 5) / 4
         yield close(sides(replace(PRINTED, a=a), steps), closed, 1e-12, T=steps)
@@ -83,7 +83,7 @@ def closed_forms(run: Run, a: float = 0.5) -> Cases:
 
 @claim.step(r"\hat\ell_I = (\ell_I - 1) / p_I", by=ALL_PATHS, faults={"no shift": {"shift": 0.0}})
 def repair_by_shifting(run: Run, shift: float = 1.0) -> Cases:
-    """First repair: lhat = (l_I - 1) / p_I, as in theorem1."""
+    """The first repair shifts the losses, as Theorem 1 does here."""
     for steps in (2, 8, 9):
         yield at_most(*sides(replace(PRINTED, shift=shift), steps), T=steps, shift=shift)
 
@@ -95,7 +95,7 @@ def safe_rho(n: int, k: float) -> float:
 
 @claim.step(r"\rho < 1/k + (n - 1) f_k(n / (n - 1))", faults={"a ball 1% larger": {"factor": 1.01}})
 def small_balls_have_no_zeros(run: Run, factor: float = 0.999) -> Cases:
-    """Second repair: below this rho, the least weight of the set is positive."""
+    r"""The second repair: below this $\rho$, the least weight of the set is positive."""
     for n, k in product((2, 3, 10, 100), (2.0, 2.5, 3.0)):
         rho = factor * safe_rho(n, k)
         least = fast.worst_case(np.arange(n) > 0, rho=rho, k=k)[0]
@@ -104,7 +104,7 @@ def small_balls_have_no_zeros(run: Run, factor: float = 0.999) -> Cases:
 
 @claim.step(BOUND, by=ALL_PATHS, faults={"a ball that reaches 0": {"factor": 1.0}})
 def repair_by_a_small_ball(run: Run, factor: float = 0.5) -> Cases:
-    """Then lhat is unbiased, and the printed bound holds."""
+    """Then the estimate is unbiased, and the printed bound holds."""
     player = replace(PRINTED, rho=factor * safe_rho(2, 2.0))
     for steps in (2, 8):
         yield at_most(*sides(player, steps), T=steps, **player.inputs)

@@ -30,7 +30,7 @@ from proofs_check.claims.games.precise import (
 claim = Claim(section="A.3", caveat="E2 may be only a subscript + that was lost in the scan.")
 
 LEMMA = (
-    r"a \hat\ell \cdot (p - p_1) \leq B(p, p_1) "
+    r"a \hat\ell \cdot (u - p_1) \leq B(u, p_1) "
     r"+ B^*(\nabla\psi(p_1) + a \hat\ell, \nabla\psi(p_1))"
 )
 
@@ -51,27 +51,27 @@ def sides(a: Any, dual: Conjugate) -> tuple[Any, Any]:
     return estimate * (P[0] - start), bound / a
 
 
-@claim.step(r"D(p) \leq \rho", faults={"rho = 1.1": {"rho": 1.1}})
+@claim.step(r"D(u) \leq \rho", faults={"rho = 1.1": {"rho": 1.1}})
 def hypotheses(run: Run, rho: float = RHO) -> Cases:
-    """p lies in the set."""
+    """The comparator lies in the set."""
     yield at_most(divergence(P, K), mpf(rho))
 
 
 @claim.step(r"0 \leq \nabla\psi(p_1) + a \hat\ell", role="counterexample")
 def w_exists(run: Run) -> Cases:
-    """The proof needs a w, and every w has a gradient of at least 0."""
+    """The point $w$ exists, for which its gradient must be at least 0."""
     yield at_most(0, grad_psi(mpf(0.5), K) + 2 * -2)
 
 
 @claim.step(LEMMA, role="counterexample", covers="A.3 conjugate")
 def printed(run: Run) -> Cases:
-    """The lemma with the scanned conjugate."""
+    """The lemma holds with the scanned conjugate."""
     yield at_most(*sides(2, scanned_conjugate), n=2, k=K, rho=RHO, a=2)
 
 
 @claim.step(LEMMA, faults={"the scanned conjugate": {"dual": scanned_conjugate}})
 def repair(run: Run, dual: Conjugate = conjugate) -> Cases:
-    """With max(0, .) it reads 1 <= 1.077."""
+    r"""With the true conjugate it reads $1 \leq 1.077$."""
     yield at_most(*sides(2, dual), a=2)
     yield close(sides(2, dual)[1], 1.077, 5e-4)
 

@@ -45,10 +45,10 @@ def sides(power: int, steps: int = 4) -> tuple[float, float]:
 
 
 @claim.step(
-    r"D(p) \leq \rho, \quad \mathrm{Reg} = 209 / 108", by=ALL_PATHS, faults={"T = 5": {"steps": 5}}
+    r"D(u) \leq \rho, \quad \mathrm{Reg} = 209 / 108", by=ALL_PATHS, faults={"T = 5": {"steps": 5}}
 )
 def hypotheses(run: Run, steps: int = 4) -> Cases:
-    """p lies in the set, and the regret is 209/108."""
+    """The comparator lies in the set, and the regret is 209/108."""
     yield at_most(fast.divergence([0.1, 0.1]), PLAYER.rho)
     yield close(sides(3, steps)[0], 209 / 108, 1e-12)
 
@@ -62,12 +62,12 @@ def true_where_printed(run: Run, sign: int = 1) -> Cases:
 
 @claim.step(BOUND, role="counterexample", by=ALL_PATHS)
 def printed(run: Run) -> Cases:
-    """The bound with S^3, carried over to losses <= 0."""
+    """The bound with $S^3$ carries over to losses <= 0."""
     yield at_most(*sides(3), T=4, **PLAYER.inputs)
 
 
 @claim.step(BOUND.replace("S_t^3", "S_t"), by=ALL_PATHS, faults={"S^3": {"power": 3}})
 def repair(run: Run, power: int = 1) -> Cases:
-    """The bound with S, for T up to 7."""
+    """The bound with $S$ holds, for $T$ up to 7."""
     for steps in range(1, 8):
         yield at_most(*sides(power, steps), T=steps, **PLAYER.inputs)

@@ -54,7 +54,7 @@ def printed(run: Run) -> Cases:
     faults={"no factor (1 - alpha)^2": {"power": 0}},
 )
 def repair(run: Run, power: int = 2) -> Cases:
-    """Times (1 - alpha)^2 it is non-increasing, so its sign changes at most once."""
+    r"""Times $(1 - \alpha)^2$ it is non-increasing, so its sign changes at most once."""
     problems = [EXAMPLE]
     for _ in range(run.effort(20, 2000)):
         delta, rho, *w = (Fraction(int(x), 20) for x in run.rng.integers(1, 21, 6))

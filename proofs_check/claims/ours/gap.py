@@ -35,12 +35,12 @@ def hindsight_regret(k: float, points: int) -> float:
 
 
 @claim.step(
-    r"\mathbb{E} \max_p \sum_t \ell_t \cdot (p - p_t) \leq \sqrt{2 \rho T}",
+    r"\mathbb{E} \max_u \sum_t \ell_t \cdot (u - p_t) \leq \sqrt{2 \rho T}",
     role="counterexample",
     by=INDUCTION,
 )
 def chosen_afterwards(run: Run) -> Cases:
-    """E max over p is at most sqrt(2 rho T)."""
+    """The bound holds against a comparator that is chosen afterwards."""
     for k in KS:
         yield at_most(
             hindsight_regret(k, run.effort(201, 1601)), BOUND, k=k, T=STEPS, rho=SMALL_RHO
@@ -65,7 +65,7 @@ def grid_is_fine_enough(run: Run, points: int = 101) -> Cases:
     faults={"p chosen afterwards": {"afterwards": True}},
 )
 def fixed_beforehand(run: Run, afterwards: bool = False) -> Cases:
-    """The same player meets the bound against every fixed p."""
+    """The same player meets the bound against every fixed comparator."""
     for k in KS:
         player = tuned(2, k, SMALL_RHO, STEPS)
         left = hindsight_regret(k, 101) if afterwards else adaptive(player, STEPS)[0]
