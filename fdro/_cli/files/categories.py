@@ -112,5 +112,7 @@ def are_mostly_quantities(words: Sequence[str]) -> bool:
 
 def are_names(cells: Texts) -> bool:
     """Whether nearly every row has a text of its own, or ten or more texts share two rows each."""
-    different, rows = len(cells.words), np.count_nonzero(~cells.holds({""}))
-    return bool(different > max(2, 0.9 * rows) or different >= max(10, rows / 2))
+    words, rows = cells.words, np.count_nonzero(~cells.holds({""}))
+    different = len({*map(meaning, words)}) if len(words) <= SAMPLE else len(words)
+    are_many = different > max(2, 0.9 * rows) or different >= max(10, rows / 2)
+    return bool(are_many) and not are_bands(words)

@@ -9,17 +9,10 @@ from numpy.typing import NDArray
 
 from fdro._cli.files import labels
 from fdro._cli.files.cells import Cells, Texts
-from fdro._cli.files.features import (
-    encode,
-    merged_column,
-    read_categorical,
-)
+from fdro._cli.files.features import encode, merged_column, read_categorical
 from fdro._cli.files.files import listed, quoted
 from fdro._cli.files.options import CsvOptions
-from fdro._cli.files.schema import (
-    Roles,
-    Schema,
-)
+from fdro._cli.files.schema import Roles, Schema
 from fdro._cli.files.table import Column, Table
 
 

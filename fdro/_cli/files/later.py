@@ -7,18 +7,11 @@ import numpy as np
 from fdro._cli.files import formats, labels, libsvm
 from fdro._cli.files.cells import Texts, Unreadable
 from fdro._cli.files.data import Data, from_table, read_groups, refuse_table_options, with_target
-from fdro._cli.files.features import (
-    Feature,
-    read_known_categories,
-)
+from fdro._cli.files.features import Feature, read_known_categories
 from fdro._cli.files.files import quoted, read_utf8
 from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.quantities import Notation
-from fdro._cli.files.schema import (
-    Roles,
-    Schema,
-    matching_columns,
-)
+from fdro._cli.files.schema import Roles, Schema, matching_columns
 from fdro._cli.files.sheet import Expected, Sheet
 from fdro._cli.files.table import Column, Table, Trained
 
@@ -45,18 +38,19 @@ def _later_table(
             options,
             decimal=options.decimal or ".",
             thousands=options.thousands or "",
+            skip_rows=(options.skip_rows or 0) if options.header is False else options.skip_rows,
             skip_footer=options.skip_footer or 0,
         )
     names = [feature.name for feature in features]
-    expected = Expected(tuple(names) if trained.header else (), trained, schema.checksum)
+    is_lone = len(names) == 1 and not labelled
+    expected = Expected(tuple(names) if trained.header else (), trained, schema.checksum, is_lone)
     sheet = formats.open_sheet(path, options, expected)
     if labelled:
         names += [str(schema.target), *schema.groups]
     positions = matching_columns(sheet, schema, names)
     pairs, others = list(zip(positions, features, strict=False)), positions[len(features) :]
 
-    notations = [feature.notation for feature in features] + [schema.target_notation]
-    decimals = frozenset(n.decimal for n in notations if n and n.decimal)
+    decimals = frozenset(schema.decimal_marks)  # with two, each column must follow its own
     as_text = {p for p, feature in pairs if feature.categories or len(decimals) > 1}
     as_text |= {*(others if schema.classes else others[1:])}
     keeps_bare_rows = schema.verbatim and schema.impute
@@ -105,9 +99,7 @@ def _read_known_target(table: Table, position: int, schema: Schema) -> Column:
 def _refuse_unknown_first_row(sheet: Sheet, columns: list[Column], features: list[Feature]) -> None:
     """Where every feature is a category, nothing else would show up a header."""
     for column, feature in zip(columns, features, strict=True):
-        cells = column.cells
-        if not isinstance(cells, Texts) or cells.texts[cells.codes[0]] in (
-            feature.categories or ()
-        ):
+        cells, known = column.cells, feature.categories or ()
+        if not isinstance(cells, Texts) or cells.texts[cells.codes[0]] in known:
             return
     raise sheet.error("its first row has no known category: give --header, or --no-header")

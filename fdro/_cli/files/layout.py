@@ -54,7 +54,9 @@ def find_separator(data: bytes, options: CsvOptions, expected: Expected) -> str:
     sep = max(runs, key=runs.__getitem__)
     if sep == "," and runs[sep] and _is_one_column(lines, ",", options):
         return ONE_COLUMN
-    if (sep == "|" or not runs[sep]) and expected.names == (lines[0],):
+    # In a lone column of text, spaces and bars are a part of the cells.
+    is_lone = expected.one_column_suffices and expected.options.sep not in (" ", "|")
+    if (sep == "|" or not runs[sep]) and (is_lone or expected.names == (lines[0],)):
         return ONE_COLUMN
     if runs[sep]:
         return sep
@@ -120,6 +122,8 @@ def find_header(records: list[Record], names: Collection[str]) -> int:
         if is_row and len(record.cells) >= most and not has_names(record, names):
             break
         has_gap = record.line > above.line + 1 + "".join(above.cells).count("\n")
+        # With one column of quantities, one stray word would make a row look like names.
+        has_gap &= len(kinds) > 1 or most == 1 or above.has_quantities
         is_apart = is_comment or has_gap or len(above.cells) != len(record.cells)
         if has_names(record, names) or (is_apart and not is_row):
             header = record
@@ -156,8 +160,9 @@ def column_kinds(records: Sequence[Record]) -> dict[int, str]:
 def is_data(record: Record, kinds: dict[int, str], marks: Collection[str] = ()) -> bool:
     """Whether at least half of the cells above quantities are like them. Rising years are names."""
     cells = {c: unquoted(cell) for c, cell in enumerate(record.cells) if c in kinds and cell}
-    years = [cell for c, cell in cells.items() if YEAR.fullmatch(cell) and kinds[c] != "year"]
-    if len(years) > 1 and 2 * len(years) > len(cells) and years == sorted({*years}):
+    years = [int(cell) for c, cell in cells.items() if YEAR.fullmatch(cell) and kinds[c] != "year"]
+    steps = {later - earlier for earlier, later in pairwise(years)}
+    if steps and 2 * len(years) > len(cells) and steps <= {*range(1, 11)}:
         return False
     alike = sum(
         cell in GAP_WORDS or cell in marks or kind_of(cell) in ("", kinds[column])

@@ -40,6 +40,7 @@ class Csv(msgspec.Struct, omit_defaults=True):
     # Format 1 has none of these.
     target_notation: Notation | None = None
     options: CsvOptions = msgspec.field(default_factory=CsvOptions)
+    decimal_marks: tuple[str, ...] = ()
     checksum: int | None = None
 
 
@@ -79,6 +80,7 @@ def write_model(path: Path, model: SavedModel, notes: dict[str, Any]) -> None:
             schema.features,
             schema.target_notation,
             replace(options, header=None, missing=()),
+            schema.decimal_marks,
             schema.checksum,
         )
         fields["csv"] = _without_nulls(msgspec.to_builtins(csv))
@@ -134,6 +136,7 @@ def _checked(file: ModelFile) -> SavedModel:
             impute=csv.impute,
             options=replace(csv.options, header=csv.header, missing=csv.missing),
             target_notation=csv.target_notation,
+            decimal_marks=csv.decimal_marks,
             checksum=csv.checksum,
             verbatim=file.format == 1,
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from fdro._cli.files.dates import MONTHS
 from fdro._cli.files.options import CsvOptions
 
 TRUTH = {"true": 1.0, "false": 0.0}
@@ -15,7 +16,8 @@ SIGNS = {"": 1.0, "+": 1.0, "-": -1.0, "()": -1.0}
 SYMBOL = "[$€£¥₹₩₽₺₪฿]"
 CURRENCY = rf"[A-Z]{{0,2}}{SYMBOL}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|[SND][EOK]K|kr\.?|Rs\.?"
 WORD = r"[^\W\d_]{1,12}"
-UNIT = rf"[%‰°]|{SYMBOL}|[kc]?m[23]|(?!(?:st|nd|rd|th)$)°?{WORD}(?:/{WORD})?"
+NO_UNIT = rf"(?i:st|nd|rd|th|{'|'.join(MONTHS)})$"  # 4th, 3 May
+UNIT = rf"[%‰°]|{SYMBOL}|[kc]?m[23]|(?!{NO_UNIT})°?{WORD}(?:/{WORD})?"
 
 
 class Number(NamedTuple):

@@ -48,6 +48,7 @@ class Schema:
     impute: bool = False
     target_notation: Notation | None = None
     options: CsvOptions = field(default_factory=CsvOptions)  # with the separator that was found
+    decimal_marks: tuple[str, ...] = ()  # all that the file showed
     checksum: int | None = None
     verbatim: bool = False  # as in format 1: no spelling of a category or a number is worked out
 

@@ -24,6 +24,7 @@ class Expected:
     names: tuple[str, ...] = ()
     options: CsvOptions = field(default_factory=CsvOptions)
     checksum: int | None = None
+    one_column_suffices: bool = False
 
     @classmethod
     def with_name(cls, column: str | None) -> Self:

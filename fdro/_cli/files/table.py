@@ -53,7 +53,7 @@ class Table:
         self.faults = Faults(sheet)
         self._texts: dict[object, Texts] = {}  # both are kept, because several rules ask
         self._readings: dict[int, dict[str, list[numbers.Number]]] = {}
-        if self.options.skip_footer is None:
+        if self.options.skip_footer is None and self.lines.size:
             self._leave_out_totals()
         if not trained.keeps_bare_rows:  # a spreadsheet saves its empty rows below the table
             self._keep(np.logical_or.accumulate(~self.is_bare[::-1])[::-1])
@@ -68,15 +68,14 @@ class Table:
             self._texts, self._readings = {}, {}
 
     def _leave_out_totals(self) -> None:
-        row = totals.labelled_row(self.raw)
-        columns = [] if row is None else [*self._every_reading()]
-        if row is None or not columns:
+        last = self.lines.size - 1 - int(self.is_bare[::-1].argmin())
+        row = totals.labelled_row(self.raw, last)
+        if row is None or not (columns := [*self._every_reading()]):
             return
-        place = f"{self.sheet.line_word} {self.lines[row]}"
-        if any(totals.summarises(row, values) for values in columns):
-            self.sheet.note(f"left out the totals on {place}")
+        if totals.summarises(row, columns):
+            self.sheet.note(f"left out the totals on {self.sheet.line_word} {self.lines[row]}")
             self._keep(np.arange(self.lines.size) != row)
-        elif self.is_bare[row + 1 :].all():
+        elif row == last:
             raise self._doubt_the_last_row(
                 row, "is called a total, but is not the sum of the others"
             )
@@ -152,11 +151,16 @@ class Table:
             self._readings[column] = numbers.readings(words, self.options)
         return self._readings[column]
 
-    def _decimal_marks(self, trained: Notation | None) -> set[str]:
-        """What decides a doubtful column: the file's other columns, or else training."""
+    @cached_property
+    def marks_shown(self) -> frozenset[str]:
+        """The decimal marks of the columns that have only one reading."""
         columns = (column for column in self.sheet.names if isinstance(self.raw[column], Texts))
         marks = numbers.marks_shown(map(self._readings_of, columns))
-        marks |= {self.sheet.decimal} if self.sheet.decimal else set()
+        return frozenset(marks.union(self.sheet.decimal or ""))
+
+    def _decimal_marks(self, trained: Notation | None) -> set[str]:
+        """What decides a doubtful column: the file's other columns, or else training."""
+        marks = {*self.marks_shown}
         if trained and trained.decimal and marks <= self.trained.decimal_marks:
             return {trained.decimal}
         # Semicolons are the sign of a country in which 10.370 may be ten thousand.

@@ -13,21 +13,10 @@ from fdro._cli.files.categories import MOST_LEVELS
 from fdro._cli.files.cells import Texts, Unreadable, gaps
 from fdro._cli.files.csv_sheet import CsvSheet
 from fdro._cli.files.data import Data, from_table, read_groups, refuse_table_options, with_target
-from fdro._cli.files.features import (
-    Feature,
-    learnt,
-    read_categorical,
-    read_feature,
-)
+from fdro._cli.files.features import Feature, learnt, read_categorical, read_feature
 from fdro._cli.files.files import quoted, read_utf8
 from fdro._cli.files.options import CsvOptions
-from fdro._cli.files.schema import (
-    Parts,
-    Roles,
-    Schema,
-    chosen_columns,
-    refuse_unclear_names,
-)
+from fdro._cli.files.schema import Parts, Roles, Schema, chosen_columns, refuse_unclear_names
 from fdro._cli.files.sheet import Expected, Sheet
 from fdro._cli.files.table import Column, Table, Trained
 
@@ -118,6 +107,7 @@ def _schema(
         impute,
         target.notation,
         replace(sheet.options, sep=sheet.sep, header=sheet.has_header, missing=table.missing),
+        tuple(sorted(table.marks_shown)),
         sheet.checksum,
     )
 

@@ -70,6 +70,12 @@ def test_a_doubt_that_training_does_not_settle_is_refused(cli, read_back, cells,
     assert message in cli.refusal("predict m t", t=f"x\n{later}\n")
 
 
+def test_an_ignored_column_does_not_change_a_decimal_mark_that_training_knew(cli):
+    text = "tags;x;y\n1,2;0.5;0.5\n2,3;1.25;1.25\n1,2;4;4\n"
+    cli.text("fit f --ignore tags --rho 0 --alpha 1e-12 --model-out m", f=text)
+    assert cli.json("predict m t", t="tags;x\n1,2;2.125\n")["predictions"] == pytest.approx([2.125])
+
+
 def test_each_row_gets_a_row(cli):
     cli.text("fit f --rho 0 --model-out m", f="a,b,y\n1,0,n\n2,0,y\n3,1,y\n0,1,n\n")
     lines = cli.text("predict m t", t="a,b\n1,0\n,\n2,0\n,\n").splitlines()[1:]

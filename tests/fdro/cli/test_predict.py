@@ -122,6 +122,7 @@ def test_a_model_without_names_expects_no_header(cli):
     assert predict(cli, "--header")["prediction"].tolist() == ["b"]
     cli.text("fit f --no-header --rho 0 --model-out m", f="u,a\nv,b\nu,a\nv,b\n")
     assert "give --header" in cli.refusal("predict m t", t="x\nv\n")
+    assert len(predict(cli, "--header", t="x\nNew York\nRoute 66\n")) == 2
 
 
 def test_a_column_does_not_stand_in_for_its_namesake_in_another_case(cli):

@@ -39,7 +39,14 @@ def test_these_are_categories(training, texts):
 
 
 @pytest.mark.parametrize(
-    "texts", [["5 kg", "3 lb"], ["Jan-21", "Feb-21"], ["1", "2", "many"], ["<0.01", "0.5", "0.7"]]
+    "texts",
+    [
+        ["5 kg", "3 lb"],
+        ["Jan-21", "Feb-21"],
+        ["3 May", "4 May"],
+        ["1", "2", "many"],
+        ["<0.01", "0.5", "0.7"],
+    ],
 )
 def test_quantities_that_do_not_read_are_categories_only_when_asked(training, texts):
     with pytest.raises(ValueError, match=r"column 'c' holds .*--categorical c"):
@@ -54,6 +61,11 @@ def test_spellings_are_one_category_in_a_feature_a_label_and_a_group(training, o
     data = training(table(cells), target="c")
     assert (data.schema.classes, data.y[:4].tolist()) == (["Bern", "Oslo"], [1, 0, 1, 1])
     assert training(table(cells), group=("c",)).group_names == ("Bern", "Oslo")
+
+
+def test_spellings_and_bands_do_not_make_a_small_file_look_like_names(training):
+    assert categories(training(table(["Oslo", "oslo", "OSLO", "Bern"], rows=4))) == ["Bern", "Oslo"]
+    assert len(categories(training(table(["10-19", "20-29", "30-39"], rows=3)))) == 3
 
 
 def test_short_words_and_accents_are_merged_too(training):

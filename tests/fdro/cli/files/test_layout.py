@@ -189,6 +189,13 @@ def test_a_labelled_row_of_totals_is_left_out(column, text):
 )
 def test_chance_and_a_company_make_no_totals(column, text):
     assert column(text, "--column=v")[:3] == [1, 2, 3]
+    assert len(column("v\n" + "1\n-1\n" * 9 + "1\n1\n")) == 20
+    assert column("c,v\npoor,1\naverage,2\ngood,3\n", "--column=v") == [1, 2, 3]
+
+
+def test_a_stray_word_below_a_blank_line_is_no_header(column):
+    with pytest.raises(ValueError, match="holds 'unknown'"):
+        column("name,v\n\na,unknown\nb,1\nc,2\n", "--column=2")
 
 
 def test_a_title_with_a_colon_is_not_libsvm_and_nor_are_times(training):
