@@ -1,6 +1,5 @@
 """`fdro verify` by itself: `fast` against `reference`, with errors and speed-ups."""
 
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ import reference
 from fast.internal import Vector, checked_k
 from fdro._cli.output import Report, progress_bar
 from fdro._core.memory import require_memory
+from fdro._core.warn import warn
 
 DEFAULT_N = 300
 EVERY_K = (-1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
@@ -75,7 +75,7 @@ def comparisons(k: float, n: int, rng: np.random.Generator) -> Iterator[Comparis
                 yield compare(function, arrays, {"rho": RADIUS * n, "k": k, "delta": delta})
             except reference.SolverFailure as error:
                 case = f"{function} at k = {k:g}, delta = {delta}"
-                warnings.warn(f"{case} is unchecked: {error}", stacklevel=1)
+                warn(f"{case} is unchecked: {error}")
 
 
 def compare(function: str, arrays: tuple[Vector, ...], ball: dict[str, Any]) -> Comparison:
