@@ -21,8 +21,7 @@ regressions = pytest.mark.parametrize("loss", REGRESSION)
 classifications = pytest.mark.parametrize("loss", ["log_loss", "hinge"])
 
 
-# The checks fit random labels, and give weights that are not counts.
-@pytest.mark.filterwarnings("ignore:the best model is constant", "ignore:sample_weight averages")
+@pytest.mark.filterwarnings("ignore:the best model is constant")  # the checks fit random labels
 @pytest.mark.heavy
 @parametrize_with_checks(
     [

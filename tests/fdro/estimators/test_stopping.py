@@ -49,3 +49,22 @@ def test_a_tiny_ridge_on_separable_classes_is_proved_to_its_own_scale(loss):
     X = np.random.default_rng(3).normal(size=(80, 2))
     model = RobustClassifier(loss, alpha=1e-10).fit(X, X[:, 0] > 0)
     assert model.gap_ <= 1.01e-6 * model.objective_ < 1e-10
+
+
+@pytest.mark.parametrize("scale", [1, 1e4, 1e6])
+def test_more_features_than_rows_are_interpolated_at_any_scale(scale):
+    """At the larger scales, the ridge is lost in the rounding of X'X."""
+    rng = np.random.default_rng(4)
+    X, y = rng.lognormal(size=(30, 60)), rng.normal(size=30)
+    model = RobustRegressor(alpha=1e-8, fit_intercept=False).fit(scale * X, scale * y)
+    assert model.n_iter_ <= 20
+    assert model.coef_ == pytest.approx(np.linalg.pinv(X) @ y, abs=1e-3)
+
+
+@pytest.mark.parametrize("scale", [1e2, 1e4])
+def test_a_hard_margin_on_unscaled_features_is_found_quietly(scale):
+    rng = np.random.default_rng(1)
+    X = scale * rng.lognormal(size=(30, 60))
+    y = X @ rng.normal(size=60) > 0
+    model = RobustClassifier("hinge").fit(X, y)
+    assert np.abs(model.decision_function(X)).min() == pytest.approx(1, abs=1e-6)

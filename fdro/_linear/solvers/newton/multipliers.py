@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
-from fdro._linear.certificate import lower_bound, zero_bound
+from fdro._linear.certificate import evaluate, lower_bound, zero_bound
 from fdro._linear.problem import LinearProblem, Solution
 from fdro._linear.solvers.newton.hessian import Hessian
 from fdro._linear.solvers.newton.smoothing import Smoothing
@@ -139,14 +139,29 @@ class MethodOfMultipliers:
             if found is not None and found.value > self.bound:
                 self.best_bound = found
         slowed = SLOWED * before < self.error <= NEAR_ROUNDING * max(self.unit, self.objective)
-        self.rounding = self.rounding_error() if slowed else 0.0
+        self.rounding = self._rounding_error() if slowed else 0.0
         if round_over:
             self._next_round(bias)
         elif self.round_steps % HARD_ROUND == 0 and length < SHORT_STEP:
             self._smooth(mu=self.smoothing.mu / SHARPEN, nu=self.smoothing.nu / SHARPEN)
         return length * newton.decrement > NOISE * self.scale
 
-    def rounding_error(self) -> float:
+    def rescored(self) -> Solution:
+        """The best model with its exact objective, which replaces the one that the steps tracked.
+
+        Each step adds to the residuals, so their rounding builds up. They too are computed afresh
+        if that turns out to matter.
+        """
+        problem = self.problem
+        exact = evaluate(problem, *problem.design.split(self.model))
+        self.objective = exact.objective
+        if self.error > self.tol * self.objective:
+            self.rounding = self._rounding_error()
+            residuals = problem.residuals(*problem.design.split(self.iterate.model))
+            self.iterate = self.smoothing.at(self.iterate.model, residuals, self.iterate)
+        return exact
+
+    def _rounding_error(self) -> float:
         return rounding_error_at(self.problem, self.model, self.iterate.weights)
 
     def _is_stationary(self) -> bool:
@@ -228,9 +243,9 @@ class MethodOfMultipliers:
                 mu = max(SHARPEN * mu, SHARPEST * size)
             if bias.weights > MINOR_BIAS * bias.slopes:
                 nu = max(SHARPEN * nu, SHARPEST * size)
-        nu = min(nu, BLUNTEST * size)
-        if self.problem.loss.regression:
-            mu = min(mu, BLUNTEST * size)
+        loss = self.problem.loss
+        if loss.regression or loss.smooth:  # a hinge keeps the margin as its unit
+            mu, nu = min(mu, BLUNTEST * size), min(nu, BLUNTEST * size)
         self.round_steps = 0
         caution = CAUTION * min(1.0, max(0.0, bias.weights) / size)
         weights = self.problem.weight_set.safe_centre(self.iterate.weights, caution)

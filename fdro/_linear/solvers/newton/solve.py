@@ -1,6 +1,5 @@
 """The certified solver: when it stops, and what it returns."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -41,27 +40,28 @@ def solve_newton(
 def _solve(
     problem: LinearProblem, tol: float, max_iter: int, progress: Progress | None
 ) -> Solution:
-    method = MethodOfMultipliers(problem, tol)
-    status: Status = "out of iterations"
-    n_iter = idle = 0
-    while n_iter < max_iter and status == "out of iterations":
-        n_iter += 1
+    method, report = MethodOfMultipliers(problem, tol), progress or (lambda done, total: None)
+    idle = 0
+    for n_iter in range(1, max_iter + 1):
         before = method.error
         moved = method.step()
         idle = 0 if moved or method.error < 0.99 * before else idle + 1
         if method.is_solved():
-            status = "solved"
-        elif idle >= PATIENCE:
-            status = "stalled"
-        if progress is not None:
-            done = percentage_done(method.error, method.objective, tol)
-            progress(100 if status == "solved" else done, 100)
-    best = _exact_if_possible(problem, evaluate(problem, *problem.design.split(method.model)))
-    if status != "solved":  # the method may not have tried for a bound lately
-        best = proved_by_own_slopes(problem, best)
-    best = best.proved_by(method.best_bound)
-    rounding = method.rounding_error() if tol * best.objective < best.gap < math.inf else 0.0
-    return replace(best, n_iter=n_iter, status=status, rounding=rounding)
+            best = method.rescored()
+            if method.error <= method.allowed:
+                report(100, 100)
+                return _finished(method, best, n_iter, "solved")
+        report(percentage_done(method.error, method.objective, tol), 100)
+        if idle >= PATIENCE:
+            break
+    best = proved_by_own_slopes(problem, method.rescored())  # it may not have tried lately
+    return _finished(method, best, n_iter, "stalled" if idle >= PATIENCE else "out of iterations")
+
+
+def _finished(method: MethodOfMultipliers, best: Solution, n_iter: int, status: Status) -> Solution:
+    model = _exact_if_possible(method.problem, best)
+    proved = model.proved_by(best.bound).proved_by(method.best_bound)
+    return replace(proved, n_iter=n_iter, status=status, rounding=method.rounding)
 
 
 def _exact_if_possible(problem: LinearProblem, found: Solution) -> Solution:

@@ -24,6 +24,7 @@ CG_ITERATIONS = 1000  # every iterate is a direction of descent, so running out 
 USUAL_ITERATIONS, UNPROVED_ITERATIONS = 15, 300
 INEXACT = 1.5  # inexact steps are about this many times as numerous
 BY_CLASS = 0.25  # of the iterations remain when the preconditioner has a block for each class
+LOST_RIDGE, REFINEMENTS = 1e-14, 20  # of the greatest curvature; iterations that then mend a step
 MOST_STORED = 2**24  # entries of a factorisation (128 MB), unless X itself has more
 
 # Rough costs on one core, in nanoseconds. Only their ratios matter.
@@ -72,16 +73,21 @@ class LinearSystems:
     def solver(self, hessian: Hessian, ridge: float) -> Solver:
         """A function that divides by the Hessian, with this ridge."""
         added = hessian.added_diagonal(ridge)
+        product = partial(hessian.times, added=added)
 
         @cache
         def factorised() -> Solver:
-            return cholesky_solver(*hessian.formed, np.tile(added, hessian.shape[0]))
+            divide = cholesky_solver(*hessian.formed, np.tile(added, hessian.shape[0]))
+            if not 0 < ridge < LOST_RIDGE * hessian.formed.sizes.max():
+                return divide
+            # The factor has rounded the ridge away, but products with X and X' have not.
+            return lambda right: conjugate_gradients(product, divide, right, REFINEMENTS)[0]
 
         setup = self.costs.blocks if self.by_class else 0.0
         if self.costs.factorisation <= INEXACT * (setup + self.expected):
             return factorised()
         precondition = preconditioners.by_class if self.by_class else preconditioners.by_column
-        approximate, product = precondition(hessian, added), partial(hessian.times, added=added)
+        approximate = precondition(hessian, added)
         limit = int(min(self.costs.factorisation, CG_ITERATIONS))
 
         def solve(right: Matrix) -> Matrix:
