@@ -18,14 +18,13 @@ from fdro._risk.intervals import (
     mean_interval,
     refuse_outside,
 )
-from fdro._risk.risk import robust_risk, robust_weights
+from fdro._risk.multipliers import SMALL_RADIUS, multipliers
+from fdro._risk.risk import robust_risk
 from fdro._risk.sample import InMemory, Sample, Summary, checked_sample
-from fdro._weights.base import weighted_mean
 from fdro._weights.rows import checked_rows
 from fdro._weights.size import Size
 
 FEWEST_IN_TAIL = 10  # losses. With fewer, the asymptotic interval misses far too often.
-NEGLIGIBLE_RADIUS = 1e-14  # it moves the risk from the mean by 1.4e-7 standard deviations
 
 
 def risk_interval(
@@ -193,7 +192,8 @@ def _asymptotic(sample: Sample, n: int, size: Size, level: float) -> tuple[float
             "at k <= 1 a tail that the sample has not shown can make the risk infinite: "
             "give bounds, the least and greatest loss that is possible, or a larger k"
         )
-    if size.radius is not None and size.radius < NEGLIGIBLE_RADIUS:
+    if size.radius is not None and size.radius < SMALL_RADIUS:
+        # The risk is within 1.5e-7 standard deviations of the mean.
         return mean_interval(sample, Summary.of(sample), level, None)
     if size.radius is None:
         order, tail = 1.0, float(size.share or 1)
@@ -209,11 +209,11 @@ def _asymptotic(sample: Sample, n: int, size: Size, level: float) -> tuple[float
     thresholds = []
 
     def worst_case(values: Vector, counts: Vector) -> list[Vector]:
-        weights = robust_weights(
-            values, radius=size.radius, share=size.share, k=size.k, sample_weight=counts
-        )
-        thresholds.append(_threshold(values, counts, weights, size))
-        return [weights]
+        weight_set = checked_rows(values.size, counts).weight_set(size)
+        depth, price = multipliers(weight_set, values)
+        # c is the loss at which the weight of the worst case falls to 0.
+        thresholds.append(float(values.max()) - depth - price * (order - 1))
+        return [weight_set.worst_case(values)]
 
     risk = float(sample.means_under(worst_case)[0])
     threshold = thresholds[-1]  # on Dask, that of the finest histogram
@@ -224,18 +224,6 @@ def _asymptotic(sample: Sample, n: int, size: Size, level: float) -> tuple[float
         )
     terms = sample.mapped(partial(_dual_terms, risk, threshold, order, tail))
     return calibrated_interval(terms, risk, n * tail, level)
-
-
-def _threshold(losses: Vector, counts: Vector, weights: Vector, size: Size) -> float:
-    """The best c: the loss at which the weight of the worst case falls to 0."""
-    least = float(losses[weights > 0].min())
-    if size.share is not None or least == losses.max():
-        return least
-    # The weight of one loss, to the power k - 1, is in proportion to loss - c.
-    each, top = weights / counts, losses.argmax()
-    heights = (each / each[top]) ** (float(size.k) - 1)
-    rise = losses[top] - weighted_mean(losses, weights)
-    return float(losses[top] - rise / (weights @ (1 - heights)))
 
 
 def _dual_terms(

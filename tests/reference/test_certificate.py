@@ -80,7 +80,7 @@ def test_a_witness_of_another_problem_gives_true_bounds_for_this_one(case, data,
         case._replace(settings=case.settings | {"k": -case.settings["k"]}),
         case._replace(settings=case.settings | {"alpha": 1e-4, "max_norm": None}),
         case._replace(X=case.X * 1.5),
-        case._replace(y=np.roll(case.y, 1), rows={}) if not case.rows else case._replace(rows={}),
+        case._replace(y=np.roll(case.y, 1), rows={}),
         *(case._replace(rows=case.rows | {name: each[::-1]}) for name, each in case.rows.items()),
         *6 * [case._replace(settings=case.settings | {"fit_intercept": True})],
     ]
@@ -99,6 +99,16 @@ def test_the_intercept_cannot_be_ignored(loss, path):
     assert without.check(path).lower > 1.01 * optimum.objective_
     witness["problem"]["fit_intercept"] = True
     assert_true_bounds(case, path, witness, optimum)
+
+
+@pytest.mark.parametrize("fit_intercept", [False, True])
+@pytest.mark.parametrize("chance", [0.1, 0.37])
+def test_the_entropy_of_ten_classes_cannot_be_overstated(fit_intercept, chance, path):
+    """Chances of 0.1 ignore the common class, and nine chances of 0.37 sum to more than 1."""
+    case = simple("multinomial", rho=0, fit_intercept=fit_intercept)
+    case = case._replace(X=np.zeros((30, 1)), y=np.arange(30).clip(0, 9))
+    forged = case.witness(path) | {"slopes": np.full((10, 30), chance).tolist()}
+    assert_true_bounds(case, path, forged, case.fitted())
 
 
 def test_cancellation_that_floats_cannot_see(path):
@@ -179,7 +189,7 @@ def test_data_that_do_not_fit_are_refused(path):
 
 
 def test_a_file_of_format_1_may_be_laid_out_in_any_way(path):
-    """Half the distance between two rows is the least worst error, and the penalty is 0."""
+    """Half the distance between two rows is the least error of the worse one."""
     problem = {"loss": "absolute_error", "k": 2, "radius": "inf", "alpha": 1, "max_norm": None}
     problem |= {"fit_intercept": True, "weighted": False, "grouped": False}
     witness = {"format": 1, "problem": problem, "coef": [[0]], "intercept": [2], "depth": 0}

@@ -70,7 +70,7 @@ def test_the_largest_floats_do_not_overflow():
 def test_an_interval_loads_no_heavy_library():
     code = "import sys, fdro; fdro.confidence_interval([1, 2]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "fdro._risk.risk" in loaded
+    assert "fdro._risk.intervals" in loaded
     assert not {"cvxpy", "matplotlib", "pandas", "scipy.stats", "sklearn", "torch"} & set(loaded)
 
 
