@@ -75,7 +75,13 @@ class Result(Citable):
 
     @property
     def goal(self) -> Statement:
+        """What it concludes."""
         return content(self.proof.theorem).goal
+
+    @property
+    def hypotheses(self) -> tuple[Statement, ...]:
+        """What it needs, as the kernel has it."""
+        return content(self.proof.theorem).hypotheses
 
 
 @dataclass(frozen=True)
@@ -199,6 +205,7 @@ class Argument:
 
     def have(self, goal: Statement, because: str, *facts: Fact) -> Fact:
         """A line that is the weighted sum of the facts, or else follows from them by algebra."""
+        _check_sentence(because)
         check_undecided(goal)
         try:
             cites = self._added(goal, facts)
@@ -251,6 +258,7 @@ class Argument:
 
     def induction(self, goal: Statement, because: str, *facts: Fact) -> Fact:
         """A line that the facts give at t = 1, and carry from each round to the next."""
+        _check_sentence(because)
         self._kernel.induction(goal, *_statements(facts))
         return self._line(goal, because, _unweighted(facts))
 
@@ -276,6 +284,7 @@ class Argument:
     def _extend(self, relation: Any, term: Term, because: str, facts: Sequence[Fact]) -> None:
         if self._end is None:
             raise ValueError("begin the chain with start(term)")
+        _check_sentence(because)
         link = relation(self._end, exact(term), evaluate=False)
         continues = bool(self._chain) and self._lines[-1].statement == self._chain[-1]
         self._line(link, because, self._added(link, facts), continues)
@@ -290,11 +299,14 @@ class Argument:
     def _line(
         self, goal: Statement, because: str, cites: Iterable[Citation], continues: bool = False
     ) -> Fact:
-        if not isinstance(because, str):
-            raise TypeError("a line needs a sentence that says why, before its facts")
         self._lines.append(Line(goal, because, distinct(cites), continues))
         self._uses.extend(self._lines[-1].cites)
         return Fact(goal, self._kernel, (Citation("line", str(len(self._lines)), sympy.S.One),))
+
+
+def _check_sentence(because: Any) -> None:
+    if not isinstance(because, str):
+        raise TypeError("a line needs a sentence that says why, before its facts")
 
 
 def _statements(facts: Iterable[Fact]) -> list[Statement]:

@@ -52,7 +52,7 @@ class Citable:
         return Instance(self.proof, {names[name]: exact(x) for name, x in values.items()})
 
     def __rmul__(self, weight: Term) -> Instance:
-        return weight * self.at()
+        return self.at().__rmul__(weight)
 
 
 def unknowns(theorem: Theorem) -> list[Term]:

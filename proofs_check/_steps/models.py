@@ -83,11 +83,11 @@ class Model(Values):
             return [self._rounded(unfold(x)).value for x in (inequality.lts, inequality.gts)]
 
     def _objections(self, result: Result) -> Iterator[str]:
-        hypotheses = result.setting.hypotheses
+        hypotheses = result.hypotheses
         yield from self._misfits(sympy.Tuple(*map(unfold, (*hypotheses, result.goal))))
         for hypothesis in hypotheses:
             if not np.max(self.excess(hypothesis)) <= ROUNDING[FLOAT]:
-                groups = result.setting.assumed.items()
+                groups = result.proof.assumed.items()
                 name = next((f' of "{x}"' for x, group in groups if hypothesis in group), "")
                 yield f"the model breaks the hypothesis {text(hypothesis)}{name}"
 

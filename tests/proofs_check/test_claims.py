@@ -8,6 +8,7 @@ import pytest
 from proofs_check._report import page, text
 from proofs_check._runner.catalogue import claim_ids
 from proofs_check._runner.judge import Settings, judge
+from tests.proofs_check.statements import assert_pinned
 
 pytestmark = pytest.mark.heavy
 
@@ -50,6 +51,8 @@ def test_claim(name):
     assert outcome.proved == (name in f"{PROVED} {ALSO_PROVED}".split())
     assert outcome.steps_proved == bool(re.fullmatch("algorithm[2-5]", name))
     assert all(step.faults for step in outcome.steps if step.proved and outcome.proved)
+    if outcome.proved:
+        assert_pinned(outcome)
     if name in LEAST_TIGHTNESS:
         assert LEAST_TIGHTNESS[name] <= outcome.tightness <= 1 + 1e-9
     if name in COUNTEREXAMPLES:

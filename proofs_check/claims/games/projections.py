@@ -39,10 +39,10 @@ class Bisection:
         for index, (w, size) in product(self.indices, points(run, 4)):
             model = self._solved(run, w - self.signed / w.size, size, index)
             found = model.values
-            model = model.with_values({eta_2: found[eta] + np.sign(index - 1.01)})
-            model = model.with_values({lam_2: found[lam] + 0.1})
+            model = model.with_values({eta_2: found[eta] - 1, lam_2: found[lam] + 0.1})
             for formula in self.setting.assumed.get(FORMULAS, ()):
-                model = model.with_values({formula.lhs: model(formula.rhs)} | {**found})
+                if formula.lhs not in found:  # what fast has found is tested against the formula
+                    model = model.with_values({formula.lhs: model(formula.rhs)})
             yield model
 
     def add_reference_check(self, claim: Claim) -> None:

@@ -51,9 +51,9 @@ ESTIMATE = Eq(estimate, drawn * mass * (loss - shift) * power(p_t, -1))
 ESTIMATES = DRAW | Setting(assumed={"Algorithm 1 divides the drawn loss by its chance": [ESTIMATE]})
 
 # One coordinate of one round.
-h, S, z = symbols("lhat S Z", real=True)
+h, S, z = symbols("ellhat S Z", real=True)
 ONE_DRAW = [S > 0, p >= 0, Or(Eq(z, 0), Eq(z, 1)), Eq(h, z * S * (x - shift) * power(p, -1))]
-THIS_DRAW = {"p": p_t, "lhat": estimate, "x": loss, "Z": drawn, "S": mass}
+THIS_DRAW = {"p": p_t, "ellhat": estimate, "x": loss, "Z": drawn, "S": mass}
 
 
 def powers(k: Any) -> Term:

@@ -76,30 +76,30 @@ def slackness(k: Any) -> list[Statement]:
     return [divergence(p_next, k) <= rho, Eq(lam_t * (divergence(p_next, k) - rho), 0)]
 
 
-def steps(k: Any, formula: Term, *ranges: Statement) -> Setting:
-    """What both sets share. The ranges are those of the multipliers."""
-    given = [*index_range(k), T >= 1, a > 0, rho > 0, *weight_range(u, k)]
-    given += [*iterate_range(p_t, k), *iterate_range(p_next, k), lam_t >= 0, *ranges]
-    assumed = {STEP: [Eq(p_next, formula)], MULTIPLIERS: [lam_t >= 0, *ranges, *slackness(k)]}
+def steps(k: Any, ranges: list[Statement], formula: Term, *finite: Statement) -> Setting:
+    """What both sets share. The formula is defined where the multipliers meet `finite`."""
+    given = [*index_range(k), T >= 1, a > 0, rho > 0, *ranges, lam_t >= 0, *finite]
+    assumed = {STEP: [Eq(p_next, formula)], MULTIPLIERS: [lam_t >= 0, *finite, *slackness(k)]}
     return START | Setting(given, assumed, where=[divergence(u, k) <= rho])
 
 
 def simplex_set(k: Any) -> Setting:
     """Algorithm 1's steps on the simplex set, with a comparator u in that set."""
     if k == 1:
-        setting = steps(k, b2.weight(p_t * exp(a * estimate), lam_t, y_t), y_t > 0)
+        formula, finite = b2.weight(p_t * exp(a * estimate), lam_t, y_t), y_t > 0
     elif k == 0:
-        setting = steps(k, b3.weight(-theta(k) - eta_t, lam_t), theta(k) + eta_t < 0)
+        formula, finite = b3.weight(-theta(k) - eta_t, lam_t), theta(k) + eta_t < 0
     else:
         base = (k - 1) * (theta(k) + eta_t)
-        setting = steps(k, b1.weight(base, lam_t), Or(k > 1, base > 0))
-    return setting | SUMS | Setting(where=[RIVAL_SUM])
+        formula, finite = b1.weight(base, lam_t), Or(k > 1, base > 0)
+    ranges = [*weight_range(u, k), *iterate_range(p_t, k), *iterate_range(p_next, k)]
+    return steps(k, ranges, formula, finite) | SUMS | Setting(where=[RIVAL_SUM])
 
 
 def relaxed_set(k: Any) -> Setting:
     """Algorithm 1's steps on the relaxed set, with a comparator u in that set."""
-    floor = Setting([n >= 1, delta > 0, delta <= 1, p_t > 0, p_next > 0, u >= delta / n])
-    return floor | steps(k, b4.weight(k)(theta(k), lam_t), *b4.finite(theta(k), lam_t, k))
+    ranges = [delta > 0, delta <= 1, u >= delta / n, p_t > 0, p_next > 0]
+    return steps(k, ranges, b4.weight(k)(theta(k), lam_t), *b4.finite(theta(k), lam_t, k))
 
 
 @proof(claim, on=rounds.on_the_simplex_set, faults={"a sum of 2": {"total": 2}})

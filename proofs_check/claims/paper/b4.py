@@ -7,12 +7,13 @@ $k < 1$, and their limit serves $k = 1$. At $k = 2$ the point $w$ may be any rea
 expressions (18) and (19) are proved as printed.
 """
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from sympy import And, Eq, Ge, Implies, Max, Or, S
 
-from proofs_check import Claim, Proof, proof, prove
+from proofs_check import Claim, Proof, Run, proof, prove
 from proofs_check.claims.games import projections
 from proofs_check.claims.mathematics import bregman as facts
 from proofs_check.claims.mathematics import optimality
@@ -46,11 +47,23 @@ from proofs_check.notation import (
     u,
     w,
 )
-from proofs_check.sums import Argument, Guard, Result, Setting, Statement, Term, define, n, sum_i
+from proofs_check.sums import (
+    Argument,
+    Guard,
+    Model,
+    Result,
+    Setting,
+    Statement,
+    Term,
+    define,
+    n,
+    sum_i,
+)
 
 claim = Claim(section="B.4", errata=("e6",))
 
 FLOOR, RANGES = delta / n, [n > 0, delta > 0, lam >= 0]
+INDICES = (1.5, 2.0, 3.0)  # values of k for the models
 
 
 def multipliers(lam: Term, k: Any) -> dict[str, Term]:
@@ -107,11 +120,15 @@ def floored(k: Any, factor: Any = 1) -> Proof:
     Off the floor the first factor is 0. On it, the slope of the mirror map is at least $\theta$.
     """
     free, pole = grad_conjugate(theta, k), [] if k == 1 else [Or(k > 1, theta < 0)]
+    cases, lemmas = [free > w], []
+    if k.is_Symbol:
+        cases.insert(0, (k - 1) * theta > 0)
+        lemmas.append(facts.powers_are_monotone().at(x=w, y=free, m=k - 1))
     return prove(
         (theta - grad_psi(p, k)) * (u - p) <= 0,
         given=[*index_range(k), *pole, w > 0, u >= factor * w, p > 0, Eq(p, Max(w, free))],
-        cases=[*[(k - 1) * theta > 0] * k.is_Symbol, free > w],
-        using=[facts.powers_are_monotone().at(x=w, y=free, m=k - 1)] * k.is_Symbol,
+        cases=cases,
+        using=lemmas,
     )
 
 
@@ -120,9 +137,9 @@ def formulas(theta: Term, p: Term, lam: Term, k: Any) -> Setting:
     return Setting(ranges, {FORMULAS: [Eq(p, weight(k)(theta, lam))]})
 
 
-def models(run: Any, k: Any = k, examples: tuple[float, ...] = (1.5, 2.0, 3.0)) -> Any:
-    indices, there = examples if k.is_Symbol else (float(k),), formulas(tilt, weights_2, lam_2, k)
-    return projections.Bisection(indices, there, relaxed=True)(run)
+def models(run: Run, k: Any = k) -> Iterator[Model]:
+    indices = INDICES if k.is_Symbol else (float(k),)
+    return projections.Bisection(indices, formulas(tilt, weights_2, lam_2, k), relaxed=True)(run)
 
 
 @proof(claim, each=EVERY_K, on=models, faults={"a floor 1% higher": {"factor": 1.01}})
@@ -202,10 +219,7 @@ def projection(factor: Any = 1) -> Result:
 
 
 TWO = S(2)
-
-
-def chi_square_models(run: Any) -> Any:
-    return projections.Bisection((2.0,), Setting(), relaxed=True, signed=True)(run)
+chi_square_models = projections.Bisection((2.0,), relaxed=True, signed=True)
 
 
 @proof(claim, role="result", on=chi_square_models, covers="(17)", faults=NEARER)
@@ -298,4 +312,4 @@ def chi_square(two: Any = 2) -> Result:
     return by.result(first, second)
 
 
-projections.Bisection((1.5, 2.0, 3.0), Setting(), relaxed=True).add_reference_check(claim)
+projections.Bisection(INDICES, relaxed=True).add_reference_check(claim)

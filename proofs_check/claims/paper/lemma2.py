@@ -1,7 +1,7 @@
 r"""Lemma 2: the regret of the estimated losses, on every path.
 
 It holds on both sets, for any estimates $\hat\ell_t$. The appendix argues through a point $w$ with
-$\nabla\psi(w) = \nabla\psi(p_t) + a \hat\ell_t$, which need not exist for $k > 1$: see e2. The
+$\nabla\psi(w) = \nabla\psi(p_t) + a \hat\ell_t$, which need not exist for $k > 1$: see E2. The
 Fenchel-Young inequality needs no such point, and allows weights of 0. The conjugate is taken over
 $p \geq 0$. For $k < 1$ its argument must be negative, or it may be infinite.
 """

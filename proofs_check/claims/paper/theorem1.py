@@ -1,7 +1,7 @@
 r"""Theorem 1: regret on the simplex set, for every k.
 
 Let the losses lie in $[0, 1]$, and shift them by 1. For $k < 2$ this is the appendix's bound. For
-$k \geq 2$ the appendix uses no shift and no factor $k/2$, and its bound fails: see e1. This is the
+$k \geq 2$ the appendix uses no shift and no factor $k/2$, and its bound fails: see E1. This is the
 repair. Its bound on the cost of the steps is false without $k/2$; whether the bound on the regret
 is, we do not know. Theorems 2 and 3 prove the cases $k = 1$ and $k = 0$.
 """

@@ -1,6 +1,8 @@
 """Theorem 2: regret for the Kullback-Leibler divergence.
 
-Let $k = 1$ on the simplex set. Let the losses lie in $[0, 1]$, and shift them by 1.
+Let $k = 1$ on the simplex set. Let the losses lie in $[0, 1]$, and shift them by 1. In the
+mean, the regret is that of the estimated losses, which Lemma 2 bounds by the costs of the steps.
+The shift makes each cost at most quadratic in the estimate, whose second moment is known.
 """
 
 from typing import Any

@@ -1,6 +1,7 @@
 """Theorem 3: regret for empirical likelihood.
 
-Let $k = 0$ on the simplex set. Let the losses lie in $[0, 1]$, and shift them by 1.
+Let $k = 0$ on the simplex set. Let the losses lie in $[0, 1]$, and shift them by 1. The
+proof is that of Theorem 2, with another bound on the cost of a step.
 """
 
 from typing import Any

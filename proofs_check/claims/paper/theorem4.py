@@ -3,8 +3,8 @@ r"""Theorem 4: regret on the relaxed set.
 The weights are at least $\delta / n$ and may have any sum $S_t$, and the losses are not shifted.
 Let $k \geq 2$ with losses in $[0, 1]$, or $1 < k \leq 2$ with losses in $[-1, 0]$. The appendix's
 $C$ is the larger of $\rho / n$ and the largest $t$ with $f_k(t) \leq t$. Its bound holds, though
-one display does not carry over to negative losses: see e3. The same argument gives much more: see
-theorem4_sharpened.
+one display does not carry over to negative losses: see E3. The same argument gives much more: see
+`theorem4_sharpened`.
 """
 
 from typing import Any

@@ -13,12 +13,13 @@ import pytest
 import sympy
 from hypothesis import settings
 from mpmath import mp
-from sympy import Eq, Ge, Gt, Le, Lt, Ne, Rational, exp, log
+from sympy import Derivative, Eq, Ge, Gt, Le, Lt, Max, Min, Ne, Rational, exp, log
 
 from proofs_check import prove
 from proofs_check._prover.kernel.language import COORDINATE, PATH, ROUND, Guard, Refused, T, n
 from proofs_check._prover.kernel.rules import Derivation, SumDerivation
-from proofs_check.sums import Model, variable
+from proofs_check._prover.kernel.substitution import unfold
+from proofs_check.sums import Model, mean, mean_given_past, sum_i, sum_t, variable
 
 x, y = sympy.symbols("x y", real=True)
 HALF = Rational(1, 2)
@@ -39,6 +40,8 @@ def number(term, point):
     if term.func is Guard:
         return number(term.args[1], point) if number(term.args[0], point) > 0 else 0
     parts = [number(part, point) for part in term.args]
+    if term.func in (Max, Min, sympy.Abs):
+        return abs(*parts) if term.func is sympy.Abs else (max if term.func is Max else min)(parts)
     if term.is_Add or term.is_Mul:
         return mp.chop(mp.fsum(parts), 1e-45) if term.is_Add else mp.fprod(parts)
     if term.func is exp:
@@ -69,8 +72,8 @@ def term(rng, depth, leaves=LEAVES):
         return rng.choice(leaves)
     a, b = term(rng, depth - 1, leaves), term(rng, rng.randrange(depth), leaves)
     forms = [a + b, a - b, a * b, a / b, a**2, log(a), exp(b), a**HALF, a ** rng.choice(leaves)]
-    made = rng.choice([*forms, Guard(b, a)])
-    foreign = made.has(sympy.zoo, sympy.nan, sympy.I, sympy.Abs, sympy.oo, -sympy.oo)
+    made = rng.choice([*forms, Guard(b, a), abs(a), Max(a, b, evaluate=False)])
+    foreign = made.has(sympy.zoo, sympy.nan, sympy.I, sympy.re, sympy.oo, -sympy.oo)
     return a if foreign or not made.free_symbols else made
 
 
@@ -142,14 +145,49 @@ def by_instance(rng):
     return Derivation(given).instance(theorem, {x: value}), given
 
 
-@pytest.mark.parametrize("derive", [by_algebra, by_taylor, by_combining, by_instance])
+def near_zero(rng):
+    """A closed irrational term, of which floating point cannot tell the sign."""
+    tiny = Rational(1, 10 ** rng.randrange(17, 21))
+    rest = rng.choice([tiny / 10, tiny * 10])
+    return rng.choice([1, -1]) * rng.choice([log(1 + tiny) - rest, exp(tiny) - 1 - rest])
+
+
+def by_closed_instance(rng):
+    """A root or a logarithm of that term's square, from which its sign is then guessed."""
+    closed, lemma = near_zero(rng), Derivation([x > 0])
+    goal = rng.choice([x**y > 0, Eq(exp(y * log(x)), x**y, evaluate=False)])
+    theorem = lemma.conclude(lemma.algebra(goal))
+    given = [Ne(closed, 0, evaluate=False)]
+    by = Derivation(given)
+    fact = by.instance(theorem, {x: sympy.Pow(closed, 2, evaluate=False), y: HALF})
+    if rng.random() < 0.3:
+        return fact, given
+    return by.algebra(relation(rng, closed, sympy.S.Zero, (Lt, Gt)), fact), given
+
+
+@pytest.mark.parametrize(
+    "derive", [by_algebra, by_taylor, by_combining, by_instance, by_closed_instance]
+)
 def test_what_a_rule_accepts_is_true(derive):
-    rng, count, accepted = random.Random(0), 120 * EFFORT, 0
+    rng, accepted = random.Random(0), 0
+    count = (20 if derive is by_closed_instance else 120) * EFFORT
     for _ in range(count):
         with suppress(Refused):
             assert_true(*derive(rng))
             accepted += 1
     assert count / 12 < accepted < count * 0.75, accepted
+
+
+def test_the_kernels_derivatives_are_slopes():
+    rng, checked = random.Random(0), 0
+    for _ in range(60 * EFFORT):
+        function, point = term(rng, 2), {x: rng.uniform(-2, 3), y: rng.uniform(-2, 3)}
+        with suppress(Undefined), mp.workdps(60):
+            slope = mp.diff(lambda at, f=function, p=point: number(f, p | {x: at}), point[x])
+            found = number(unfold(Derivative(function, x)), point)
+            assert abs(found - slope) <= 1e-20 * (1 + abs(slope)), function
+            checked += 1
+    assert checked > 20 * EFFORT
 
 
 def test_the_verdicts_of_prove_are_true():
@@ -189,4 +227,24 @@ def test_what_the_rules_for_sums_accept_is_true():
             facts += [by.exchange(PATH, index, inner), by.telescope(x * p + u)]
             facts += [by.one_term(by.algebra(Ge(inner**2, 0, evaluate=False)))]
             assert {model.check(fact).verdict for fact in facts} == {"holds"}, facts
+    assert count / 12 < accepted < count * 0.75, accepted
+
+
+def test_what_the_rule_for_a_draw_accepts_is_true():
+    """Two biased coins are tossed in turn. The variables have the names of mpmath's functions."""
+    rng, draws = random.Random(0), np.array(list(product((0, 1), repeat=2)))
+    coin, heads = variable("gamma", ROUND, PATH), variable("norm", ROUND, PATH, known=True)
+    so_far = np.cumsum(np.hstack([np.ones((4, 1)), draws]), axis=1)
+    values = {coin: draws[..., None], heads: so_far[..., None], n: 1, T: 2}
+    model = Model(values, np.prod(0.3 + 0.4 * draws, axis=1), draws)
+    law, later = Eq(mean_given_past(coin), Rational(7, 10)), heads.in_round(ROUND + 1)
+    leaves = [heads, heads, heads.in_round(1), sum_i(heads), mean(later), mean_given_past(later)]
+    leaves += [coin, later, sum_t(heads), sum_t(mean_given_past(later))]
+    count, accepted = 60 * EFFORT, 0
+    for _ in range(count):
+        factor = term(rng, rng.choice([0, 1]), leaves)
+        with suppress(Refused):
+            fact = SumDerivation([heads > 0, law]).condition(factor, law)
+            assert model.check(fact).verdict == "holds", factor
+            accepted += 1
     assert count / 12 < accepted < count * 0.75, accepted

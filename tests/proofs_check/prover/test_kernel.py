@@ -6,13 +6,22 @@ from pathlib import Path
 
 import pytest
 import sympy
-from sympy import Eq, Ge, Implies, Le, Ne, Rational, S, exp, log
+from sympy import Derivative, Eq, Ge, Implies, Le, Max, Ne, Rational, S, exp, log
 
 from proofs_check._prover import kernel
 from proofs_check._prover.kernel import solver
-from proofs_check._prover.kernel.language import COORDINATE, ROUND, Guard, Refused, T, Total
+from proofs_check._prover.kernel.language import (
+    COORDINATE,
+    DRAW,
+    PATH,
+    ROUND,
+    Guard,
+    Refused,
+    T,
+    Total,
+)
 from proofs_check._prover.kernel.rules import Derivation, SumDerivation, Theorem
-from proofs_check.sums import sum_i, sum_t, variable
+from proofs_check.sums import define, mean, mean_given_past, n, sum_i, sum_t, variable
 
 x, y = sympy.symbols("x y", real=True)
 p, u = variable("p", COORDINATE, ROUND), variable("u", COORDINATE)
@@ -40,6 +49,10 @@ def proved(goal, *given):
         (1 / (exp(x) - 1), x >= 0, x > 0),
         (exp(1 / (x - y)), x >= y, x > y),
         (Guard(x, log(x - 1)), x >= 0, sympy.Or(x <= 0, x > 1)),
+        (define("ratio", x, y, body=x / y)(x, x), x >= 0, x > 0),
+        (Max(1 / x, 0), x >= 0, Ne(x, 0)),
+        (Derivative(log(x), x), Ne(x, 0), x > 0),
+        (Derivative(abs(x), x), x >= 0, Ne(x, 0)),
         (sympy.Mul(0, 1 / x, evaluate=False), x >= 0, x > 0),
         (sympy.Mul(x, 1 / x, evaluate=False), x >= 0, x > 0),
     ],
@@ -68,6 +81,47 @@ def test_a_logarithm_of_two_negative_factors_is_not_split_into_undefined_ones():
 def test_what_is_outside_the_language_is_refused(term):
     with pytest.raises(Refused, match=r"outside the language|is a float"):
         proved(itself(term))
+
+
+# This is 9e-21, and SymPy calls it negative.
+NEARLY_ZERO = log(1 + Rational(1, 10**20)) - Rational(1, 10**21)
+
+
+class TestNoNumericalJudgement:
+    """SymPy would turn (c^2)^(1/2) into -c, on the strength of its own wrong sign for c."""
+
+    def test_in_a_substitution(self):
+        power = proved(y ** (m := sympy.Symbol("m", real=True)) > 0, y > 0)
+        by = Derivation([Eq(x, NEARLY_ZERO), Ne(x, 0), Ne(NEARLY_ZERO, 0, evaluate=False)])
+        root = by.instance(power, {y: sympy.Pow(NEARLY_ZERO, 2, evaluate=False), m: HALF})
+        with pytest.raises(Refused):
+            by.algebra(x < 0, root)
+
+    def test_in_a_definition(self):
+        root = define("root", x, body=sympy.Pow(x**2, HALF, evaluate=False))(NEARLY_ZERO)
+        with pytest.raises(Refused):
+            proved(Eq(root, -NEARLY_ZERO), Ne(NEARLY_ZERO, 0, evaluate=False))
+
+    @pytest.mark.parametrize("name", ["gamma", "norm", "exp", "log", "zeta", "v0", "Guard"])
+    def test_of_a_variable_that_is_named_like_a_function(self, name):
+        value = variable(name, ROUND)
+        by = SumDerivation([Ne(value, 0)])
+        first = by.in_round(by.algebra(Ge(abs(value), 0, evaluate=False)), S.One)
+        for guess in (value.in_round(1) >= 0, value.in_round(1) <= 0):
+            with pytest.raises(Refused, match="does not follow"):
+                by.algebra(guess, first)
+
+
+def test_what_a_guard_knows_stays_inside_it():
+    """Inside, the square root of x is a real number whose square is x."""
+    by = Derivation([])
+    with pytest.raises(Refused, match="does not follow"):
+        by.algebra(x >= 0, by.algebra(itself(Guard(x, x**HALF))))
+
+
+def test_an_equation_cannot_be_combined_from_inequalities():
+    with pytest.raises(Refused, match="cannot prove this equation"):
+        Derivation([x <= y]).combine(Eq(x, y), (S.One, x <= y))
 
 
 class TestLemmas:
@@ -122,6 +176,8 @@ class TestTaylor:
             (x**2 >= x, [], 0, 2),  # convex, but falling at the centre
             (exp(x) >= 2, [x >= 0], 0, 1),  # rising, but false at the centre
             (Guard(x, S.One) <= 0, [], 0, 1),  # a jump
+            (abs(x) <= 0, [], 0, 2),  # a kink
+            (Eq(x**2, 0), [], 0, 2),
             (x >= 0, [], 0, 0),
             (x >= 0, [], x, 1),
         ],
@@ -182,6 +238,13 @@ class TestSums:
         with pytest.raises(Refused, match="can be summed"):
             SumDerivation([Ne(u, 0)]).total(COORDINATE, Ne(u, 0))
 
+    def test_only_the_first_and_the_last_round_exist(self):
+        by = SumDerivation([p > 0])
+        assert by.in_round(p > 0, T) == (p.in_round(T) > 0)
+        for t in (S(2), T + 1, ROUND + 1):
+            with pytest.raises(Refused, match="sure to exist"):
+                by.in_round(p > 0, t)
+
     def test_a_bound_round_is_not_shifted(self):
         with pytest.raises(Refused, match="already summed"):
             SumDerivation([]).telescope(p * Total(ROUND, p))
@@ -193,6 +256,74 @@ class TestSums:
         for one in (base, step):
             with pytest.raises(Refused, match="round"):
                 SumDerivation([], [one]).induction(p <= 1, one)
+
+
+class TestInstancesAboutSums:
+    now, coin = variable("s", ROUND), variable("coin", PATH)
+
+    def instance(self, goal, values):
+        lemma = SumDerivation([])
+        return SumDerivation([]).instance(lemma.conclude(lemma.algebra(goal)), values)
+
+    def test_a_theorem_about_coordinates_holds_in_each_round(self):
+        self.instance(Eq(sum_i(x * u), x * sum_i(u)), {x: self.now, u: p})
+
+    @pytest.mark.parametrize(
+        ("goal", "values"),
+        [
+            (Eq(sum_i(x * u), x * sum_i(u)), {x: u}),
+            (Eq(sum_i(S.One), n), {n: S(2)}),
+            (Eq(sum_t(x), T * x), {x: now}),
+            (Eq(sum_t(u), T * u), {u: p}),
+            (Eq(mean(x), x), {x: coin}),
+            (Eq(mean_given_past(x), x), {x: coin}),
+            (Eq(sum_i(variable("c")), n * variable("c")), {variable("c"): u}),
+        ],
+    )
+    def test_a_value_cannot_vary_where_the_theorem_took_it_to_be_constant(self, goal, values):
+        self.instance(goal, {})
+        with pytest.raises(Refused, match=r"varies with|cannot be given a value"):
+            self.instance(goal, values)
+
+
+class TestTheDraw:
+    coin, wealth = variable("coin", ROUND, PATH), variable("wealth", ROUND, PATH, known=True)
+    fair = Eq(mean_given_past(coin), 0)
+
+    @pytest.mark.parametrize(
+        "factor", [wealth, wealth.in_round(1), exp(wealth) * u, mean(coin), mean_given_past(coin)]
+    )
+    def test_a_known_factor_is_accepted(self, factor):
+        by = SumDerivation([self.fair])
+        by.algebra(Eq(mean(factor * self.coin), 0), by.condition(factor, self.fair))
+
+    @pytest.mark.parametrize(
+        "factor",
+        [
+            coin,
+            wealth.in_round(ROUND + 1),
+            wealth.in_round(T),
+            sum_t(wealth),
+            sum_t(mean_given_past(coin)),
+            Guard(coin, wealth),
+            Max(coin, wealth),
+            define("hidden", body=coin)(),
+        ],
+    )
+    def test_a_factor_that_may_depend_on_the_draw_is_refused(self, factor):
+        with pytest.raises(Refused, match="not known before the draw"):
+            SumDerivation([self.fair]).condition(factor, self.fair)
+
+    def test_a_plain_mean_is_no_law_of_the_draw(self):
+        weaker = Eq(mean(self.coin), 0)
+        with pytest.raises(Refused, match="given the past"):
+            SumDerivation([weaker]).condition(self.wealth, weaker)
+
+    def test_the_past_belongs_to_its_round(self):
+        with pytest.raises(Refused, match="cannot be exchanged"):
+            SumDerivation([]).exchange(DRAW, ROUND, self.coin)
+        with pytest.raises(Refused, match="conditioned on"):
+            SumDerivation([self.fair]).in_round(self.fair, T)
 
 
 def test_running_out_of_work_proves_nothing(monkeypatch):

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 import sympy
-from sympy import Eq, Ge, Rational, exp, log
+from sympy import Eq, Ge, Max, Min, Ne, Rational, exp, log
 
 from proofs_check import prove
+from proofs_check.sums import define
 
 x, y = sympy.symbols("x y", real=True)
 TANGENT = log(x) <= x - 1
@@ -23,6 +24,38 @@ def test_a_proof_shows_its_statement_and_can_be_cited():
     assert "x > 0" in lemma.statement
     assert prove(exp(y) >= 1 + y).verdict == "inconclusive"
     assert prove(exp(y) >= 1 + y, using=[lemma.at(x=exp(y))]).proved
+
+
+def test_a_lemma_takes_a_weight_without_values():
+    assert prove(2 * log(x) <= 2 * x - 2, given=[x > 0], using=[2 * tangent()]).proved
+
+
+def test_a_sign_that_sympy_gets_wrong_proves_nothing():
+    positive, m = log(1 + Rational(1, 10**20)) - Rational(1, 10**21), sympy.Symbol("m", real=True)
+    root = prove(y**m > 0, given=[y > 0]).at(y=x**2, m=Rational(1, 2))
+    assert prove(x < 0, given=[Eq(x, positive), Ne(x, 0)], using=[root]).verdict != "holds"
+
+
+@pytest.mark.parametrize(
+    ("goal", "verdict"),
+    [
+        (Eq(Max(x, 0), (x + abs(x)) / 2), "holds"),
+        (abs(x + y) <= abs(x) + abs(y), "holds"),
+        (Eq(Max(x, y, 1) + Min(-x, -y, -1), 0), "holds"),
+        (abs(x + y) >= abs(x) + abs(y), "refuted"),
+        (Max(x, y) <= x + y, "refuted"),
+    ],
+)
+def test_max_min_and_abs(goal, verdict):
+    assert prove(goal).verdict == verdict
+
+
+def test_a_definition_is_shown_by_name_and_read_by_its_body():
+    square = define("sq", x, body=x**2)
+    assert prove(square(x - y) >= 0).statement == "sq(x - y) >= 0"
+    assert prove(square(x - y) >= 1).verdict == "refuted"
+    impostor = define("sq", x, body=x**2 + 1)
+    assert "two different things" in prove(square(x) < impostor(x)).reason
 
 
 def test_cases_join_two_arguments():
