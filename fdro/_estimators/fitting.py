@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.core import event
 from sklearn.exceptions import ConvergenceWarning
@@ -52,13 +52,18 @@ def chosen_solver(estimator: Any, progress: Progress | None) -> Callable[[Linear
     return partial(solve_bandit, epochs=estimator.max_iter, seed=seed, progress=progress)
 
 
-def timed(solve: Callable[[], Solution]) -> tuple[Solution, float]:
+class Timed(NamedTuple):
+    solution: Solution
+    seconds: float
+
+
+def timed(solve: Callable[[], Solution]) -> Timed:
     """The solution and its seconds, less those that numba took to compile or load kernels."""
     compiling: list[float] = []
     start = perf_counter()
     with event.install_timer("numba:compiler_lock", compiling.append):
         solution = solve()
-    return solution, max(0.0, perf_counter() - start - sum(compiling))
+    return Timed(solution, max(0.0, perf_counter() - start - sum(compiling)))
 
 
 def warn_about(estimator: Any, problem: LinearProblem, solution: Solution) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -76,6 +76,14 @@ SHARED_DOC = """
         The seconds that the solver took, without compiling. On Dask's workers it is the whole fit,
         with reading the data and any compiling.
     """
+
+
+class Posed(NamedTuple):
+    """A fit's problem, the rows that are in it, and the attributes that describe its targets."""
+
+    problem: LinearProblem
+    rows: Rows
+    targets: dict[str, Any]
 
 
 # A dataclass writes the signature that scikit-learn reads, here and in each subclass.
@@ -157,10 +165,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         for name, value in attributes.items():
             setattr(self, name, value)
 
-    def _problem(
-        self, X: Any, y: Any, sample_weight: ArrayLike | None, sample_group: Any
-    ) -> tuple[LinearProblem, Rows, dict[str, Any]]:
-        """The problem, the rows that are in it, and the attributes that describe the targets."""
+    def _problem(self, X: Any, y: Any, sample_weight: ArrayLike | None, sample_group: Any) -> Posed:
         if np.ma.is_masked(X) or np.ma.is_masked(y):  # scikit-learn would use the hidden values
             raise ValueError("X or y has masked entries: fill them in, or leave out their rows")
         _refuse_times(X)
@@ -179,7 +184,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
             alpha=float(self.alpha),
             max_norm=None if self.max_norm is None else float(self.max_norm),
         )
-        return problem, rows, fitted
+        return Posed(problem, rows, fitted)
 
     def _row_losses(self, X: Any, y: ArrayLike) -> Vector:
         """The fitted model's loss on each of these rows."""

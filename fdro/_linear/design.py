@@ -5,6 +5,8 @@ own scaled copy of the rows, and "reference" hands X to CVXPY. The column of one
 A model is a matrix with a row for each output: the coefficients, then the intercept if any.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -12,11 +14,22 @@ from scipy import sparse
 from fast.internal import Vector
 from fdro._core.arrays import Features, Matrix
 from fdro._linear.products import (
+    Sums,
     bordered_gram,
     compensated_product,
     sparse_gram_product,
     squared_product,
 )
+
+
+class Parameters(NamedTuple):
+    coef: Matrix
+    intercept: Vector
+
+
+class Ranges(NamedTuple):
+    low: Vector
+    high: Vector
 
 
 class Design:
@@ -44,10 +57,10 @@ class Design:
         """The model with these coefficients and this intercept."""
         return np.column_stack([coef, intercept]) if self.fit_intercept else coef
 
-    def split(self, model: Matrix) -> tuple[Matrix, Vector]:
+    def split(self, model: Matrix) -> Parameters:
         """The coefficients and the intercept, which is 0 if none is fitted."""
         intercept = model[:, -1] if self.fit_intercept else np.zeros(len(model))
-        return model[:, : self.features], intercept
+        return Parameters(model[:, : self.features], intercept)
 
     def scores(self, model: Matrix) -> Matrix:
         """The design times the model, with shape (outputs, rows)."""
@@ -68,7 +81,7 @@ class Design:
         """`column_sums` with every feature squared."""
         return self._with_intercept(squared_product(self.X, multipliers), multipliers)
 
-    def compensated_sums(self, multipliers: Matrix) -> tuple[Matrix, Matrix]:
+    def compensated_sums(self, multipliers: Matrix) -> Sums:
         """multipliers @ X and |multipliers| @ |X|; the first within two ulps of the second."""
         return compensated_product(self.X, multipliers)
 
@@ -100,17 +113,17 @@ class Design:
         entries = self.X.data if self.is_sparse else self.X
         return float(max(entries.max(initial=0), -entries.min(initial=0)))
 
-    def stored_ranges(self) -> tuple[Vector, Vector]:
+    def stored_ranges(self) -> Ranges:
         """The least and greatest value of each feature; both 0 if it is not stored in full."""
         X = self.X
         if not self.is_sparse:
-            return X.min(axis=0), X.max(axis=0)
+            return Ranges(X.min(axis=0), X.max(axis=0))
         full = np.bincount(X.indices, minlength=self.features) == self.rows
         low, high = np.zeros((2, self.features))
         if full.any():
             columns = X.data[full[X.indices]].reshape(self.rows, -1)
             low[full], high[full] = columns.min(axis=0), columns.max(axis=0)
-        return low, high
+        return Ranges(low, high)
 
     def shifted(self, offsets: Vector) -> "Design":
         """The design of X - offsets. Only a feature that is stored in full may have an offset."""

@@ -1,5 +1,7 @@
 """Compiled products with a dense or sparse matrix that NumPy and SciPy do not offer."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -9,6 +11,13 @@ from fdro._core.arrays import Features, Indices, Matrix
 BLOCK_ENTRIES = 2**16  # dense rows are copied in blocks of 512 kB, which stay in the cache
 
 threaded_kernel = kernel_with(nogil=True)  # so that threads can work on blocks of rows at once
+
+
+class Sums(NamedTuple):
+    """Sums, and the same sums of their terms' absolute values."""
+
+    totals: Matrix
+    sizes: Matrix
 
 
 def bordered_gram(X: Features, weights: Vector) -> Matrix:
@@ -47,7 +56,7 @@ def squared_product(X: Features, multipliers: Matrix) -> Matrix:
     return totals
 
 
-def compensated_product(X: Features, multipliers: Matrix) -> tuple[Matrix, Matrix]:
+def compensated_product(X: Features, multipliers: Matrix) -> Sums:
     """multipliers @ X by Kahan's summation, and |multipliers| @ |X|.
 
     The first is wrong by at most two ulps of the second, however many rows there are.
@@ -58,7 +67,7 @@ def compensated_product(X: Features, multipliers: Matrix) -> tuple[Matrix, Matri
             _add_sparse_rows(*_unsigned_parts(X), *arrays)
         else:
             _add_dense_rows(X, *arrays)
-    return totals, sizes
+    return Sums(totals, sizes)
 
 
 def _unsigned_parts(X: Features) -> tuple[Vector, Indices, Indices]:

@@ -1,7 +1,7 @@
 """The robust risk of a list of losses, and its worst case."""
 
 from collections.abc import Iterator
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fast.internal import Vector, finite_vector
 from fdro._core.arrays import is_dask
 from fdro._risk.slices import Slices
-from fdro._weights.means import weighted_mean as weighted_mean
+from fdro._weights.base import WorstCase, WorstCases
 from fdro._weights.rows import checked_rows
 from fdro._weights.size import Size
 
@@ -105,11 +105,9 @@ def robust_risk(
         from fdro._dask.risk import sharded_risks
 
         with np.errstate(under="ignore"):
-            risks = sharded_risks(losses, sample_weight, sizes)
-    else:
-        cases = _worst_cases(losses, sizes, sample_weight, sample_group, axis)
-        risks = [risk for risk, _ in cases]
-    return _stacked(risks, shape)  # type: ignore[no-any-return]
+            return _stacked(sharded_risks(losses, sample_weight, sizes), shape)
+    cases = _worst_cases(losses, sizes, sample_weight, sample_group, axis)
+    return _stacked([risk for risk, _ in cases], shape)
 
 
 def robust_weights(
@@ -147,12 +145,12 @@ def robust_weights(
     """
     shape, sizes = _sizes(k, rho=rho, radius=radius, share=share, temperature=temperature)
     cases = _worst_cases(losses, sizes, sample_weight, sample_group, axis)
-    return _stacked([weights for _, weights in cases], shape)  # type: ignore[no-any-return]
+    return _stacked([weights for _, weights in cases], shape)
 
 
 def _worst_cases(
     losses: Any, sizes: list[Size], sample_weight: Any, sample_group: Any, axis: int | None
-) -> Iterator[tuple[Any, Vector]]:
+) -> Iterator[WorstCase | WorstCases]:
     """The risk and the weights for each size in turn."""
     if type(losses).__module__.startswith("cvxpy."):
         raise TypeError("losses is a CVXPY expression: use fdro.cvxpy.robust_risk for those")
@@ -172,19 +170,26 @@ def _worst_cases(
     for size in sizes:
         with np.errstate(under="ignore"):
             risk, weights = rows.weight_set(size).risk(rows.select(values))
-        yield risk, rows.expand(weights)
+        yield WorstCase(risk, rows.expand(weights))
 
 
-def _stacked(results: list[Any], shape: tuple[int, ...]) -> Any:
+def _stacked(results: list[Any], shape: tuple[int, ...]) -> Vector:
+    """The result for each size as one array, or the one result as it is."""
     return np.reshape(results, shape + np.shape(results[0])) if shape else results[0]
 
 
-def _sizes(k: float, **given: Any) -> tuple[tuple[int, ...], list[Size]]:
+class _Sizes(NamedTuple):
     """The shape of the size that was given, and each of its entries, checked."""
+
+    shape: tuple[int, ...]
+    entries: list[Size]
+
+
+def _sizes(k: float, **given: Any) -> _Sizes:
     for name, size in given.items():
         if size is not None and type(size) is not float and np.ndim(size):
             entries = np.ravel(size).tolist()
             if not entries or None in entries:
                 raise ValueError(f"{name} must be a number or an array of numbers, not {size!r}")
-            return np.shape(size), [Size(**given | {name: each}, k=k) for each in entries]
-    return (), [Size(**given, k=k)]
+            return _Sizes(np.shape(size), [Size(**given | {name: each}, k=k) for each in entries])
+    return _Sizes((), [Size(**given, k=k)])

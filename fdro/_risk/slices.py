@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from fast.internal import Vector, real_vector
+from fast.internal import real_vector
 from fdro._core.arrays import Matrix
 from fdro._weights.base import WorstCases
 from fdro._weights.rows import Rows, checked_rows
@@ -39,7 +39,7 @@ class Slices:
             )
         self._rows = [checked_rows(length, each, sample_group) for each in counts]
 
-    def worst_cases(self, size: Size) -> tuple[Any, Vector]:
+    def worst_cases(self, size: Size) -> WorstCases:
         """The risks, shaped as the losses without the axis, and the weights, shaped as they are."""
         if len(self._rows) == 1:
             found = _solved(self._losses, self._rows[0], size)
@@ -49,7 +49,7 @@ class Slices:
                 one = slice(index, index + 1)
                 found.risks[one], found.weights[one] = _solved(self._losses[one], rows, size)
         weights = np.moveaxis(found.weights.reshape(self._shape), -1, self._axis)
-        return found.risks.reshape(self._shape[:-1])[()], weights
+        return WorstCases(found.risks.reshape(self._shape[:-1])[()], weights)
 
     def _as_rows(self, name: str, array: Any) -> Matrix:
         flat = np.moveaxis(array, self._axis, -1).ravel()

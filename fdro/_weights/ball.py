@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fast import divergence, worst_case
 from fast.internal import Vector, box_cox, scaled_mirror_step, worst_cases
@@ -61,7 +62,9 @@ class DivergenceBall(DivergenceSet):
         weights = self.uniform * ratios
         return Proximal(weights, weights, multiplier)
 
-    def _binding_normals(self, step: Proximal, ratios: Vector, support: Any) -> list[Vector]:
+    def _binding_normals(
+        self, step: Proximal, ratios: Vector, support: NDArray[np.bool_]
+    ) -> list[Vector]:
         # For k <= 0, a vanishing weight takes up any change of divergence by itself.
         if step.multiplier > 0 and (self.k > 0 or support.all()):
             return [ratios if self.k == 2 else box_cox(np.log(ratios), self.k - 1)]

@@ -4,9 +4,9 @@ import math
 from abc import abstractmethod
 from copy import copy
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fast.internal import Vector
 from fdro._weights.base import Jacobian, Proximal, WeightSet
@@ -69,7 +69,9 @@ class DivergenceSet(WeightSet):
     def _euclidean_step(self, target: Vector, nu: float, guess: float) -> Proximal:
         """`proximal_step` as a projection of the ratios `target`."""
 
-    def _binding_normals(self, step: Proximal, ratios: Vector, support: Any) -> list[Vector]:
+    def _binding_normals(
+        self, step: Proximal, ratios: Vector, support: NDArray[np.bool_]
+    ) -> list[Vector]:
         """The normals of the constraints that bind at this step, other than sum p = 1."""
         return []
 

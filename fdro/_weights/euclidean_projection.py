@@ -1,4 +1,4 @@
-"""The Euclidean projection onto the ball, for k <= 0 and k > 2.
+"""The Euclidean projection onto the ball, or with a temperature, for k <= 0 and k > 2.
 
 In q = p / uniform, the nearest point to y has q + lam q^(k-1) / (k - 1) = y - eta in each row,
 where eta makes the mean of q 1 and lam >= 0 puts the divergence at its limit. The two multipliers
@@ -6,6 +6,7 @@ take many probes to find, so they are first found for a histogram of y.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,19 +23,23 @@ FEW_ROWS = 2000  # about as many as the histogram has bins, so it would save not
 BIN_BITS, TOP_BIN = 8, 2.0**-40
 
 
+class Projection(NamedTuple):
+    """q, and the multiplier lam of the constraint uniform . f_k(q) <= radius."""
+
+    ratios: Vector
+    multiplier: float
+
+
 def nearest_in_ball(
     y: Vector, uniform: Vector, radius: float, k: float, guess: float = 0.0
-) -> tuple[Vector, float]:
-    """q, and the multiplier lam of the constraint uniform . f_k(q) <= radius.
-
-    A `guess` at lam only saves time.
-    """
+) -> Projection:
+    """A `guess` at the multiplier only saves time."""
     y = y - uniform @ y
     if k > 0 or y.min() > -1:  # otherwise the nearest point of the simplex has an infinite f_k(0)
         # No point of the simplex has a chi-square divergence above this rho.
         on_simplex = project(uniform * y, rho=1 / uniform.min(), k=2.0, sample_weight=uniform)
         if divergence(on_simplex, k=k, sample_weight=uniform) <= radius:
-            return on_simplex / uniform, 0.0
+            return Projection(on_simplex / uniform, 0.0)
     guess = guess or math.sqrt((uniform @ y**2) / (2 * radius))
     exact = _NestedSearch(y, uniform, radius, k)
     if y.size > FEW_ROWS:
@@ -44,7 +49,7 @@ def nearest_in_ball(
         coarse.solve(guess)
         exact.q, exact.eta, exact.lam = coarse.q[bins], coarse.eta, coarse.lam
     exact.solve(exact.lam or guess)
-    return exact.q / float(uniform @ exact.q), exact.lam
+    return Projection(exact.q / float(uniform @ exact.q), exact.lam)
 
 
 def nearest_with_charge(y: Vector, uniform: Vector, lam: float, k: float) -> Vector:

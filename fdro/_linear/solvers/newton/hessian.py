@@ -25,8 +25,8 @@ Solver = Callable[[Matrix], Matrix]
 JITTERS = np.logspace(-15, 5, 21)
 
 
-class Response(NamedTuple):
-    """A change of the rows' weights, and of their slopes."""
+class Duals(NamedTuple):
+    """The rows' weights and slopes, or a change of them."""
 
     weights: Vector
     slopes: Matrix
@@ -50,12 +50,12 @@ class Hessian:
         self.shape = iterate.model.shape
         self.penalised = np.arange(design.width) < design.features
 
-    def response(self, scores: Matrix) -> Response:
+    def response(self, scores: Matrix) -> Duals:
         """How the weights and the slopes change, to first order, with this change of scores."""
         losses = np.einsum("ci,ci->i", self.rows.slopes, scores)
         if self.rows.coupled:
             scores = scores - np.einsum("ci,ci->i", self.rows.curvature, scores)
-        return Response(self.jacobian.times(losses), self.rows.curvature * scores)
+        return Duals(self.jacobian.times(losses), self.rows.curvature * scores)
 
     def times(self, direction: Matrix, added: Vector) -> Matrix:
         """The product with a direction, when this is added to the diagonal."""
@@ -71,7 +71,7 @@ class Hessian:
         return product
 
     def added_diagonal(self, ridge: float) -> Vector:
-        return self.damping + ridge * self.penalised
+        return np.asarray(self.damping + ridge * self.penalised)
 
     @cached_property
     def own_curvatures(self) -> Matrix:
@@ -79,7 +79,7 @@ class Hessian:
         slopes, curvature = self.rows.slopes, self.rows.curvature
         if self.rows.coupled:
             curvature = curvature * (1 - curvature)
-        return self.weights * curvature + self.jacobian.own_terms() * slopes**2
+        return np.asarray(self.weights * curvature + self.jacobian.own_terms() * slopes**2)
 
     @cached_property
     def formed(self) -> Formed:

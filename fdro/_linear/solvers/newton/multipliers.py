@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fast.internal import Vector
-from fdro._core.arrays import Matrix
 from fdro._linear.certificate import evaluate, lower_bound, zero_bound
 from fdro._linear.problem import LinearProblem, Solution
-from fdro._linear.solvers.newton.hessian import Hessian
+from fdro._linear.solvers.newton.hessian import Duals, Hessian
 from fdro._linear.solvers.newton.smoothing import Smoothing
 from fdro._linear.solvers.newton.step import (
     NOISE,
@@ -222,7 +221,7 @@ class MethodOfMultipliers:
             losses = loss.values(iterate.residuals)
             tangents = loss.tangents(iterate.residuals, iterate.rows.slopes)
         risk, _ = problem.weight_set.risk(losses)
-        objective = risk + problem.penalty(problem.design.split(iterate.model)[0])
+        objective = risk + problem.penalty(problem.design.split(iterate.model).coef)
         if objective <= self.objective:
             self.objective, self.model = objective, iterate.model
         weights = iterate.weights
@@ -267,7 +266,7 @@ def _is_overdamped(newton: NewtonStep) -> bool:
     return damped > OVERDAMPED * 2 * newton.decrement
 
 
-def _predicted_duals(newton: NewtonStep) -> tuple[Vector, Matrix]:
+def _predicted_duals(newton: NewtonStep) -> Duals:
     """The weights and slopes that the Newton step predicts.
 
     They zero the gradient to first order, free of the rounding that sharp smoothing magnifies,
@@ -276,4 +275,4 @@ def _predicted_duals(newton: NewtonStep) -> tuple[Vector, Matrix]:
     hessian = newton.hessian
     weights, slopes = hessian.response(newton.direction.scores)
     weights = np.maximum(hessian.weights + weights, KEPT_WEIGHT * hessian.weights)
-    return weights, hessian.rows.slopes + slopes
+    return Duals(weights, hessian.rows.slopes + slopes)

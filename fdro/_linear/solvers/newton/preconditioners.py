@@ -26,7 +26,7 @@ def by_column(hessian: Hessian, added: Vector) -> Solver:
     design, curvatures = hessian.design, hessian.own_curvatures
     squares = design.column_squares(curvatures)
     floors = [
-        _floor(columns[: design.features], np.count_nonzero(rows))
+        _floor(columns[: design.features], int(np.count_nonzero(rows)))
         for columns, rows in zip(squares, curvatures, strict=True)
     ]
     least = np.maximum(np.outer(floors, hessian.penalised), CANCELLED * squares)

@@ -29,6 +29,18 @@ class Direction(NamedTuple):
     multiplier: float
 
 
+class StepInBall(NamedTuple):
+    step: Matrix
+    multiplier: float
+
+
+class Landing(NamedTuple):
+    """Where a line search ended, and the share of the step that it took."""
+
+    iterate: Iterate
+    length: float
+
+
 def first_multiplier(problem: LinearProblem, gradient: Matrix) -> float:
     """The multiplier of max_norm if the risk were linear, which is never too small."""
     if problem.max_norm is None:
@@ -68,7 +80,7 @@ def step_in_ball(
     model: Matrix,
     gradient: Matrix,
     multiplier: float,
-) -> tuple[Matrix, float]:
+) -> StepInBall:
     """The trust-region subproblem, by the method of Moré and Sorensen (1983).
 
     That is Newton's method on 1 / |coef| = 1 / radius in the multiplier, from the one given.
@@ -80,7 +92,7 @@ def step_in_ball(
         coef = penalised * (model + step)
         norm = float(np.linalg.norm(coef))
         if norm == 0 or (multiplier == 0 and norm <= radius):
-            return step, 0.0
+            return StepInBall(step, 0.0)
         retreat = solve(coef)  # how the step shrinks as the multiplier grows
         rate = float(np.vdot(coef, retreat))
         change = (norm / radius - 1) * norm**2 / rate
@@ -88,16 +100,16 @@ def step_in_ball(
             excess, bend = (norm - radius) * (norm + radius), np.sum(penalised * retreat**2)
             if (room := 1 - excess / rate * (bend / rate)) >= 0:  # rate**2 could overflow
                 change = excess / rate / (1 + math.sqrt(room))
-                return step - change * retreat, multiplier + change
+                return StepInBall(step - change * retreat, multiplier + change)
         # Without a ridge the system may be singular, so 0 is tried only after some small values.
         multiplier = max(multiplier / 30 if probe < 3 else 0.0, multiplier + change)
-    return step - coef * max(0.0, 1 - radius / norm), multiplier
+    return StepInBall(step - coef * max(0.0, 1 - radius / norm), multiplier)
 
 
 def line_search(
     problem: LinearProblem, smoothing: Smoothing, start: Iterate, direction: Direction
-) -> tuple[Iterate, float]:
-    """A point along the direction where the objective has fallen and levelled off, and its length.
+) -> Landing:
+    """A point along the direction where the objective has fallen and levelled off.
 
     It reads slopes, which stay accurate long after differences of values are lost in rounding.
     """
@@ -117,7 +129,7 @@ def line_search(
     size = start.weights @ np.abs(start.rows.values)
     first = slope_at(start, 0.0)
     if not first < 0:
-        return start, 0.0
+        return Landing(start, 0.0)
     best, low, low_slope = start, 0.0, first
     length, high, high_slope = 1.0, 1.0, 0.0
     for probe in range(PROBES):
@@ -129,16 +141,16 @@ def line_search(
         slope = slope_at(point, length)
         if slope <= 0:
             if length == 1 or slope >= FLAT_ENOUGH * first:
-                return point, length
+                return Landing(point, length)
             best, low, low_slope = point, length, slope
         elif slope <= -FLAT_ENOUGH * first and has_fallen(point, length):
-            return point, length
+            return Landing(point, length)
         else:
             high, high_slope = length, slope
         if high - low <= 1e-3 * low and probe > PROBES // 2:  # a kink, with no level part
             break
         length = _next_length(low, low_slope, high, high_slope, probe)
-    return best, low
+    return Landing(best, low)
 
 
 def _next_length(low: float, low_slope: float, high: float, high_slope: float, probe: int) -> float:

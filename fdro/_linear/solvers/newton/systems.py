@@ -81,7 +81,7 @@ class LinearSystems:
             if not 0 < ridge < LOST_RIDGE * hessian.formed.sizes.max():
                 return divide
             # The factor has rounded the ridge away, but products with X and X' have not.
-            return lambda right: conjugate_gradients(product, divide, right, REFINEMENTS)[0]
+            return lambda right: conjugate_gradients(product, divide, right, REFINEMENTS).solution
 
         setup = self.costs.blocks if self.by_class else 0.0
         if self.costs.factorisation <= INEXACT * (setup + self.expected):
@@ -105,10 +105,15 @@ class LinearSystems:
             self.by_class, self.expected = True, BY_CLASS * iterations
 
 
+class Approximation(NamedTuple):
+    solution: Matrix
+    iterations: int
+
+
 def conjugate_gradients(
     times: Solver, approximate: Solver, right: Matrix, limit: int
-) -> tuple[Matrix, int]:
-    """An approximate solution, and the iterations that it took.
+) -> Approximation:
+    """`times` is the matrix, and `approximate` its rough inverse.
 
     Unlike SciPy's, it measures the residual in the preconditioner's norm, which does not depend on
     the units of the features.
@@ -122,14 +127,14 @@ def conjugate_gradients(
         size = float(np.vdot(residual, scaled))
         first_size = size if first_size is None else first_size
         if size <= CG_TOLERANCE**2 * max(first_size, 0.0):
-            return solution, iteration
+            return Approximation(solution, iteration)
         direction *= size / last_size
         direction += scaled
         product, last_size = times(direction), size
         curvature = float(np.vdot(direction, product))
         if not curvature > 0:  # by rounding, which only a factorisation can get past
-            return (solution if iteration else direction), limit
+            return Approximation(solution if iteration else direction, limit)
         solution += size / curvature * direction
         product *= size / curvature
         residual -= product
-    return solution, limit
+    return Approximation(solution, limit)
