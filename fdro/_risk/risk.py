@@ -165,6 +165,8 @@ def _worst_cases(
         slices = Slices(losses, axis, sample_weight, sample_group)
         yield from map(slices.worst_cases, sizes)
         return
+    if getattr(losses, "ndim", 1) > 1:
+        raise ValueError(f"losses must be one-dimensional, not of shape {losses.shape}: give axis")
     values = finite_vector("losses", losses)
     rows = checked_rows(values.size, sample_weight, sample_group)
     for size in sizes:

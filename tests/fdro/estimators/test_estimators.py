@@ -155,6 +155,7 @@ def test_an_unfinished_fit_warns(settings, scale, message):
         ({"solver": "bandit", "share": 0.5}, {}, "'bandit'.*share"),
         ({"solver": "bandit"}, {"sample_group": LABELS}, "'bandit'.*group"),
         ({"solver": "bandit", "radius": np.inf}, {}, "'bandit'.*radius"),
+        ({"solver": "bandit", "temperature": 1}, {}, "'bandit'.*temperature"),
         ({"alpha": -1}, {}, "alpha must"),
         ({"alpha": np.nan}, {}, "alpha must"),
         ({"tol": 0}, {}, "tol must"),

@@ -51,6 +51,7 @@ def test_shapes():
 @pytest.mark.parametrize(
     ("losses", "settings", "message"),
     [
+        (LOSSES, {}, "one-dimensional.*give axis"),
         (LOSSES, {"axis": 3}, "axis 3 is out of bounds"),
         (LOSSES, {"axis": (0, 1)}, "axis must be an integer"),
         (LOSSES, {"axis": 0, "sample_weight": COUNTS[0]}, r"shape \(3,\) or \(3, 7, 4\)"),

@@ -56,6 +56,9 @@ def _floor(squares: Vector, rank: int) -> float:
     if not 0 < rank < np.count_nonzero(squares):
         return 0.0
     floor = np.inf
-    while (lower := squares @ (squares <= floor) / (rank - np.sum(squares > floor))) < floor:
-        floor = lower  # Newton's method on a concave, piecewise linear function
-    return float(floor)
+    while True:  # Newton's method, on a concave and piecewise linear function
+        below = squares <= floor
+        lower = float(squares @ below) / max(1, rank - int(np.count_nonzero(~below)))
+        if not lower < floor:
+            return floor
+        floor = lower
