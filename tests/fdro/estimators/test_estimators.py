@@ -98,6 +98,7 @@ def test_separable_classes_without_a_penalty(loss):
     with pytest.warns(ConvergenceWarning, match="separable.*max_norm"):
         model = RobustClassifier(loss, alpha=0).fit(X, X[:, 0] > 0)
     assert model.gap_ == np.inf
+    assert model.n_iter_ <= 25
     model.set_params(max_norm=500).fit(X, X[:, 0] > 0)
     assert np.linalg.norm(model.coef_) == pytest.approx(500)
 

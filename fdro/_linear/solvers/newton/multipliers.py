@@ -119,6 +119,13 @@ class MethodOfMultipliers:
             return False
         return self.problem.certifiable or self.objective <= allowed or self._is_stationary()
 
+    def runs_away(self) -> bool:
+        """Whether the classes are well separated and nothing confines the model."""
+        problem = self.problem
+        if problem.certifiable or self.objective > self.tol * self.unit:
+            return False
+        return problem.loss.separates(problem.residuals(*problem.design.split(self.model)))
+
     def step(self, *, always_bound: bool = False) -> bool:
         """Take a Newton step, and end the round if it is time. Says if it was more than noise."""
         self._choose_distance()

@@ -46,9 +46,9 @@ def _solve(
         before = method.error
         moved = method.step()
         idle = 0 if moved or method.error < 0.99 * before else idle + 1
-        if method.is_solved():
+        if method.runs_away() or method.is_solved():
             best = method.rescored()
-            if method.error <= method.allowed:
+            if method.runs_away() or method.error <= method.allowed:
                 report(100, 100)
                 return _finished(method, best, n_iter, "solved")
         report(percentage_done(method.error, method.objective, tol), 100)
