@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from fast.internal import Vector, finite_vector
 from fdro._core.arrays import is_dask
-from fdro._weights.base import weighted_mean
+from fdro._weights.means import weighted_mean
 from fdro._weights.rows import checked_rows
 
 Result = TypeVar("Result")
