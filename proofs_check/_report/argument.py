@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sympy
 
-from proofs_check._prover.kernel.language import DRAW, PATH, Statement, Term, Variable
+from proofs_check._prover.kernel.language import DRAW, PATH, Defined, Statement, Term, Variable
 from proofs_check._prover.printing import is_equivalence
 from proofs_check._prover.record import Citation, Notation, Record
 from proofs_check._runner.judge import JudgedClaim, JudgedStep
@@ -27,7 +27,8 @@ class Row(NamedTuple):
 
 class Assumption(NamedTuple):
     tag: str  # by which the lines of its claim cite it
-    statements: list[Statement]
+    name: str
+    statements: tuple[Statement, ...]
 
 
 def label(claim: JudgedClaim) -> str:
@@ -118,22 +119,35 @@ def manner(citation: Citation) -> str:
     return ", ".join(words + ["in the mean"] * (PATH in citation.over))
 
 
-def assumptions(claim: JudgedClaim) -> dict[str, Assumption]:
-    """By name, as the results state them, or else as the first step that makes them does."""
-    stated: dict[str, dict[Statement, None]] = {}
-    for record in (step.records[0] for step in results(claim)):
+def assumptions(claim: JudgedClaim) -> list[Assumption]:
+    """Those of the results, and then any others that a step names.
+
+    Two results may mean different statements by one name. Each meaning then has its own tag.
+    """
+    listed: list[Assumption] = []
+    stated = [step.records[0] for step in results(claim)]
+    for record in (*stated, *(record for step in claim.steps for record in step.records)):
         for name, statements in record.assumed.items():
-            stated.setdefault(name, {}).update(dict.fromkeys(statements))
-    for record in (record for step in claim.steps for record in step.records):
-        for name, statements in record.assumed.items():
-            stated.setdefault(name, dict.fromkeys(statements))
-    tagged = enumerate(stated.items(), 1)
-    return {name: Assumption(f"H{number}", list(found)) for number, (name, found) in tagged}
+            same_name = [set(other.statements) for other in listed if other.name == name]
+            is_new = record in stated and not any(set(statements) <= x for x in same_name)
+            if is_new or not same_name:
+                listed.append(Assumption(f"H{len(listed) + 1}", name, statements))
+    return listed
+
+
+def assumed_by(record: Record, claim: JudgedClaim) -> dict[str, Assumption]:
+    """For each name in the record, the claim's assumption that has most of its statements."""
+
+    def nearest(name: str) -> Assumption:
+        same_name = (other for other in assumptions(claim) if other.name == name)
+        return max(same_name, key=lambda other: len({*other.statements} & {*record.assumed[name]}))
+
+    return {name: nearest(name) for name in record.assumed}
 
 
 def also_assumed(record: Record, claim: JudgedClaim) -> list[Statement]:
     """What a step assumes under a name, beyond what its claim lists under that name."""
-    listed = assumptions(claim)
+    listed = assumed_by(record, claim)
     groups = record.assumed.items()
     return [x for name, group in groups for x in group if x not in listed[name].statements]
 
@@ -142,4 +156,19 @@ def notation(claims: Sequence[JudgedClaim]) -> list[Notation]:
     """Symbols, then variables, then definitions, each after those that it needs."""
     records = (record for claim in claims for step in claim.steps for record in step.records)
     entries = dict.fromkeys(entry for record in records for entry in record.notation)
-    return sorted(entries, key=lambda entry: (entry.body is not None, entry.timing is not None))
+    # The forms of a definition for each k share a meaning, and stay together.
+    depths: dict[str, int] = {}
+    for entry in entries:
+        depths[entry.meaning] = max(depths.get(entry.meaning, 0), _depth(entry.term))
+
+    def place(entry: Notation) -> tuple[int, ...]:
+        if entry.body is None:
+            return 0, entry.timing is not None
+        return depths[entry.meaning], len(entry.term.label.text)
+
+    return sorted(entries, key=place)
+
+
+def _depth(term: Term) -> int:
+    """How many definitions lie within one another in it."""
+    return max((1 + _depth(part.label.body) for part in term.atoms(Defined)), default=0)

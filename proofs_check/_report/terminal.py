@@ -64,7 +64,7 @@ class _Writer:
     """Lines for the terminal. Where it has no Unicode, TeX stays as it was written."""
 
     def __init__(self, claim: JudgedClaim, is_unicode: bool) -> None:
-        self._claim, self._assumed = claim, argument.assumptions(claim)
+        self._claim = claim
         self._tex = tex.as_text if is_unicode else str
 
     def prose(self, words: str) -> str:
@@ -81,12 +81,12 @@ class _Writer:
         if ranges := argument.ranges(record.given, plain):
             yield _indented(Text(f"where {'; '.join(ranges)}", "dim"))
         if record.assumed:
-            tags = ", ".join(self._assumed[name].tag for name in record.assumed)
+            tags = ", ".join(x.tag for x in argument.assumed_by(record, self._claim).values())
             more = map(plain, argument.also_assumed(record, self._claim))
             yield _indented(Text("; ".join([f"assuming {tags}", *more]), "dim"))
 
     def assumptions(self) -> Iterator[Text | Padding]:
-        for name, (tag, statements) in self._assumed.items():
+        for tag, name, statements in argument.assumptions(self._claim):
             yield Text(f"{tag}. {self.prose(name)}")
             yield from (_indented(Text(plain(statement), FORMULA), 4) for statement in statements)
 
@@ -118,20 +118,22 @@ class _Writer:
 
     def _chain(self, record: Record) -> Iterator[Text | Padding]:
         if not record.lines and record.uses:
-            yield _indented(Text(self._citations(record.uses)))
+            yield _indented(Text(self._citations(record.uses, record)))
         for number, row in enumerate(argument.chain(record, plain), 1):
             if row.left:
                 yield _indented(Text(row.left, FORMULA), 5)
             if row.rest:
                 yield Text.assemble(f"({number})".ljust(5), (row.rest, FORMULA))
-            reason = f"{self.prose(row.sentence)} {self._citations(row.cites)}"
+            reason = f"{self.prose(row.sentence)} {self._citations(row.cites, record)}"
             yield _indented(Text(reason.strip()), 9)
 
-    def _citations(self, citations: Sequence[Citation]) -> str:
+    def _citations(self, citations: Sequence[Citation], record: Record) -> str:
+        assumed = argument.assumed_by(record, self._claim)
+
         def cited(citation: Citation) -> str:
             name = f"line ({citation.name})" if citation.kind == "line" else citation.name
-            if citation.kind == "assumption" and name in self._assumed:
-                name = self._assumed[name].tag
+            if citation.kind == "assumption" and name in assumed:
+                name = assumed[name].tag
             weight = "" if citation.weight in (None, 1) else f"times {plain(citation.weight)}"
             return ", ".join(filter(None, (name, weight, argument.manner(citation))))
 

@@ -17,7 +17,7 @@ YOURS = "Claims from files"
 
 TIMINGS = {
     "known": "random, but known before the round's draw",
-    "random": "random, and depends on the round's draw",
+    "random": "random, and not known before the draw",
 }
 
 

@@ -147,6 +147,14 @@ def test_the_terminal_shows_a_proof_as_a_chain(written, capsys):
     assert f"2 sum_i p[t,i] {first} (2) <= n + 1 The squares are small. [H1]" in out
 
 
+def test_two_meanings_of_one_assumption_are_kept_apart(written, capsys):
+    second = CHAIN[CHAIN.index("@proof(claim, role") :].replace("def bound", "def other")
+    assert main([written(CHAIN + second.replace("SMALL", "norm(p) + 1 <= 2"))]) == 0
+    out = " ".join(capsys.readouterr().out.split())
+    assert "N(p[t]) <= 1 H2. The weights are small N(p[t]) + 1 <= 2" in out
+    assert out.index("[H1]") < out.index("[other]") < out.index("[H2]")
+
+
 def test_the_json_names_what_each_step_cites(written, capsys):
     assert main([written(CHAIN), "--json"]) == 0
     (claim,) = json.loads(capsys.readouterr().out)["claims"]
@@ -175,5 +183,5 @@ def test_the_graph_puts_a_claim_below_those_that_it_cites():
 
     claims = [claim("c", "a", "b", "c", "absent"), claim("b", "a"), claim("a"), claim("alone")]
     drawn = graph.laid_out(claims)
-    assert {(a.claim.id, b.claim.id) for a, b in drawn.arrows} == {("a", "b"), ("b", "c")}
-    assert [box.claim.id for box in sorted(drawn.boxes, key=lambda box: box.y)] == ["a", "b", "c"]
+    assert set(drawn.arrows) == {("a", "b"), ("b", "c")}
+    assert sorted(drawn.boxes, key=lambda name: drawn.boxes[name].y) == ["a", "b", "c"]
