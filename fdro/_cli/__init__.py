@@ -1,10 +1,13 @@
 """The `fdro` command. A subcommand is a module whose `run(args)` returns a `Report`."""
 
+import atexit
+import gc
 import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from fdro._cli.arguments import build_parser
@@ -32,9 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run(argv: Sequence[str] | None) -> int:
     args = build_parser().parse_args(argv)
     # Imported late, so that --help is instant and Ctrl-C during an import is caught.
-    from fdro._cli import output
+    with long_lived_objects():
+        from fdro._cli import output
 
-    command = import_module(f"fdro._cli.{args.command}")
+        command = import_module(f"fdro._cli.{args.command}")
     # Warnings wait for the result, so that bad input gets its one line and nothing else.
     with warnings.catch_warnings(record=True) as caught, output.compilation_notice():
         warnings.simplefilter("always", UserWarning)
@@ -49,6 +53,19 @@ def run(argv: Sequence[str] | None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise
     return fail(report.mismatch, MISMATCH) if report.mismatch else 0
+
+
+@contextmanager
+def long_lived_objects() -> Iterator[None]:
+    """Spare the search for garbage among them, now and at exit. It is much of a short run."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def fail(message: str, status: int) -> int:

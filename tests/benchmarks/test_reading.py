@@ -64,17 +64,20 @@ def test_reading_csv(kind, tmp_path, figure):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the CPU time of its children")
 def test_interval_on_a_tiny_file(tmp_path, figure):
-    """Nearly all of its time goes to imports, and scikit-learn would be the largest of them."""
-    (tmp_path / "f").write_text("x\n1\n2\n4\n")
+    """Nearly all the time goes to imports. The script loads what release 0.2's command did."""
+    path = tmp_path / "f"
+    path.write_text("x\n1\n2\n4\n")
+    script = (
+        "import sys, fdro, pandas, rich.progress, sklearn.datasets\n"
+        "fdro.confidence_interval(pandas.read_csv(sys.argv[1])['x'])"
+    )
 
-    def cost(imports):
-        script = f"import sys, {imports}; sys.exit(fdro._cli.main(sys.argv[1:]))"
-        command = [sys.executable, "-c", script, "interval", tmp_path / "f"]
+    def cost(*arguments):
         before = os.times()
-        subprocess.check_output(command, cwd=Path(__file__).parents[2])
+        subprocess.check_output([sys.executable, *arguments, path], cwd=Path(__file__).parents[2])
         return sum(os.times()[2:4]) - sum(before[2:4])
 
-    pairs = [(cost("fdro._cli"), cost("fdro._cli, sklearn.datasets")) for _ in range(4)]
-    alone, with_scikit_learn = np.min(pairs, axis=0)
-    ratio = alone / with_scikit_learn
-    figure("`fdro interval`, tiny file: CPU time over that with scikit-learn", ratio, at_most=0.6)
+    pairs = [(cost("-m", "fdro", "interval"), cost("-c", script)) for _ in range(4)]
+    command, with_scikit_learn = np.min(pairs, axis=0)
+    name = "`fdro interval`, tiny file: CPU time over a script that loads scikit-learn"
+    figure(name, command / with_scikit_learn, at_most=0.6)
