@@ -15,7 +15,7 @@ losses $(-1, -1)$ and the comparator $u = (0.1, 0.1)$. The regret is $209/108$, 
 $1.935 \leq 1.856$.
 
 **Repair.** With $S$ for $S^3$ the bound is 2.470. The final bound of Theorem 4 survives, and its 8
-can be 4.
+can be 4. At $k = 2$ its second term is at least 222 times that of `theorem4_sharpened`.
 """
 
 import fast
