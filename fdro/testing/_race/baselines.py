@@ -34,7 +34,7 @@ def gradient_descent(problem: Problem, passes: float) -> Vector | None:
     """With Polyak's step, which is told the optimum: a favour that spares it any tuning."""
     if passes < 1:
         return None
-    best = coef = np.zeros(problem.X.shape[1])
+    best = coef = np.zeros(problem.shape[1])
     least = np.inf
     for _ in range(int(passes)):
         value, gradient = problem.value_and_gradient(coef)

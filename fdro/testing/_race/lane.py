@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -17,6 +18,7 @@ from fdro.testing._signature import signature_of
 @dataclass
 class Lane:
     problem: Problem
+    title: str  # of the problem
     name: str
     solver: Solver
     clock: Callable[[], float]
@@ -33,8 +35,8 @@ class Lane:
                 try:
                     point = self._warm_run(budget, seed)
                 except Exception as error:
-                    failure = FailedRun(self.problem.name, self.name, budget, seed, error)
-                    self.failures.append(failure)
+                    self.failures.append(FailedRun(self.title, self.name, budget, seed, error))
+                    del self.points[before:]  # a median of the lucky seeds would flatter it
                     return
                 self.points += [point] if point else []
             runs = self.points[before:]
@@ -51,13 +53,17 @@ class Lane:
 
     def _timed_run(self, budget: float, seed: int | None) -> Point | None:
         problem, options = self.problem, {} if seed is None else {"seed": seed}
-        rows_before, start = problem.rows_asked, self.clock()
-        answer = self.solver(problem, budget, **options)
-        seconds, rows = self.clock() - start, problem.rows_asked - rows_before
+        lent = deepcopy(problem)  # a solver may shuffle or scale the data in place
+        lent.rows_asked, lent._matrix_was_read = 0, False
+        start = self.clock()
+        answer = self.solver(lent, budget, **options)
+        seconds = self.clock() - start
         if answer is None:
             return None
         with np.errstate(all="ignore"):
             error = (problem.objective(answer) - problem.optimum) / problem.optimum
         error = math.inf if math.isnan(error) else error  # the solver diverged
-        passes = rows / problem.y.size if rows else budget
-        return Point(problem.name, self.name, passes, seconds, error, budget, rows > 0, seed)
+        asked = lent.rows_asked / problem.y.size
+        counted = asked > 0 and not lent._matrix_was_read
+        passes = asked if counted else max(asked, budget)
+        return Point(self.title, self.name, passes, seconds, error, budget, counted, seed)

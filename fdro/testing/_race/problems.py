@@ -58,8 +58,10 @@ class Problem:
 
     Attributes
     ----------
-    X, y, loss, k, sample_group, alpha, name
-        As above. X is a float64 array or CSR matrix, and the groups are numbered from 0.
+    y, loss, k, sample_group, alpha, name
+        As above. The groups are numbered from 0.
+    shape : tuple
+        (n, d).
     rho : float or None
         The size of the ball, or None with a share or a temperature.
     size : dict
@@ -95,13 +97,15 @@ class Problem:
             raise ValueError(f"loss must be one of {', '.join(losses)}, not {loss!r}")
         if finite_number("alpha", alpha) <= 0:
             raise ValueError(f"alpha must be above 0 for the optimum to be certified, not {alpha}")
-        self.X, labels = check_X_y(X, y, accept_sparse="csr", dtype=np.float64, order="C")
-        if sparse.issparse(self.X):  # scikit-learn's SGD needs the narrow indices that this picks
-            self.X = sparse.csr_matrix((self.X.data, self.X.indices, self.X.indptr), self.X.shape)
+        # The data are copied, since a later change to them would falsify the optimum.
+        X, labels = check_X_y(X, y, accept_sparse="csr", dtype=np.float64, order="C", copy=True)
+        if sparse.issparse(X):  # scikit-learn's SGD needs the narrow indices that this picks
+            X = sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape)
+        self._X, self.shape = X, X.shape
         size = Size(rho=rho, radius=radius, share=share, temperature=temperature, k=k)
         self.loss, self.k, self.alpha = loss, float(k), float(alpha)
-        self.y = finite_vector("y", labels) if self.is_regression else _signs(labels)
-        self.rows_asked = 0
+        self.y = finite_vector("y", labels).copy() if self.is_regression else _signs(labels)
+        self.rows_asked, self._matrix_was_read = 0, False
 
         n = self.y.size
         rows = checked_rows(n, None, sample_group)
@@ -119,6 +123,12 @@ class Problem:
 
     def __repr__(self) -> str:
         return f"<Problem: {self.name}>"
+
+    @property
+    def X(self) -> Any:
+        """A float64 array or CSR matrix. `race` cannot count the work that a solver does on it."""
+        self._matrix_was_read = True
+        return self._X
 
     @property
     def is_regression(self) -> bool:
@@ -140,7 +150,7 @@ class Problem:
         """The `optimum`, the `distance` to it from 0, and the `largest_loss` at 0 or there."""
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             model = self.estimator(tol=ASKED_GAP)
-            model.fit(self.X, self.y, sample_group=self.sample_group)
+            model.fit(self._X, self.y, sample_group=self.sample_group)
         if not model.gap_ < LARGEST_GAP * model.objective_:
             raise ValueError(
                 f"the optimum of {self.name!r} cannot be certified: the objective is "
@@ -169,13 +179,13 @@ class Problem:
         The gradient of a row's loss is its slope times that row of X.
         """
         coef = np.asarray(coef, dtype=float)
-        if coef.shape != self.X.shape[1:]:
-            raise ValueError(f"coef must have the shape {self.X.shape[1:]}, not {coef.shape}")
+        if coef.shape != self.shape[1:]:
+            raise ValueError(f"coef must have the shape {self.shape[1:]}, not {coef.shape}")
         if rows is None:
-            y, scores = self.y, self.X @ coef
+            y, scores = self.y, self._X @ coef
         else:
             rows, y = self._select(rows)
-            scores = scores_of(self.X, rows, coef)
+            scores = scores_of(self._X, rows, coef)
         self.rows_asked += y.size
         if y.size == 1 and self.loss in ROW_LOSSES:  # NumPy's overhead would be most of the time
             value, slope = ROW_LOSSES[self.loss].value_and_slope(scores[0], y[0])
@@ -193,7 +203,7 @@ class Problem:
         rows, y = (None, self.y) if rows is None else self._select(rows)
         if slopes.shape != y.shape:
             raise ValueError(f"slopes must have the shape {y.shape}, not {slopes.shape}")
-        return np.asarray(self.X.T @ slopes) if rows is None else sum_of(self.X, rows, slopes)
+        return np.asarray(self._X.T @ slopes) if rows is None else sum_of(self._X, rows, slopes)
 
     def value_and_gradient(self, coef: ArrayLike) -> tuple[float, Vector]:
         """The objective and a subgradient, as `scipy.optimize.minimize(jac=True)` takes them."""
@@ -239,7 +249,7 @@ def standard_problems() -> dict[str, Problem]:
 
     Examples
     --------
-    >>> standard_problems()["diabetes"].X.shape
+    >>> standard_problems()["diabetes"].shape
     (442, 10)
     """
     cancer, diabetes = datasets.load_breast_cancer(), datasets.load_diabetes()

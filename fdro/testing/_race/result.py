@@ -23,7 +23,7 @@ class Point(NamedTuple):
 
     problem: str
     solver: str
-    passes: float  # the rows that it asked for over n, if `counted`, and otherwise its budget
+    passes: float  # the rows that it asked for over n, and unless `counted` at least its budget
     seconds: float
     error: float
     budget: float
@@ -91,7 +91,9 @@ class RaceResult:
             markdown_table([*headings, "most passes", "least error", "over the seeds"], rows),
         ]
         if any(not point.counted for point in self.points if point.problem == problem):
-            parts.append("* Its budget. It asked the problem for no rows, so none were counted.")
+            parts.append("* At least its budget is charged, as work on problem.X is not counted.")
+        if "certified" in self.solvers:
+            parts.append('A pass of "certified" is a Newton step, which does the work of several.')
         parts += [
             f"{each.solver} failed with a budget of {each.budget:g}: {each.error!r}"
             for each in self.failures

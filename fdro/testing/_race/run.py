@@ -32,9 +32,10 @@ def race(
     solvers : dict, optional
         Your solvers by name. Each is called as ``solver(problem, passes)`` and returns the d
         coefficients, or None if it cannot run. A pass is n rows' losses and gradients. The rows
-        that it asks `problem` for are counted; if it asks for none, its budget is taken on trust.
+        that it asks `problem` for are counted. If it asks for none, or reads `problem.X` itself,
+        it is charged at least its budget. Each run gets its own copy of the problem.
     problems : Problem, or a list or dict of them, optional
-        The default is `standard_problems()`.
+        The default is `standard_problems()`. A dict's keys take the place of the problems' names.
     baselines : sequence of str
         Which of "Algorithm 1", "Algorithm 1, tuned", "mini-batch DRO", "dual SGD", "certified",
         "gradient descent" and "plain SGD" run too. For "certified" a pass is a Newton step, which
@@ -61,7 +62,7 @@ def race(
     >>> import numpy as np
     >>> from scipy.optimize import minimize
     >>> def lbfgs(problem, passes):
-    ...     start, options = np.zeros(problem.X.shape[1]), {"maxfun": passes}
+    ...     start, options = np.zeros(problem.shape[1]), {"maxfun": passes}
     ...     return minimize(
     ...         problem.value_and_gradient, start, jac=True, method="L-BFGS-B", options=options
     ...     ).x
@@ -71,8 +72,7 @@ def race(
     (32, 33.0)
     """
     entrants = _entrants(solvers, baselines)
-    problems = standard_problems() if problems is None else problems
-    named = _named(problems.values() if isinstance(problems, Mapping) else problems)
+    named = _named(standard_problems() if problems is None else problems)
     budgets = sorted(set(passes))
     if not budgets or min(finite_number("passes", budget) for budget in budgets) <= 0:
         raise ValueError(f"passes must be one or more budgets above 0, not {passes!r}")
@@ -81,9 +81,9 @@ def race(
         _ = problem.optimum  # one that cannot be certified is refused before anything is run
 
     result = RaceResult(list(named), list(entrants), [], [])
-    for problem in named.values():
+    for title, problem in named.items():
         for name, solver in entrants.items():
-            lane = Lane(problem, name, solver, clock)
+            lane = Lane(problem, title, name, solver, clock)
             lane.run(budgets, seeds, target, max_seconds)
             result.points.extend(lane.points)
             result.failures.extend(lane.failures)
@@ -105,11 +105,13 @@ def _entrants(solvers: Mapping[str, Solver] | None, baselines: Sequence[str]) ->
     return {name: BASELINES[name] for name in baselines} | dict(solvers)
 
 
-def _named(problems: Problem | Iterable[Problem]) -> dict[str, Problem]:
-    listed = [problems] if isinstance(problems, Problem) else list(problems)
+def _named(problems: Problem | Iterable[Problem] | Mapping[str, Problem]) -> dict[str, Problem]:
+    problems = [problems] if isinstance(problems, Problem) else problems
+    listed = list(problems.values() if isinstance(problems, Mapping) else problems)
     if not listed or not all(isinstance(problem, Problem) for problem in listed):
         raise TypeError("problems must be a Problem, or a list of them")
-    named = {problem.name: problem for problem in listed}
+    names = map(str, problems) if isinstance(problems, Mapping) else (p.name for p in listed)
+    named = dict(zip(names, listed, strict=True))
     if len(named) < len(listed):
         raise ValueError("two problems have the same name: give each its own")
     return named

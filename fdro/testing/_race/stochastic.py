@@ -36,7 +36,7 @@ def algorithm_1(problem: Problem, passes: float, seed: int) -> Vector | None:
 
     return fast.bandit_mirror_descent(
         oracle,
-        np.zeros(problem.X.shape[1]),
+        np.zeros(problem.shape[1]),
         n,
         rho=problem.rho,
         k=problem.k,
@@ -120,7 +120,7 @@ def _descend(
     batch = min(BATCH, n)
     if not (steps := int(passes * n / batch)):
         return None
-    coef, velocity, total = np.zeros((3, problem.X.shape[1]))
+    coef, velocity, total = np.zeros((3, problem.shape[1]))
     adagrad, averaged = AdaGrad(problem.hints.distance), math.ceil(AVERAGED * steps)
     for left in reversed(range(steps)):
         rows = rng.integers(n, size=batch)

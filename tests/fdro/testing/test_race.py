@@ -130,6 +130,48 @@ def test_the_rows_that_a_solver_asks_for_are_counted_whatever_its_budget():
     assert "| 1* " in str(result)
 
 
+def test_one_counted_call_does_not_hide_the_work_done_on_the_matrix():
+    def least_squares(problem, passes):
+        coef = np.linalg.lstsq(problem.X, problem.y)[0]
+        for _ in range(2):
+            problem.objective(coef)
+        return coef
+
+    result = race({"f": least_squares}, small("squared_error"), baselines=[], passes=[1, 16])
+    assert [(point.passes, point.counted) for point in result.points] == [(2, False), (16, False)]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
+def test_a_change_to_the_data_in_place_falsifies_no_result(form):
+    def rescales(problem, passes):
+        X = problem.X
+        X *= 2
+        problem.y *= 3
+        return np.ones(3)
+
+    data = small("squared_error")
+    X, y = form(data.X), data.y.copy()
+    problem = Problem(X, y, "squared_error", radius=0.05, alpha=0.1)
+    X *= 5
+    y += 1
+    result = race({"f": rescales}, problem, baselines=[], passes=[1, 2])
+    error = data.objective(np.ones(3)) / data.optimum - 1
+    assert [point.error for point in result.points] == pytest.approx([error, error])
+
+
+def test_the_keys_of_a_dict_name_the_problems():
+    result = race({"f": zero}, {"a": small(), "b": small(alpha=1)}, baselines=[], passes=[1])
+    assert result.curve("f", "a")[0].error > result.curve("f", "b")[0].error
+
+
+def test_a_budget_at_which_one_seed_raises_has_no_median():
+    def solver(problem, passes, seed):
+        return 1 / 0 if (passes, seed) == (2, 1) else np.zeros(3)
+
+    result = race({"f": solver}, small(), baselines=[], passes=[1, 2])
+    assert [point.budget for point in result.curve("f")] == [1]
+
+
 def test_a_solver_that_raises_loses_only_its_own_later_runs():
     def fragile(problem, passes):
         return np.zeros(3) if passes < 2 else 1 / 0
