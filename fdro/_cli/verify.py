@@ -9,7 +9,7 @@ from fdro import testing
 from fdro._cli.output import Report, progress_bar
 from fdro._core.memory import require_memory
 
-ONLY_WITH_AGAINST = ("operation", "size", "delta", "tol", "timeout")
+ONLY_WITH_AGAINST = ("operation", "size", "delta", "tol", "float32", "timeout")
 BYTES_PER_WEIGHT = 1000  # the inputs of the largest family, and the oracle's numbers
 
 

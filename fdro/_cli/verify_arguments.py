@@ -24,4 +24,5 @@ def add_verify(parser: ArgumentParser) -> None:
     add("--size", choices=sizes, help="what its last argument means (default: rho)")
     add("--delta", type=float, help="use the relaxed set, p >= DELTA / n (default: the simplex)")
     add("--tol", type=float, help="the relative error allowed (default: 1e-6)")
+    add("--float32", action="store_true", default=None, help="it computes in float32 (tol: 1e-3)")
     add("--timeout", type=float, metavar="SECONDS", help="allowed for one call (default: 10)")

@@ -38,6 +38,7 @@ class Examiner:
     routine: Routine | IsolatedRoutine
     tol: float
     timeout: float
+    float32: bool
     ranked: list[tuple[float, Failure]] = field(default_factory=list)  # each with its severity
     slowest: float = 0.0  # of the calls that returned
     stopped: bool = False
@@ -73,7 +74,7 @@ class Examiner:
     def try_case(self, case: Case, limit: float) -> Trial | None:
         """None if the input is too ill-conditioned to convict anybody."""
         expected = FAST.weights(case)
-        if ill_conditioned(case, expected, self.tol):
+        if ill_conditioned(case, expected, self.tol, self.float32):
             return None
         answer, seconds, kind, detail = self.routine(case.vectors, case.size, limit)
         self.slowest = max(self.slowest, seconds)
@@ -124,6 +125,7 @@ class Examiner:
             returned, expected = answer, weights
             if case.task.operation == "risk":
                 returned, expected = answer.item(), EXACT.risk(case, weights)
+        options = {"tol": self.tol, "timeout": self.timeout, "float32": self.float32}
         return Failure(
             family=family,
             kind=kind,
@@ -135,7 +137,7 @@ class Examiner:
             expected=expected,
             error=finding.error,
             risk_error=finding.risk_error,
-            test=source_of_test(self.routine, case, family, kind, notes, self.tol, self.timeout),
+            test=source_of_test(self.routine, case, family, kind, notes, options),
         )
 
     def time(self, case: Case) -> Timing | None:

@@ -13,6 +13,7 @@ from fdro.testing._check.routine import CRASH, TIMEOUT, Routine
 from fdro.testing._exact import Vector
 
 DEFAULT_TOL, DEFAULT_TIMEOUT = 1e-6, 10.0
+DEFAULTS = {"delta": None, "tol": DEFAULT_TOL, "timeout": DEFAULT_TIMEOUT, "float32": False}
 WEIGHTS_SHOWN = 8
 
 
@@ -22,8 +23,7 @@ def source_of_test(
     family: str,
     kind: str,
     notes: list[str],
-    tol: float,
-    timeout: float,
+    options: dict[str, float],
 ) -> str:
     """The test calls `check`, so that it too accepts any maximiser."""
     lines = [*(f"# {note}" for note in notes), "from fdro.testing import check"]
@@ -39,12 +39,8 @@ def source_of_test(
     arguments = [name, f'"{operation}"']
     arguments += [] if size == "rho" else [f'size="{size}"' if size else "size=None"]
     arguments += [] if case.share else [f"k={k}"]
-    for option, value, default in [
-        ("delta", delta, None),
-        ("tol", tol, DEFAULT_TOL),
-        ("timeout", timeout, DEFAULT_TIMEOUT),
-    ]:
-        arguments += [f"{option}={value}"] if value != default else []
+    for option, value in {"delta": delta, **options}.items():
+        arguments += [f"{option}={value}"] if value != DEFAULTS[option] else []
     last = "" if case.size is None else f" {case.size!r}".replace("inf", 'float("inf")')
     lines += [
         f"inputs = [({', '.join(map(_literal, case.vectors))},{last})]",

@@ -134,7 +134,10 @@ class CheckResult:
     def summary(self) -> str:
         """The verdict in one sentence."""
         if self.passed:
-            return f"{self.routine} is right on all {sum(f.tried for f in self.families)} inputs."
+            tried = sum(family.tried for family in self.families)
+            skipped = sum(family.skipped for family in self.families)
+            rest = f" Another {skipped} were too ill-conditioned to judge." if skipped else ""
+            return f"{self.routine} is right on all {tried} inputs.{rest}"
         if self.diagnosis:
             return self.diagnosis
         wrong = [family.name for family in self.families if family.wrong]
@@ -164,7 +167,7 @@ class CheckResult:
         return "\n\n".join([*parts, self.summary])
 
     def _shown(self) -> list[Failure]:
-        if self.diagnosis:  # the others have the same cause
+        if self.diagnosis:  # until it is adapted, the others tell no more
             return self.failures[:1]
         kinds = [failure.kind for failure in self.failures]
         first = {kinds.index(kind) for kind in kinds}

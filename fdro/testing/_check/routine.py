@@ -65,7 +65,9 @@ class Routine:
         if not all(map(np.array_equal, copies, vectors)):
             return Reply(None, seconds, "input changed", "it wrote to its argument")
         try:
-            return Reply(np.asarray(answer).astype(np.float64, casting="same_kind"), seconds)
+            # NumPy refuses a tensor that has a gradient, or that is on a GPU.
+            values = answer.tolist() if hasattr(answer, "detach") else answer
+            return Reply(np.asarray(values).astype(np.float64, casting="same_kind"), seconds)
         except (TypeError, ValueError, RuntimeError) as error:
             detail = f"it returned a {type(answer).__name__}, not real numbers ({describe(error)})"
             return Reply(None, seconds, "wrong shape", detail)

@@ -20,7 +20,8 @@ from fdro.testing._check.pasteable import DEFAULT_TIMEOUT, DEFAULT_TOL
 from fdro.testing._check.result import CheckResult
 from fdro.testing._check.routine import Routine
 
-LEAST_TOL = 1e-12  # below this, rounding makes nearly every input ill-conditioned
+# Below the least, rounding makes nearly every input ill-conditioned.
+LEAST_TOL, LEAST_FLOAT32_TOL, FLOAT32_TOL = 1e-12, 1e-4, 1e-3
 LONGEST_TIMEOUT = 1e6  # the operating system's timers overflow not far above
 
 
@@ -31,7 +32,8 @@ def check(
     size: str | None = "rho",
     k: float = 2.0,
     delta: float | None = None,
-    tol: float = DEFAULT_TOL,
+    tol: float | None = None,
+    float32: bool = False,
     seed: int = 0,
     largest_n: int = 5000,
     timeout: float = DEFAULT_TIMEOUT,
@@ -62,8 +64,11 @@ def check(
         The divergence: 2 is chi-square, 1 Kullback-Leibler and 0 empirical likelihood.
     delta : float, optional
         The floor of the relaxed set, p >= delta / n. The default is the simplex set.
-    tol : float
-        The error allowed, from 1e-12 to below 1. A routine in float32 needs about 1e-3.
+    tol : float, optional
+        The error allowed, from 1e-12 to below 1. The default is 1e-6.
+    float32 : bool
+        Whether the routine computes in float32, as most in PyTorch do. It is still given float64
+        arrays, but none that float32 cannot resolve. `tol` is then 1e-3, and at least 1e-4.
     seed : int
         Chooses the inputs within each family.
     largest_n : int
@@ -109,7 +114,8 @@ def check(
     'tilted follows another convention: it takes the reciprocal, 1 / temperature.'
     """
     task = _checked_task(operation, size, k, delta)
-    _check_options(tol, timeout, largest_n, seed)
+    tol = _checked_tol(tol, float32)
+    _check_options(timeout, largest_n, seed)
     if inputs is not None and families is not None:
         raise ValueError("give families or inputs, not both")
 
@@ -133,7 +139,7 @@ def check(
         else Routine(function, task.parameters)
     )
     with closing(routine):
-        examiner, rows = Examiner(routine, float(tol), timeout), []
+        examiner, rows = Examiner(routine, tol, timeout, bool(float32)), []
         for name, members in cases.items():
             rows.append(examiner.try_family(name, members))
             if progress:
@@ -142,12 +148,10 @@ def check(
             raise ValueError(f"no input is conditioned well enough to judge at tol = {tol:g}")
         failures, diagnosis = examiner.failures, None
         if failures and not examiner.stopped:
-            diagnosis = diagnose(routine.name, task, examiner.ask, examiner.tol)
+            diagnosis = diagnose(routine.name, task, examiner.ask, tol)
         timed = [] if examiner.stopped else timed
         timings = [timing for case in timed if (timing := examiner.time(case))]
-    return CheckResult(
-        routine.name, *task, examiner.tol, int(seed), rows, failures, diagnosis, timings
-    )
+    return CheckResult(routine.name, *task, tol, int(seed), rows, failures, diagnosis, timings)
 
 
 def _checked_task(operation: str, size: str | None, k: float, delta: float | None) -> Task:
@@ -164,9 +168,16 @@ def _checked_task(operation: str, size: str | None, k: float, delta: float | Non
     return task
 
 
-def _check_options(tol: float, timeout: float, largest_n: int, seed: int) -> None:
-    if not LEAST_TOL <= finite_number("tol", tol) < 1:
-        raise ValueError(f"tol must be at least {LEAST_TOL:g} and below 1, not {tol}")
+def _checked_tol(tol: float | None, float32: bool) -> float:
+    least, usual = (LEAST_FLOAT32_TOL, FLOAT32_TOL) if float32 else (LEAST_TOL, DEFAULT_TOL)
+    if tol is None:
+        return usual
+    if not least <= finite_number("tol", tol) < 1:
+        raise ValueError(f"tol must be at least {least:g} and below 1, not {tol}")
+    return float(tol)
+
+
+def _check_options(timeout: float, largest_n: int, seed: int) -> None:
     if not 0 < finite_number("timeout", timeout) <= LONGEST_TIMEOUT:
         raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT:g}, not {timeout}")
     if positive_integer("largest_n", largest_n) < 2:

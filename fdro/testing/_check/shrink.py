@@ -1,98 +1,91 @@
-"""Shrinking a failing input with Hypothesis: fewer rows, fewer distinct rows, fewer digits."""
+"""Shrinking a failing input: a plain scale, fewer rows, fewer distinct rows, fewer digits."""
 
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from functools import partial
-from random import Random
 from time import perf_counter
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, Verbosity, find, settings
-from hypothesis import strategies as st
-from hypothesis.errors import NoSuchExample
 
 from fdro.testing._check.case import Case
 from fdro.testing._exact import Vector
 
 ALL_DIGITS = 17  # these give any float64 back
-SETTINGS = settings(
-    max_examples=100,
-    database=None,
-    deadline=None,
-    derandomize=False,
-    phases=[Phase.generate, Phase.shrink],
-    suppress_health_check=list(HealthCheck),
-    verbosity=Verbosity.quiet,
-)
 
 
 def shrink(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:
     """A simpler case that `fails` too, or the same one if none is found in the time."""
     deadline = perf_counter() + seconds
-    known = {_key(case): True}
+    # Many routines fail on equal values for a reason of their own, which would hide this one.
+    may_be_equal = _all_equal(case)
 
-    def still_fails(candidate: Case) -> bool:
-        # Remembering keeps Hypothesis's replays consistent, even for a routine that is random.
-        key = _key(candidate)
-        if key not in known:
-            known[key] = perf_counter() < deadline and fails(candidate)
-        return known[key]
+    def first_failing(candidates: Iterator[Case]) -> Case | None:
+        allowed = (each for each in candidates if may_be_equal or not _all_equal(each))
+        return next((each for each in allowed if perf_counter() < deadline and fails(each)), None)
 
-    ways: list[Callable[[Case], st.SearchStrategy[Case]]]
-    ways = [partial(fewer_rows, keep=keep) for keep in ("extreme", "first", "last")]
-    ways += [fewer_distinct_rows, fewer_digits]
-    for simpler in ways:
-        with suppress(NoSuchExample):
-            case = find(simpler(case), still_fails, settings=SETTINGS, random=Random(0))
-    return case
+    def simplest(case: Case, keeping: Callable[[Case, int], Iterator[Case]], whole: int) -> Case:
+        """Keep more and more until it fails, and then bisect for the least that does."""
+        best, too_few, enough = case, 0, whole
+        while enough - too_few > 1:
+            amount = min(too_few + too_few // 2 + 1, (too_few + enough) // 2)
+            if found := first_failing(keeping(case, amount)):
+                best, enough = found, amount
+            else:
+                too_few = amount
+        return best
+
+    case = first_failing(_of_order_one(case)) or case
+    for keep in "extreme", "first", "last":
+        case = simplest(case, partial(_fewer_rows, keep=keep), case.n)
+    case = simplest(case, _fewer_distinct_rows, case.n)
+    case = simplest(case, _fewer_digits, ALL_DIGITS)
+    return simplest(case, _rounder_size, ALL_DIGITS)
 
 
-def up_to(most: int, least: int = 1) -> st.SearchStrategy[int]:
-    """Often `most`, so that Hypothesis soon draws the failing input itself and can shrink it."""
-    return st.integers(least, 2 * most).map(lambda value: min(value, most))
+def _all_equal(case: Case) -> bool:
+    return not any(np.ptp(vector) for vector in case.vectors)
 
 
-@st.composite
-def fewer_rows(draw: st.DrawFn, case: Case, keep: str) -> Case:
+def _of_order_one(case: Case) -> Iterator[Case]:
+    """Losses of 1e20 would suggest that the scale is to blame, though any others may fail too."""
+    unit = float(np.abs(case.losses).max())
+    if case.task.takes_losses and unit and not 0.1 <= unit <= 10:
+        size = case.temperature / unit if case.temperature else case.size
+        yield Case(case.task, (case.losses / unit,), size)
+
+
+def _fewer_rows(case: Case, kept: int, keep: str) -> Iterator[Case]:
     """Some of the rows, in their order, with the size as it is or in proportion."""
     n, k = case.n, case.task.k
-    kept = draw(up_to(n))
     values = case.vectors[-1]
     extremes_first = np.argsort(-np.abs(values - np.median(values)), kind="stable")
     order = {"extreme": extremes_first, "first": np.arange(n), "last": np.arange(n)[::-1]}[keep]
     rows = np.sort(order[:kept])
     # These powers of the ratio keep q = n p, and the effect of a gain on it.
     powers = (0,) if case.task.takes_losses else (1, k - 1)
-    vectors = [a[rows] * (n / kept) ** b for a, b in zip(case.vectors, powers, strict=False)]
+    vectors = tuple(a[rows] * (n / kept) ** b for a, b in zip(case.vectors, powers, strict=False))
     size = case.size
-    if size and case.task.size == "rho":
-        size *= draw(st.sampled_from([kept / n, 1.0]))
-    elif size and case.task.size != "temperature":  # the same rho, or as many rows in the tail
-        size = min(size * draw(st.sampled_from([1.0, n / kept])), 1.0 if case.share else math.inf)
-    return Case(case.task, tuple(vectors), size)
+    if size and case.task.size == "rho":  # the same radius
+        yield Case(case.task, vectors, size * kept / n)
+    yield Case(case.task, vectors, size)
+    if size and case.task.size in ("radius", "share"):  # the same rho, or as many rows in the tail
+        yield Case(case.task, vectors, min(size * n / kept, 1.0 if case.share else math.inf))
 
 
-@st.composite
-def fewer_distinct_rows(draw: st.DrawFn, case: Case) -> Case:
-    """A few of the rows, each repeated, for a failure that needs a large n."""
-    n = case.n
-    distinct = draw(st.sampled_from(sorted({*(2**i for i in range(int(math.log2(n)) + 1)), n})))
-    rows = np.arange(n) * distinct // n
-    return case._replace(vectors=tuple(vector[rows] for vector in case.vectors))
+def _fewer_distinct_rows(case: Case, distinct: int) -> Iterator[Case]:
+    """The first few rows, each repeated, for a failure that needs a large n."""
+    rows = np.arange(case.n) * distinct // case.n
+    yield case._replace(vectors=tuple(vector[rows] for vector in case.vectors))
 
 
-@st.composite
-def fewer_digits(draw: st.DrawFn, case: Case) -> Case:
-    digits = draw(up_to(ALL_DIGITS))
-    vectors = tuple(_rounded(vector, digits) for vector in case.vectors)
-    size = case.size and float(f"{case.size:.{draw(up_to(ALL_DIGITS))}g}")
-    return Case(case.task, vectors, size)
+def _fewer_digits(case: Case, digits: int) -> Iterator[Case]:
+    yield case._replace(vectors=tuple(_rounded(vector, digits) for vector in case.vectors))
+
+
+def _rounder_size(case: Case, digits: int) -> Iterator[Case]:
+    if case.size:
+        yield case._replace(size=float(f"{case.size:.{digits}g}"))
 
 
 def _rounded(values: Vector, digits: int) -> Vector:
     return np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
-
-
-def _key(case: Case) -> int:
-    return hash((case.size, *(vector.tobytes() for vector in case.vectors)))

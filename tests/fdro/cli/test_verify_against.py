@@ -33,9 +33,9 @@ def test_a_risk_of_another_convention_is_named_in_the_json_and_in_the_last_line(
     assert result["diagnosis"] in err
 
 
-def test_a_step_with_no_ball_takes_no_size(cli):
-    options = "--operation mirror_step --size none --k 1"
-    assert run(cli, "f = exponentiated_gradient", options)[0] == 0
+def test_a_step_with_no_ball_takes_no_size_and_may_be_in_float32(cli):
+    source = "def f(p, gain): return exponentiated_gradient(p, gain.astype('float32'))"
+    assert run(cli, source, "--operation mirror_step --size none --k 1 --float32")[0] == 0
 
 
 def test_a_wrong_routine_exits_1_with_a_test_to_paste(cli, monkeypatch):

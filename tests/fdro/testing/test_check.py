@@ -1,5 +1,6 @@
 """`check` passes honest routines, judges fairly, and reports a failure so that it can be used."""
 
+import re
 from functools import partial
 
 import numpy as np
@@ -95,12 +96,41 @@ def test_a_failure_is_small_and_carries_the_exact_answer():
 
 
 def test_a_failure_that_needs_many_rows_is_written_in_a_line():
-    def stops_at_200(losses, rho):
-        return by_sorting(losses, rho) * (np.arange(losses.size) < 200)
+    def wrong_beyond_200(losses, rho):
+        return by_sorting(losses, rho) * (1 if losses.size <= 200 else 2)
 
-    (failure,) = check(stops_at_200, families=["large n"], largest_n=400).failures
-    assert 200 < failure.arguments[0].size < 250  # at 201 it would be a far milder failure
-    assert len(failure.test.splitlines()[-2]) < 200
+    (failure,) = check(wrong_beyond_200, families=["large n"], largest_n=400).failures
+    assert failure.arguments[0].size == 201
+    assert len(re.sub(r" *#.*\n", "", failure.test)) < 300
+    assert len(failure.test) < 800  # with the rows that differ
+
+
+def test_a_failure_is_shrunk_only_while_it_stays_a_quarter_as_bad():
+    def stops_at_200(losses, rho):
+        return np.full(losses.size, 1 / losses.size) * (np.arange(losses.size) < 200)
+
+    (failure,) = check(stops_at_200, inputs=[(np.ones(400), 1)]).failures
+    assert failure.arguments[0].size == 229  # the least n at which an eighth of the mass is lost
+
+
+def test_shrinking_keeps_the_cause_and_drops_a_scale_that_is_none():
+    def needs_a_spread_below_a_thousand(losses, rho):
+        return by_sorting(losses, rho) * (1 if 0 < np.ptp(losses) < 1e3 else np.nan)
+
+    inputs = [([1e20, 2e20, 5e20], 0.1)]
+    (failure,) = check(needs_a_spread_below_a_thousand, inputs=inputs).failures
+    assert np.ptp(failure.arguments[0]) >= 1e20
+    (failure,) = check(lambda x, rho: by_sorting(-x, rho), inputs=inputs).failures
+    assert failure.arguments[0].max() <= 1
+
+
+def test_a_tensor_with_a_gradient_is_an_answer():
+    torch = pytest.importorskip("torch")
+
+    def routine(losses, rho):
+        return torch.tensor(losses, requires_grad=True) @ torch.tensor(by_sorting(losses, rho))
+
+    assert check(routine, "risk", inputs=[([1, 2, 4], 0.1)])
 
 
 def test_the_printed_test_fails_until_the_routine_is_mended():
@@ -161,6 +191,7 @@ def test_a_routine_that_never_returns_ends_the_check():
         ({"k": 11}, "k must"),
         ({"delta": 0}, "delta must"),
         ({"tol": 0}, "tol must"),
+        ({"tol": 1e-6, "float32": True}, "tol must be at least 0.0001"),
         ({"seed": -1}, "seed must"),
         ({"timeout": 0}, "timeout must"),
         ({"largest_n": 1}, "largest_n must"),

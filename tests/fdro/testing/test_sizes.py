@@ -96,6 +96,22 @@ def test_ties_at_the_quantile_may_share_their_weight_in_any_way_below_the_cap():
     assert kinds(0.399, 0.201, 0.2, 0.2, 0) == kinds(0.4, 0.2, 0.2, 0.199, 0.001) == ["not optimal"]
 
 
+@pytest.mark.parametrize(
+    ("routine", "options"), [(cvar, CVAR), (cvar_weights, CVAR_WEIGHTS), (softmax, SOFTMAX)]
+)
+def test_a_routine_in_float32_is_judged_on_what_float32_can_resolve(routine, options):
+    def single(losses, size):
+        return routine(losses.astype(np.float32), size)
+
+    assert not check(single, **options, tol=1e-3, families=["offset 1e6"])
+    result = check(single, **options, float32=True, largest_n=300)
+    assert result.passed, str(result)
+    assert sum(family.tried for family in result.families) > 170
+    assert "too ill-conditioned to judge" in result.summary
+    wrong = check(lambda x, a: single(x, 0.98 * a), **options, float32=True, families=["ordinary"])
+    assert "float32=True" in wrong.failures[0].test
+
+
 def test_an_infinite_ball_may_be_given():
     def step(p, gain, rho):
         return exponentiated_gradient(p, gain / 3)
