@@ -1,6 +1,14 @@
-"""Two honest routines as a researcher might write them. They share no code with the project."""
+"""Honest routines as a researcher might write them. They share no code with the project."""
 
 import numpy as np
+
+# The options of `check` for some of them.
+CVAR = {"operation": "risk", "size": "share"}
+CVAR_WEIGHTS = {"size": "share"}
+TILTED = {"operation": "risk", "size": "temperature", "k": 1}
+SOFTMAX = {"size": "temperature", "k": 1}
+EVAR = {"operation": "risk", "size": "radius", "k": 1}
+NO_BALL = {"operation": "mirror_step", "size": None, "k": 1}
 
 
 def by_sorting(losses, rho):

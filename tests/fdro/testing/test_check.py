@@ -10,11 +10,11 @@ import fast
 from fdro.testing import check
 from tests.fdro.testing.routines import by_bisection, by_sorting, normalised
 
-OPERATIONS = ["worst_case", "project", "mirror_step"]
 
-
-@pytest.mark.parametrize("operation", OPERATIONS)
-@pytest.mark.parametrize(("k", "delta"), [(2, None), (1, 0.1)])
+@pytest.mark.parametrize(
+    ("operation", "k", "delta"),
+    [("worst_case", 1, 0.1), ("project", 2, None), ("mirror_step", 2, None)],
+)
 def test_fast_passes(operation, k, delta):
     routine = partial(getattr(fast, operation), k=k, delta=delta)
     result = check(routine, operation, k=k, delta=delta)

@@ -27,6 +27,13 @@ def zero(problem, passes):
     return np.zeros(3)
 
 
+def errors_after(passes, problem, **options):
+    """The first budget is a small one, because a race makes that run twice."""
+    result = race(problems=problem, passes=[1, passes], seeds=1, **options)
+    assert not result.failures
+    return {point.solver: point.error for point in result.points}
+
+
 @pytest.mark.parametrize(("loss", "k"), list(zip(LOSSES, [2, 1, 0, 2], strict=True)))
 def test_the_optimum_is_that_of_cvxpy_and_the_gradient_is_the_objectives(loss, k):
     problem = small(loss, k=k)
@@ -59,15 +66,12 @@ def test_a_problem_takes_every_size_and_groups(size):
     slopes = optimize.approx_fprime(coef, problem.objective)
     assert problem.value_and_gradient(coef)[1] == pytest.approx(slopes, abs=1e-5)
 
-    result = race(problems=problem, passes=[100], seeds=1)
-    errors = {point.solver: point.error for point in result.points}
-    assert not result.failures
+    errors = errors_after(100, problem)
     assert 0 <= errors.pop("certified") < 1e-7
     del errors["plain SGD"]
     dual = [] if "sample_group" in size else ["dual SGD"]
     assert list(errors) == ["mini-batch DRO", *dual, "gradient descent"]
     assert max(errors.values()) < 0.02
-    assert "| Algorithm 1        | no result" in str(result)
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -87,31 +91,29 @@ def test_some_rows_have_the_losses_and_gradients_that_they_have_among_all(loss, 
 
 
 def test_every_standard_problem_is_certified_and_is_not_trivial():
-    result = race(baselines=["certified"], passes=[200])
+    solvers = {"zero": lambda problem, passes: np.zeros(problem.shape[1])}
+    result = race(solvers, baselines=["certified"], passes=[1, 200])
     assert result.problems == list(standard_problems())
-    assert all(0 <= point.error < 1e-9 for point in result.points)
-    for problem in standard_problems().values():
-        assert problem.objective(np.zeros(problem.X.shape[1])) > 1.1 * problem.optimum
+    for problem in result.problems:
+        assert 0 <= result.curve("certified", problem)[-1].error < 1e-9
+        assert result.curve("zero", problem)[0].error > 0.1
 
 
 @pytest.mark.parametrize("loss", ["log_loss", "squared_error"])
 def test_the_robust_baselines_converge_and_plain_sgd_solves_the_plain_problem(loss):
     robust, plain = small(loss, radius=0.2), small(loss, radius=0)
-    result = race(problems=robust, passes=[200], seeds=1)
-    least = {point.solver: point.error for point in result.points}
+    least = errors_after(200, robust)
     assert least["certified"] < 1e-7
     assert max(least["gradient descent"], least["Algorithm 1, tuned"]) < 2e-3
     assert max(least["Algorithm 1"], least["mini-batch DRO"], least["dual SGD"]) < 6e-3
     assert least["plain SGD"] > 6e-3
-    (point,) = race(problems=plain, baselines=["plain SGD"], passes=[200], seeds=1).points
-    assert point.error < 1e-3
+    assert errors_after(200, plain, baselines=["plain SGD"])["plain SGD"] < 1e-3
 
 
 @pytest.mark.parametrize("size", [{"k": 0}, {"k": -1}, {"k": 3}, {"radius": 0}, {"radius": np.inf}])
 def test_the_dual_serves_every_ball(size):
     problem = small("absolute_error", **size)
-    (point,) = race(problems=problem, baselines=["dual SGD"], passes=[400], seeds=1).points
-    assert point.error < 0.03
+    assert errors_after(400, problem, baselines=["dual SGD"])["dual SGD"] < 0.03
 
 
 def test_the_rows_that_a_solver_asks_for_are_counted_whatever_its_budget():
@@ -186,6 +188,7 @@ def test_a_solver_that_raises_loses_only_its_own_later_runs():
     ]
     assert "fragile failed with a budget of 2: ZeroDivisionError" in str(result)
     assert "shape (3,), not (1,)" in str(result)
+    assert "| misshapen | no result" in str(result)
 
 
 @pytest.mark.heavy

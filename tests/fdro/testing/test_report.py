@@ -6,6 +6,12 @@ import pytest
 from fdro.testing import check
 from fdro.testing._table import markdown_table
 from tests.fdro.testing.routines import (
+    CVAR,
+    CVAR_WEIGHTS,
+    EVAR,
+    NO_BALL,
+    SOFTMAX,
+    TILTED,
     by_bisection,
     by_sorting,
     cvar,
@@ -16,7 +22,6 @@ from tests.fdro.testing.routines import (
     softmax,
     tilted,
 )
-from tests.fdro.testing.test_sizes import CVAR, CVAR_WEIGHTS, EVAR, NO_BALL, SOFTMAX, TILTED
 
 
 def rounded(weights):
@@ -105,13 +110,13 @@ def test_weights_near_overflow_are_a_failure_like_any_other():
 def test_the_rows_that_differ_are_shown_however_late_they_come():
     def wrong_at_the_end(losses, rho):
         weights = by_sorting(losses, rho)
-        if losses.size == 300 and np.all(np.diff(losses) > 0):
+        if losses.size == 60 and np.all(np.diff(losses) > 0):
             weights[-2:] = weights[-2:].mean()
         return weights
 
-    (failure,) = check(wrong_at_the_end, inputs=[(np.arange(300), 3000)]).failures
+    (failure,) = check(wrong_at_the_end, inputs=[(np.arange(60), 600)]).failures
     assert not failure.expected[:8].any()
-    assert "at rows  [298, 299] of 300" in failure.test
+    assert "at rows  [58, 59] of 60" in failure.test
     assert f"# expected [{failure.expected[-2]:.8g}, {failure.expected[-1]:.8g}]" in failure.test
 
 

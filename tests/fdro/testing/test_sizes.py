@@ -1,4 +1,4 @@
-"""`check` of shares, temperatures, risks and steps with no ball: right routines, and wrong ones."""
+"""`check` of shares, temperatures, risks and steps with no ball passes right routines."""
 
 import math
 from functools import partial
@@ -13,6 +13,12 @@ from fdro.testing._check.case import Case, Task
 from fdro.testing._check.families import cases_of, families
 from fdro.testing._check.oracles import EXACT, FAST
 from tests.fdro.testing.routines import (
+    CVAR,
+    CVAR_WEIGHTS,
+    EVAR,
+    NO_BALL,
+    SOFTMAX,
+    TILTED,
     by_bisection,
     by_sorting,
     chi_square_penalised,
@@ -20,19 +26,11 @@ from tests.fdro.testing.routines import (
     cvar_weights,
     evar,
     exponentiated_gradient,
-    normalised,
     onto_simplex,
     penalised_weights,
     softmax,
     tilted,
 )
-
-CVAR = {"operation": "risk", "size": "share"}
-CVAR_WEIGHTS = {"size": "share"}
-TILTED = {"operation": "risk", "size": "temperature", "k": 1}
-SOFTMAX = {"size": "temperature", "k": 1}
-EVAR = {"operation": "risk", "size": "radius", "k": 1}
-NO_BALL = {"operation": "mirror_step", "size": None, "k": 1}
 
 RIGHT = [
     (cvar, CVAR),
@@ -121,152 +119,3 @@ def test_an_infinite_ball_may_be_given():
     names = {"step": lambda p, gain, rho: exponentiated_gradient(p, gain)}
     exec(failure.test, names)
     names["test_given_not_optimal"]()
-
-
-def convicted(family, kind, options, passes=()):
-    """Register a routine, with the family that convicts it, of what, and those that it passes."""
-
-    def register(routine):
-        WRONG.append(pytest.param(routine, family, kind, passes, options, id=routine.__name__))
-        return routine
-
-    return register
-
-
-WRONG = []
-
-
-def worst_first(losses):
-    return np.sort(losses)[::-1]
-
-
-@convicted("tail within one row", "above the largest loss", CVAR, ["share of 1"])
-def takes_whole_rows_and_divides_by_the_tail(losses, share):
-    tail = share * losses.size
-    return worst_first(losses)[: math.ceil(tail)].sum() / tail
-
-
-@convicted("boundary inside a row", "too low", CVAR, ["tail within one row"])
-def averages_whole_rows(losses, share):
-    return worst_first(losses)[: math.ceil(share * losses.size)].mean()
-
-
-@convicted("tail within one row", "NaN", CVAR, ["boundary inside a row"])
-def needs_a_whole_row(losses, share):
-    order, tail = worst_first(losses), share * losses.size
-    rows = int(tail)
-    return (rows * order[:rows].mean() + (tail - rows) * order[min(rows, order.size - 1)]) / tail
-
-
-@convicted("share of 1", "exception", CVAR, ["ordinary", "tail of whole rows"])
-def reads_past_the_last_row(losses, share):
-    order, tail = worst_first(losses), share * losses.size
-    return (order[: int(tail)].sum() + tail % 1 * order[int(tail)]) / tail
-
-
-@convicted("tail of whole rows", None, CVAR, ["ordinary", "boundary inside a row"])
-def rounds_the_tail_in_two_ways(losses, share):
-    order, tail = np.append(worst_first(losses), 0), share * losses.size
-    return (order[: int(tail + 1e-9)].sum() + tail % 1 * order[int(tail)]) / tail
-
-
-@convicted("ordinary", "too high", CVAR)
-def interpolates_the_quantile(losses, share):
-    quantile = np.quantile(losses, 1 - share)
-    return quantile + np.maximum(losses - quantile, 0).mean() / share
-
-
-@convicted("negative", "above the largest loss", CVAR, ["ordinary"])
-def seeks_the_quantile_above_zero(losses, share):
-    return min(c + np.maximum(losses - c, 0).mean() / share for c in np.maximum(losses, 0))
-
-
-@convicted("ties at the quantile", "wrong sum", CVAR_WEIGHTS, ["ordinary"])
-def gives_each_tie_the_remainder(losses, share):
-    quantile = losses[cvar_weights(losses, share) > 0].min()
-    above = (losses > quantile) / (share * losses.size)
-    return above + (losses == quantile) * (1 - above.sum())
-
-
-@convicted("ties at the quantile", "above the cap", CVAR_WEIGHTS, ["ordinary"])
-def gives_one_tie_the_remainder(losses, share):
-    quantile = losses[cvar_weights(losses, share) > 0].min()
-    weights = (losses > quantile) / (share * losses.size)
-    weights[np.argmax(losses == quantile)] = 1 - weights.sum()
-    return weights
-
-
-@convicted("near ties", "not optimal", CVAR_WEIGHTS, ["ordinary"])
-def sorts_in_float32(losses, share):
-    return cvar_weights(losses.astype(np.float32), share)
-
-
-@convicted("low temperature", "NaN", TILTED, ["ordinary"])
-def exponentiates_the_raw_losses(losses, temperature):
-    return temperature * np.log(np.mean(np.exp(losses / temperature)))
-
-
-@convicted("ordinary", "above the largest loss", TILTED, ["one row"])
-def sums_in_place_of_the_mean(losses, temperature):
-    return tilted(losses, temperature) + temperature * np.log(losses.size)
-
-
-@convicted("ordinary", "too high", TILTED, ["all equal"])
-def forgets_the_charge(losses, temperature):
-    return softmax(losses, temperature) @ losses
-
-
-@convicted("high temperature", None, TILTED, ["ordinary"])
-def pads_the_logarithm(losses, temperature):
-    top = losses.max()
-    return top + temperature * np.log(np.mean(np.exp((losses - top) / temperature)) + 1e-8)
-
-
-@convicted("low temperature", "not optimal", SOFTMAX, ["high temperature"])
-def clips_the_exponent(losses, temperature):
-    return normalised(np.exp(np.maximum((losses - losses.max()) / temperature, -10)))
-
-
-@convicted("negative at a low temperature", "NaN", SOFTMAX, ["negative", "low temperature"])
-def centres_only_positive_losses(losses, temperature):
-    return normalised(np.exp((losses - max(losses.max(), 0)) / temperature))
-
-
-@convicted("ordinary", "too high", {**TILTED, "k": 2}, ["high temperature"])
-def adds_the_variance_though_a_weight_is_zero(losses, temperature):
-    return min(losses.mean() + losses.var() / (2 * temperature), losses.max())
-
-
-@convicted("ties", "above the largest loss", EVAR, ["tiny ball"])
-def keeps_the_temperature_from_zero(losses, radius):
-    return evar(losses, radius, least=1e-4)
-
-
-@convicted("scale 1e6", "NaN", NO_BALL, ["ordinary"])
-def exponentiates_the_raw_gain(p, gain):
-    return normalised(p * np.exp(gain))
-
-
-@convicted("mixed signs", "not optimal", {**NO_BALL, "operation": "project", "k": 2}, ["one row"])
-def clips_and_rescales(w):
-    return normalised(np.maximum(w - (w.sum() - 1) / w.size, 0))
-
-
-@pytest.mark.parametrize(("routine", "family", "kind", "passes", "options"), WRONG)
-def test_it_fails_where_it_is_wrong(routine, family, kind, passes, options):
-    result = check(routine, families=[*passes, family], **options)
-    assert [row.name for row in result.families if row.wrong] == [family]
-    assert kind is None or kind in {failure.kind for failure in result.failures}
-    assert result.diagnosis is None
-    names = {routine.__name__: routine}
-    exec(result.failures[0].test.replace(f"from {__name__} import", "#"), names)
-    with pytest.raises(AssertionError):
-        next(test for name, test in names.items() if name.startswith("test_"))()
-
-
-def test_an_evar_above_the_largest_of_three_losses():
-    inputs = [([1, 2, 2], -math.log(0.05))]
-    assert check(evar, **EVAR, inputs=inputs)
-    (failure,) = check(keeps_the_temperature_from_zero, **EVAR, inputs=inputs).failures
-    assert failure.kind == "above the largest loss"
-    assert failure.returned > failure.expected == failure.arguments[0].max()

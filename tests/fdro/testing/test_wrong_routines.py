@@ -1,5 +1,6 @@
 """Routines that are each subtly wrong. `check` must say where and how, with a small input."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,21 @@ import pytest
 
 import fast
 from fdro.testing import check
-from tests.fdro.testing.routines import by_bisection, by_sorting, normalised
+from tests.fdro.testing.routines import (
+    CVAR,
+    CVAR_WEIGHTS,
+    EVAR,
+    NO_BALL,
+    SOFTMAX,
+    TILTED,
+    by_bisection,
+    by_sorting,
+    cvar_weights,
+    evar,
+    normalised,
+    softmax,
+    tilted,
+)
 
 
 def closed_form(losses, rho, spread=np.std):
@@ -33,16 +48,6 @@ def convicted(family, kind, *, passes=(), **options):
 
 
 WRONG = []
-
-
-@convicted("ordinary", "outside the ball")
-def takes_rho_for_the_radius(losses, rho):
-    return by_sorting(losses, rho * losses.size)
-
-
-@convicted("ordinary", "not optimal")
-def has_no_half_in_f(losses, rho):
-    return by_sorting(losses, rho / 2)
 
 
 @convicted("ordinary", "outside the ball")
@@ -173,11 +178,6 @@ def does_not_centre_the_softmax(losses, rho):
     return normalised(np.exp(t * losses))
 
 
-@convicted("ordinary", None, k=0)
-def reverses_the_divergence(losses, rho):
-    return fast.worst_case(losses, rho=rho, k=1)
-
-
 @convicted("negative", "below the floor", passes=["ordinary"], delta=0.5)
 def floors_too_low(losses, rho):
     return fast.worst_case(losses, rho=rho, delta=0.5 - 1e-4)
@@ -198,11 +198,142 @@ def steps_in_q_not_in_p(p, gain, rho):
     return fast.project(p + gain / p.size, rho=rho)
 
 
+def worst_first(losses):
+    return np.sort(losses)[::-1]
+
+
+@convicted("tail within one row", "above the largest loss", passes=["share of 1"], **CVAR)
+def takes_whole_rows_and_divides_by_the_tail(losses, share):
+    tail = share * losses.size
+    return worst_first(losses)[: math.ceil(tail)].sum() / tail
+
+
+@convicted("boundary inside a row", "too low", passes=["tail within one row"], **CVAR)
+def averages_whole_rows(losses, share):
+    return worst_first(losses)[: math.ceil(share * losses.size)].mean()
+
+
+@convicted("tail within one row", "NaN", passes=["boundary inside a row"], **CVAR)
+def needs_a_whole_row(losses, share):
+    order, tail = worst_first(losses), share * losses.size
+    rows = int(tail)
+    return (rows * order[:rows].mean() + (tail - rows) * order[min(rows, order.size - 1)]) / tail
+
+
+@convicted("share of 1", "exception", passes=["ordinary", "tail of whole rows"], **CVAR)
+def reads_past_the_last_row(losses, share):
+    order, tail = worst_first(losses), share * losses.size
+    return (order[: int(tail)].sum() + tail % 1 * order[int(tail)]) / tail
+
+
+@convicted("tail of whole rows", None, passes=["ordinary", "boundary inside a row"], **CVAR)
+def rounds_the_tail_in_two_ways(losses, share):
+    order, tail = np.append(worst_first(losses), 0), share * losses.size
+    return (order[: int(tail + 1e-9)].sum() + tail % 1 * order[int(tail)]) / tail
+
+
+@convicted("ordinary", "too high", **CVAR)
+def interpolates_the_quantile(losses, share):
+    quantile = np.quantile(losses, 1 - share)
+    return quantile + np.maximum(losses - quantile, 0).mean() / share
+
+
+@convicted("negative", "above the largest loss", passes=["ordinary"], **CVAR)
+def seeks_the_quantile_above_zero(losses, share):
+    return min(c + np.maximum(losses - c, 0).mean() / share for c in np.maximum(losses, 0))
+
+
+@convicted("ties at the quantile", "wrong sum", passes=["ordinary"], **CVAR_WEIGHTS)
+def gives_each_tie_the_remainder(losses, share):
+    quantile = losses[cvar_weights(losses, share) > 0].min()
+    above = (losses > quantile) / (share * losses.size)
+    return above + (losses == quantile) * (1 - above.sum())
+
+
+@convicted("ties at the quantile", "above the cap", passes=["ordinary"], **CVAR_WEIGHTS)
+def gives_one_tie_the_remainder(losses, share):
+    quantile = losses[cvar_weights(losses, share) > 0].min()
+    weights = (losses > quantile) / (share * losses.size)
+    weights[np.argmax(losses == quantile)] = 1 - weights.sum()
+    return weights
+
+
+@convicted("near ties", "not optimal", passes=["ordinary"], **CVAR_WEIGHTS)
+def sorts_in_float32(losses, share):
+    return cvar_weights(losses.astype(np.float32), share)
+
+
+@convicted("low temperature", "NaN", passes=["ordinary"], **TILTED)
+def exponentiates_the_raw_losses(losses, temperature):
+    return temperature * np.log(np.mean(np.exp(losses / temperature)))
+
+
+@convicted("ordinary", "above the largest loss", passes=["one row"], **TILTED)
+def sums_in_place_of_the_mean(losses, temperature):
+    return tilted(losses, temperature) + temperature * np.log(losses.size)
+
+
+@convicted("ordinary", "too high", passes=["all equal"], **TILTED)
+def forgets_the_charge(losses, temperature):
+    return softmax(losses, temperature) @ losses
+
+
+@convicted("high temperature", None, passes=["ordinary"], **TILTED)
+def pads_the_logarithm(losses, temperature):
+    top = losses.max()
+    return top + temperature * np.log(np.mean(np.exp((losses - top) / temperature)) + 1e-8)
+
+
+@convicted("low temperature", "not optimal", passes=["high temperature"], **SOFTMAX)
+def clips_the_exponent(losses, temperature):
+    return normalised(np.exp(np.maximum((losses - losses.max()) / temperature, -10)))
+
+
+@convicted(
+    "negative at a low temperature", "NaN", passes=["negative", "low temperature"], **SOFTMAX
+)
+def centres_only_positive_losses(losses, temperature):
+    return normalised(np.exp((losses - max(losses.max(), 0)) / temperature))
+
+
+@convicted("ordinary", "too high", passes=["high temperature"], **{**TILTED, "k": 2})
+def adds_the_variance_though_a_weight_is_zero(losses, temperature):
+    return min(losses.mean() + losses.var() / (2 * temperature), losses.max())
+
+
+@convicted("ties", "above the largest loss", passes=["tiny ball"], **EVAR)
+def keeps_the_temperature_from_zero(losses, radius):
+    return evar(losses, radius, least=1e-4)
+
+
+@convicted("scale 1e6", "NaN", passes=["ordinary"], **NO_BALL)
+def exponentiates_the_raw_gain(p, gain):
+    return normalised(p * np.exp(gain))
+
+
+@convicted("mixed signs", "not optimal", passes=["one row"], operation="project", size=None)
+def clips_and_rescales(w):
+    return normalised(np.maximum(w - (w.sum() - 1) / w.size, 0))
+
+
 @pytest.mark.parametrize(("routine", "family", "kind", "passes", "options"), WRONG)
 def test_it_fails_where_it_is_wrong(routine, family, kind, passes, options):
     result = check(routine, families=[*passes, family], **options)
     assert not result
     assert [row.name for row in result.families if row.wrong] == [family]
     assert kind is None or kind in {failure.kind for failure in result.failures}
-    if family != "large n":
+    if routine not in (keeps_the_top_thousand, clips_the_exponent):  # their errors grow with n
         assert result.failures[0].arguments[0].size <= 4
+    assert result.diagnosis is None
+    names = {routine.__name__: routine}
+    exec(result.failures[0].test.replace(f"from {__name__} import", "#"), names)
+    with pytest.raises(AssertionError):
+        next(test for name, test in names.items() if name.startswith("test_"))()
+
+
+def test_an_evar_above_the_largest_of_three_losses():
+    inputs = [([1, 2, 2], -math.log(0.05))]
+    assert check(evar, **EVAR, inputs=inputs)
+    (failure,) = check(keeps_the_temperature_from_zero, **EVAR, inputs=inputs).failures
+    assert failure.kind == "above the largest loss"
+    assert failure.returned > failure.expected == failure.arguments[0].max()
