@@ -14,9 +14,8 @@ from fdro._risk.betting import betting_interval
 from fdro._risk.sample import Sample, Summary, checked_sample
 from fdro._weights.size import rho_for_level
 
-# Degrees of freedom for each unit of Kish's effective size. They fall below n - 1 only when the
-# importance weights are so uneven that this size is under about half of n.
-FREEDOM_PER_HEAVY_ROW = 2
+LEAST_EFFECTIVE_SIZE = 1.5  # of importance weights. Below it, one row has about 80% of the weight.
+MOST_EXACT_TRIALS = 1e14  # beyond this, SciPy's quantiles of the beta distribution lose their digits
 
 
 class Bounds(NamedTuple):
@@ -24,6 +23,23 @@ class Bounds(NamedTuple):
 
     low: float
     high: float
+
+
+class Support(NamedTuple):
+    """How many values an estimate rests on."""
+
+    size: float
+    freedom: float  # the degrees of freedom of its variance
+
+    @classmethod
+    def of(cls, rows: float, squares: float = 0.0, fourth_powers: float = 0.0) -> "Support":
+        """That of these rows, given the sums of those powers of their shares of the weight.
+
+        Uneven weights leave fewer: Kish's effective size, and Satterthwaite's degrees of freedom.
+        """
+        if not fourth_powers:
+            return cls(rows, rows - 1)
+        return cls(min(rows, 1 / squares), min(rows - 1, squares**2 / fourth_powers))
 
 
 def confidence_interval(
@@ -46,15 +62,15 @@ def confidence_interval(
     - Values that are all 0 or 1 are taken for the outcomes of a yes-or-no trial, and get Clopper
       and Pearson's interval, whose coverage is at least `level` at any one n.
     - Other values get the least and greatest mean over a divergence ball, calibrated for small
-      samples. It follows the skew of the data. Its coverage tends to `level` as n grows if the
-      variance is finite, and can be lower on a small sample with a heavy tail.
+      samples. Its coverage tends to `level` as n grows if the variance is finite. It is lower if a
+      long tail has hardly been sampled, and the misses then fall at that tail's end.
 
     Parameters
     ----------
     sample : array-like of shape (n,)
         Finite numbers. A Dask array is read in a few passes, and not gathered.
     level : float in (0, 1), default 0.95
-        The coverage. Each end is allowed half of the misses.
+        The coverage. Where that is guaranteed, each end takes at most half of the misses.
     k : float from -10 to 10, default 0
         The divergence of the ball: 0 is empirical likelihood. It plays no part with `bounds`, or
         in Clopper and Pearson's interval.
@@ -79,7 +95,8 @@ def confidence_interval(
     ------
     ValueError
         If a value lies outside `bounds`. Also if the values are all equal, unless they are 0 or 1,
-        or `bounds` or `calibrate=False` is given: such a sample says nothing of the spread.
+        or `bounds` or `calibrate=False` is given: such a sample says nothing of the spread. Also
+        if one value has most of the importance weight.
 
     Examples
     --------
@@ -123,25 +140,27 @@ def mean_interval(
     if bounds:
         return betting_interval(sample, level, *bounds)
     if summary.zero_or_one:
+        if summary.total > MOST_EXACT_TRIALS:
+            return betting_interval(sample, level, 0.0, 1.0)
         return _clopper_pearson(summary, level)
     if summary.least == summary.greatest:
         raise ValueError(
             f"every value is {summary.least:g}, which says nothing of their spread: "
             "give bounds, the least and greatest value that is possible"
         )
-    return calibrated_interval(sample, summary.mean, summary.total, level, k)
+    return calibrated_interval(sample, summary.mean, Support.of(summary.total), level, k)
 
 
 def calibrated_interval(
-    sample: Sample, mean: float, size: float, level: float, k: float = 0.0
+    sample: Sample, mean: float, support: Support, level: float, k: float = 0.0
 ) -> tuple[float, float]:
-    """The ball's interval, widened because its spread is judged from only `size` values.
+    """The ball's interval, widened because its spread is judged from only so many values.
 
     Student's quantile replaces the normal one. The ends are then stretched away from the mean as in
     extended empirical likelihood (Tsao and Wu, 2013), which lets them leave the range of the data.
     """
-    rho = float(special.stdtrit(size - 1, (1 - level) / 2)) ** 2 / 2
-    stretch = 2 * rho / size  # of half the distance, which cannot overflow
+    rho = float(special.stdtrit(support.freedom, (1 - level) / 2)) ** 2 / 2
+    stretch = 2 * rho / support.size  # of half the distance, which cannot overflow
     low, high = (end + stretch * (end / 2 - mean / 2) for end in _ball_interval(sample, rho, k))
     return low, high
 
@@ -215,13 +234,13 @@ def _importance_interval(
             "and bounds cannot make up for that with importance weights"
         )
     # A few heavy rows draw the mean to themselves, and their terms then hide its error.
-    size = min(summary.rows, 1 + FREEDOM_PER_HEAVY_ROW * (1 / summary.concentration - 1))
-    if size < 2:
+    support = Support.of(summary.rows, summary.squares, summary.fourth_powers)
+    if support.size < LEAST_EFFECTIVE_SIZE:
         raise ValueError(
             f"one value has {summary.heaviest / summary.total:.0%} of the importance weight, "
             "so the others say too little of the spread"
         )
-    return calibrated_interval(terms, summary.mean, size, level, k)
+    return calibrated_interval(terms, summary.mean, support, level, k)
 
 
 def _influences(mean: float, mean_weight: float, values: Vector, weights: Vector) -> Vector:

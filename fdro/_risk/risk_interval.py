@@ -12,6 +12,7 @@ from fast.internal import Vector, finite_vector
 from fdro._core.arrays import Indices, is_dask
 from fdro._risk.intervals import (
     Bounds,
+    Support,
     calibrated_interval,
     checked_bounds,
     checked_level,
@@ -206,14 +207,18 @@ def _asymptotic(sample: Sample, n: int, size: Size, level: float) -> tuple[float
             f"asymptotic interval needs {FEWEST_IN_TAIL}: give more losses, or bounds, the least "
             "and greatest loss that is possible"
         )
-    thresholds = []
+    thresholds, supports = [], []
 
     def worst_case(values: Vector, counts: Vector) -> list[Vector]:
         weight_set = checked_rows(values.size, counts).weight_set(size)
         depth, price = multipliers(weight_set, values)
         # c is the loss at which the weight of the worst case falls to 0.
         thresholds.append(float(values.max()) - depth - price * (order - 1))
-        return [weight_set.worst_case(values)]
+        weights = weight_set.worst_case(values)
+        # Near k = 1 they are very uneven, and cost what uneven importance weights do.
+        squares = (weights / counts) ** 2
+        supports.append(Support.of(n * tail, float(counts @ squares), float(counts @ squares**2)))
+        return [weights]
 
     risk = float(sample.means_under(worst_case)[0])
     threshold = thresholds[-1]  # on Dask, that of the finest histogram
@@ -223,7 +228,7 @@ def _asymptotic(sample: Sample, n: int, size: Size, level: float) -> tuple[float
             "give bounds, the least and greatest loss that is possible"
         )
     terms = sample.mapped(partial(_dual_terms, risk, threshold, order, tail))
-    return calibrated_interval(terms, risk, n * tail, level)
+    return calibrated_interval(terms, risk, supports[-1], level)
 
 
 def _dual_terms(

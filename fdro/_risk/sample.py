@@ -79,7 +79,8 @@ class Summary(NamedTuple):
     lightest: float
     heaviest: float
     whole_weights: bool
-    concentration: float  # the sum of the squared shares of the weight: 1 / Kish's effective size
+    squares: float  # the sum over the rows of their shares of the weight, squared
+    fourth_powers: float
 
     @classmethod
     def of(cls, sample: Sample) -> "Summary":
@@ -89,6 +90,7 @@ class Summary(NamedTuple):
     def _of_block(cls, values: Vector, weights: Vector) -> "Summary":
         total = float(weights.sum())
         shares = weights / total
+        squares = shares * shares
         return cls(
             rows=values.size,
             total=total,
@@ -99,7 +101,8 @@ class Summary(NamedTuple):
             lightest=float(weights.min()),
             heaviest=float(weights.max()),
             whole_weights=bool(np.all(np.abs(weights - np.rint(weights)) <= WHOLE * weights)),
-            concentration=float(shares @ shares),
+            squares=float(squares.sum()),
+            fourth_powers=float(squares @ squares),
         )
 
     @classmethod
@@ -116,5 +119,6 @@ class Summary(NamedTuple):
             lightest=min(part.lightest for part in parts),
             heaviest=max(part.heaviest for part in parts),
             whole_weights=all(part.whole_weights for part in parts),
-            concentration=float(shares**2 @ np.array([part.concentration for part in parts])),
+            squares=float(shares**2 @ np.array([part.squares for part in parts])),
+            fourth_powers=float(shares**4 @ np.array([part.fourth_powers for part in parts])),
         )

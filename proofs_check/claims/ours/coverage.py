@@ -157,6 +157,8 @@ POPULATIONS = {
     "t(3)": Population(lambda rng, n: rng.standard_t(3, n), 0.0),
     "lognormal": Population(lambda rng, n: rng.lognormal(size=n), exp(0.5), 0.11),
 }
+# Only three values in 100 are not 0, so a sample of 100 has hardly seen the tail.
+MOSTLY_ZERO = Population(lambda rng, n: (rng.random(n) < 0.03) * rng.exponential(size=n), 0.03)
 
 
 def student_margin(sample: Any) -> float:
@@ -180,6 +182,19 @@ def small_samples(run: Run, calibrate: bool = True) -> Cases:
         missed, student = run.repeat(partial(mean_misses, name, n, calibrate), runs).T
         bound = POPULATIONS[name].most_misses + room
         yield mean_at_most(missed, bound, case=case, data=name, n=n, student=student.mean())
+
+
+def upper_end_holds(population: Population, rng: np.random.Generator) -> bool:
+    return fdro.confidence_interval(population.draw(rng, 100))[1] >= population.mean
+
+
+@claim.step()
+def upper_end_is_no_bound(run: Run) -> Cases:
+    """On 100 skewed values, the default's upper end holds less often than its limit, 97.5%."""
+    skewed = {"mostly zero": MOSTLY_ZERO, "lognormal": POPULATIONS["lognormal"]}
+    for name in run.effort(["mostly zero"], list(skewed)):
+        held = run.repeat(partial(upper_end_holds, skewed[name]), run.effort(400, 10_000))
+        yield mean_at_most(held, 0.975, data=name)
 
 
 @claim.step(plot="n", faults={"a 99.99% interval": {"level": 0.9999}})
@@ -210,6 +225,7 @@ def interval_at_1000(size: dict[str, Any], level: float, rng: np.random.Generato
 def asymptotic_risk(run: Run, level: float = 0.95) -> Cases:
     """On 1,000 exponential losses a risk's interval misses under 20%; if thorough, 2% to 8%."""
     sizes: list[dict[str, Any]] = [{"share": 0.1}, {"radius": 0.5}, {"radius": inf}]
+    sizes.append({"radius": 1.0, "k": 1.1})
     runs, most = run.effort((400, 0.2), (12_000, 0.08))
     for case, size in enumerate(run.effort(sizes[:1], sizes), 1):
         truth = GROUP_MEANS.max() if size == sizes[2] else fdro.robust_risk(EXPONENTIAL, **size)
@@ -229,8 +245,8 @@ def weighted_misses(shift: float, weighted: bool, rng: np.random.Generator) -> b
 
 @claim.step(plot="shift", faults={"no weights": {"weighted": False}})
 def importance_weights(run: Run, weighted: bool = True) -> Cases:
-    """Weights turn 1,000 draws of N(0, 1) into N(shift, 1). Very uneven ones cost coverage."""
-    runs, bounds = run.effort((300, {0.7: 0.25}), (4000, {0.7: 0.095, 1.5: 0.21}))
+    """Weights turn 1,000 draws of N(0, 1) into N(shift, 1). At 1.5 they are very uneven."""
+    runs, bounds = run.effort((300, {0.7: 0.25}), (4000, {0.7: 0.095, 1.5: 0.115}))
     for shift, bound in bounds.items():
         missed = run.repeat(partial(weighted_misses, shift, weighted), runs)
         yield mean_at_most(missed, bound, shift=shift)

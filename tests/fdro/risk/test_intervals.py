@@ -120,10 +120,19 @@ def test_equal_importance_weights_change_nothing(weights, bounds):
     assert interval == confidence_interval([0, 0, 1], bounds=bounds)
 
 
-def test_a_heavy_row_does_not_narrow_the_interval():
-    weights = np.append(60.5, np.ones(59))
-    heavy = np.ptp(confidence_interval(SKEWED, sample_weight=weights))
-    assert heavy > np.ptp(confidence_interval(SKEWED))
+@pytest.mark.parametrize("heavy", [20.5, 80.5, 300.5])
+def test_a_heavy_row_does_not_hide_its_own_error(heavy):
+    weights = np.append(heavy, np.ones(99))
+    samples = np.random.default_rng(0).normal(size=(200, 100))
+    low, high = np.transpose([confidence_interval(x, sample_weight=weights) for x in samples])
+    assert np.mean((low < 0) & (high > 0)) >= 0.95
+
+
+@pytest.mark.parametrize("n", [1e14, 1e15, 1e18])
+def test_a_rate_is_covered_after_any_number_of_trials(n):
+    ends = confidence_interval([0, 1], sample_weight=[0.75 * n, 0.25 * n], weights_are="counts")
+    low, high = (np.array(ends) - 0.25) / np.sqrt(0.25 * 0.75 / n)
+    assert -5 < low < -1.9599 < 1.9599 < high < 5
 
 
 def exact_lower_end(distances, risk):

@@ -55,6 +55,14 @@ def test_the_smallest_set_gives_the_interval_of_the_mean(size):
     assert risk_interval(LOSSES, **size) == pytest.approx(confidence_interval(LOSSES), abs=1e-6)
 
 
+def test_a_worst_case_that_leans_on_a_few_losses_is_covered():
+    size = {"radius": 1.0, "k": 1.01}
+    truth = robust_risk(-np.log(np.linspace(0, 1, 200_001)[1::2]), **size)
+    samples = np.random.default_rng(0).exponential(size=(300, 1000))
+    low, high = np.transpose([risk_interval(losses, **size) for losses in samples])
+    assert np.mean((low < truth) & (truth < high)) > 0.89
+
+
 def test_no_errors_in_thirty():
     rate = confidence_interval([0] * 30)[1]
     assert risk_interval([0] * 30, share=0.5) == pytest.approx((0, 2 * rate))
