@@ -171,13 +171,17 @@ def statement(problem: Problem, data: Data) -> str:
         size = f"radius = {problem.radius}" if problem.rho is None else f"rho = {problem.rho}"
         risk = f"the largest mean loss in the ball with k = {problem.k} and {size}"
     (rows, features), groups = data.X.shape, data.groups.max() + 1
+    codes = range(len(data.classes)) if problem.loss == "multinomial" else (-1, 1)
+    classes = [
+        f"y = {code} for {label!r}" for code, label in zip(codes, data.classes, strict=False)
+    ]
     lines = {
         "Minimise": f"{risk}, plus ({problem.alpha} / 2) |coef|^2",
         "Subject to": problem.max_norm and f"|coef| <= {problem.max_norm}",
         "Loss": f"{problem.loss}, {LOSSES[problem.loss]}",
         "Score": "u = coef . x" + " + intercept" * problem.fit_intercept,
         "Data": f"{rows:,} rows of {features:,} features",
-        "Classes": data.classes and f"{data.classes}, in this order",
+        "Classes": ", ".join(classes),
         "Sample weights": problem.weighted and f"counts that sum to {data.counts.sum():g}",
         "Groups": problem.grouped and f"{groups:,}; each row's loss is its group's mean loss",
     }

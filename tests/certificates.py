@@ -42,8 +42,8 @@ class Case(NamedTuple):
         model = self.estimator() if model is None else model
         return fdro.certify(model, self.X, self.y, **given, **self.rows)
 
-    def witness(self, path):
-        self.certify(self.fitted()).save(path)
+    def witness(self, path, model=None):
+        self.certify(self.fitted() if model is None else model).save(path)
         return json.loads(path.read_text())
 
     def check(self, path):

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -158,6 +159,7 @@ def _fitted_model(model: RobustLinearModel, X: Any, classes: Any) -> tuple[Any, 
 def _feasible_model(problem: LinearProblem, coef: Any, intercept: Any) -> tuple[Matrix, Vector]:
     """Checked copies, in the shapes of a `Solution`."""
     shape = problem.loss.outputs, problem.design.features
+    coef = coef.toarray() if sparse.issparse(coef) else coef  # after scikit-learn's sparsify()
     coef = check_array(np.atleast_2d(coef), dtype=np.float64, copy=True, input_name="coef")
     if coef.shape != shape:
         raise ValueError(f"coef must have shape {shape} for these data, not {coef.shape}")

@@ -56,8 +56,8 @@ def test_the_bounds_hold_the_optimum_of_cvxpy(loss, size, path):
 @settings(max_examples=settings().max_examples // 4)
 @given(case=cases(), seed=st.integers(0, 99))
 def test_changed_numbers_leave_the_bounds_true(case, seed, path):
-    rng, optimum, witness = np.random.default_rng(seed), case.fitted(), case.witness(path)
-    objective = case.check(path).upper
+    rng, optimum = np.random.default_rng(seed), case.fitted()
+    witness, objective = case.witness(path, optimum), case.check(path).upper
     for name in NUMBERS:
         for change in rng.choice(CHANGES, 4, replace=False):
             changed = witness | {name: change(np.array(witness[name]), rng).tolist()}
@@ -85,9 +85,10 @@ def test_a_witness_of_another_problem_gives_true_bounds_for_this_one(case, data,
         *6 * [case._replace(settings=case.settings | {"fit_intercept": True})],
     ]
     other = data.draw(st.sampled_from(others))
-    witness = case.witness(path) | {"problem": other.witness(path)["problem"]}
-    if len(witness["weights"]) == len(json.loads(path.read_text())["weights"]):
-        assert_true_bounds(other, path, witness, other.fitted())
+    optimum = other.fitted()
+    old, new = case.witness(path), other.witness(path, optimum)
+    if len(old["weights"]) == len(new["weights"]):
+        assert_true_bounds(other, path, old | {"problem": new["problem"]}, optimum)
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -131,7 +132,7 @@ def test_it_states_the_problem(path):
         "Loss: hinge, max(0, 1 - y u)",
         "Score: u = coef . x + intercept",
         "Data: 24 rows of 2 features",
-        "Classes: ['no', 'yes'], in this order",
+        "Classes: y = -1 for 'no', y = 1 for 'yes'",
         "Sample weights: counts that sum to 48",
         "Groups: 3; each row's loss is its group's mean loss",
     ]

@@ -36,25 +36,13 @@ def checked_fit(case, path):
     return model, certificate, checked
 
 
-@given(case=cases())
-def test_the_checker_proves_the_gap_of_every_fit(case, path):
-    model, certificate, checked = checked_fit(case, path)
-    assert checked.upper == pytest.approx(model.objective_, rel=1e-9, abs=1e-13)
-    assert certificate.gap <= model.gap_ + 1e-9 * checked.upper + 1e-13
-
-
-@settings(max_examples=settings().max_examples // 5, phases=[Phase.generate])
-@given(case=cases(extreme=True))
-def test_the_gap_is_true_at_extreme_scales(case, path):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the gap may be large, but not false
-        checked_fit(case, path)
-
-
-@settings(max_examples=settings().max_examples // 4)
+@settings(max_examples=settings().max_examples // 2)
 @given(case=cases(), length=st.sampled_from([0, 0.01, 0.5]))
-def test_any_model_gets_its_own_distance(case, length, path):
-    best = case.fitted()
+def test_the_checker_proves_the_gap_of_a_fit_and_of_any_other_model(case, length, path):
+    best, certificate, checked = checked_fit(case, path)
+    assert checked.upper == pytest.approx(best.objective_, rel=1e-9, abs=1e-13)
+    assert certificate.gap <= best.gap_ + 1e-9 * checked.upper + 1e-13
+
     coef = np.random.default_rng(0).normal(size=best.coef_.shape)
     certificate = case.certify(coef=coef * length / np.linalg.norm(coef))
     certificate.save(path)
@@ -63,6 +51,14 @@ def test_any_model_gets_its_own_distance(case, length, path):
     assert checked.gap == pytest.approx(
         checked.upper - best.objective_, abs=1e-6 * best.objective_ + 1e-13
     )
+
+
+@settings(max_examples=settings().max_examples // 5, phases=[Phase.generate])
+@given(case=cases(extreme=True))
+def test_the_gap_is_true_at_extreme_scales(case, path):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the gap may be large, but not false
+        checked_fit(case, path)
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -78,7 +74,7 @@ def test_scikit_learn_solves_the_plain_problem_and_not_the_robust_one(loss):
     case = simple(loss, rho=0)
     case = case._replace(y=np.array(["c", "a", "b"])[case.y.astype(int)])
     plain = plain_logistic(0.05 * case.y.size, tol=1e-10).fit(case.X, case.y)
-    model = {"coef": plain.coef_, "intercept": plain.intercept_}
+    model = {"coef": plain.sparsify().coef_, "intercept": plain.intercept_}
     assert case.certify(**model).gap < 1e-8
     assert case.certify(fdro.RobustClassifier(alpha=0.05, share=0.5), **model).gap > 1e-2
 
