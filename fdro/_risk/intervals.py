@@ -15,7 +15,9 @@ from fdro._risk.sample import Sample, Summary, checked_sample
 from fdro._weights.size import rho_for_level
 
 LEAST_EFFECTIVE_SIZE = 1.5  # of importance weights. Below it, one row has about 80% of the weight.
-MOST_EXACT_TRIALS = 1e14  # beyond this, SciPy's quantiles of the beta distribution lose their digits
+MOST_EXACT_TRIALS = (
+    1e14  # beyond this, SciPy's quantiles of the beta distribution lose their digits
+)
 
 
 class Bounds(NamedTuple):
@@ -60,7 +62,8 @@ def confidence_interval(
     - With `bounds`, the interval holds the mean with probability at least `level`, for every
       distribution within them and at every n at once, so you may look after each new value.
     - Values that are all 0 or 1 are taken for the outcomes of a yes-or-no trial, and get Clopper
-      and Pearson's interval, whose coverage is at least `level` at any one n.
+      and Pearson's interval, whose coverage is at least `level` at any one n. Give `bounds` if
+      other values were possible.
     - Other values get the least and greatest mean over a divergence ball, calibrated for small
       samples. Its coverage tends to `level` as n grows if the variance is finite. It is lower if a
       long tail has hardly been sampled, and the misses then fall at that tail's end.

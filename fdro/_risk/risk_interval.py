@@ -43,9 +43,10 @@ def risk_interval(
     `robust_risk` of a sample only estimates that risk. The losses must be independent draws, so
     take a model's losses on data that it was not fitted to.
 
-    With `bounds`, or on losses that are all 0 or 1, the coverage is at least `level` at any one n.
-    Otherwise it is asymptotic, and needs a finite variance for a share or groups, and a finite
-    moment of order 2 k / (k - 1) for a radius.
+    With `bounds`, or on losses that can only be 0 or 1, the coverage is at least `level` at any one
+    n. A sample that is all 0 or 1 is taken for such losses, so give `bounds` if others were
+    possible. Otherwise the coverage is asymptotic, and needs a finite variance for a share or
+    groups, and a finite moment of order 2 k / (k - 1) for a radius.
 
     Parameters
     ----------
