@@ -47,6 +47,8 @@ nav:
       - streams.md
       - certificates.md
       - command-line.md
+      - input-files.md
+      - model-file.md
       - dask.md
       - pytorch.md
       - cvxpy.md
