@@ -104,11 +104,6 @@ class ConicSet:
             shape=(self.sizes.size, size),
         )
 
-    @property
-    def is_polyhedron(self) -> bool:
-        """Then the dual is piecewise linear, has no cones, and takes convex losses as ceilings."""
-        return self.temperature is None and self.rho in (0, math.inf)
-
     def for_rows(self, group_weights: Vector) -> Vector:
         """Spread each group's weight over its rows, in proportion to their counts."""
         return np.asarray(self.group_means.T @ group_weights)

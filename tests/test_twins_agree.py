@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 import fast
 import reference
-from fdro.testing._strategies import Call, well_scaled_calls
+from tests.calls import Call, well_scaled_calls
 
 VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text())
 # What a cone solver's accuracy allows. The objective is flat at the optimum, so an error in it

@@ -13,7 +13,7 @@ from fdro._cli.options import csv_options
 from fdro._cli.output import Report, summary
 from fdro._core.warn import warn
 from fdro._risk.intervals import checked_bounds, checked_level, confidence_interval
-from fdro._weights.base import weighted_mean
+from fdro._weights.means import weighted_mean
 
 
 class Method(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
-from fdro._weights.means import weighted_mean as weighted_mean
+from fdro._weights.means import weighted_mean
 
 # A constraint whose normal keeps less than this share of its squared length after Gram-Schmidt
 # depends on the earlier ones: what is left is within 500 ulps of zero.

@@ -12,7 +12,7 @@ import pytest
 import fast
 from fast._search.newton_search import COMPRESS_FROM
 from fdro.testing._exact import exact
-from fdro.testing._strategies import Call
+from tests.calls import Call
 
 pytestmark = pytest.mark.heavy
 

@@ -10,7 +10,7 @@ import fast
 from fast._search import sweep as _sweep
 from fast._search import twins as _twins
 from fdro.testing._exact import exact
-from fdro.testing._strategies import Call
+from tests.calls import Call
 
 LOSSES = np.array([0.3, -1.2, 2.0, 0.3, -0.1, 1.1])
 MASS = np.array([0.2, 0.1, 0.3, 0.2, 0.05, 0.25])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import fast
 from fdro.testing._exact import exact
-from fdro.testing._strategies import Call, hostile_calls, powers_of_ten, well_scaled_calls
+from tests.calls import Call, hostile_calls, powers_of_ten, well_scaled_calls
 
 
 def assert_feasible(call, p):
