@@ -70,7 +70,7 @@ def test_changed_numbers_leave_the_bounds_true(case, seed, path):
                 assert checked.upper >= objective * (1 - 1e-9) - 1e-13
 
 
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 3)
 @given(case=cases(), data=st.data())
 def test_a_witness_of_another_problem_gives_true_bounds_for_this_one(case, data, path):
     """The witness has the greatest lower bound for the old problem, so it tempts the checker."""

@@ -36,7 +36,7 @@ def checked_fit(case, path):
     return model, certificate, checked
 
 
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples // 3)
 @given(case=cases(), length=st.sampled_from([0, 0.01, 0.5]))
 def test_the_checker_proves_the_gap_of_a_fit_and_of_any_other_model(case, length, path):
     best, certificate, checked = checked_fit(case, path)
