@@ -59,6 +59,8 @@ def robust_risk(
     --------
     The point whose distance to the farther half of four others is least on average:
 
+    >>> import cvxpy as cp
+    >>> import numpy as np
     >>> x = cp.Variable()
     >>> risk = robust_risk(cp.abs(x - np.array([0, 1, 2, 9])), share=0.5)
     >>> round(float(cp.Problem(cp.Minimize(risk), [x <= 0.5]).solve()), 6)

@@ -14,6 +14,7 @@ from fdro._weights import WeightSet
 from fdro.cvxpy._dual import Dual
 
 LARGEST_UNIT = 1e7  # it multiplies the objective, and Clarabel stalls on larger coefficients
+ROUNDING = 1e-12  # losses that differ by less than this part of their size count as equal
 
 
 class RobustRisk(Atom):  # type: ignore[misc]
@@ -74,18 +75,21 @@ def risk_atom(losses: cp.Expression, weight_set: WeightSet) -> RobustRisk:
 def _for_the_solver(risk: RobustRisk, args: list[cp.Expression], **context: Any) -> Any:
     """`args` holds an affine upper bound on the losses, which CVXPY has already made."""
     dual = Dual.of(risk.weight_set)
-    return dual.bound(args[0], unit=1.0 if dual.is_linear else _unit_of(risk.args[0]))
+    return dual.bound(args[0], _unit_of(risk.args[0], dual.is_linear))
 
 
-def _unit_of(losses: cp.Expression) -> float:
-    """What to divide the losses by, so that the solver's tolerances suit the cones.
+def _unit_of(losses: cp.Expression, is_linear: bool) -> float:
+    """What to divide the losses by, so that the solver's tolerances suit them.
 
-    Clarabel is most accurate if they then spread over about 0.01, and it copes with 1e-4 to 1e3.
-    Their spread at the optimum is not known, so it is guessed from that at 0 and at 1 / size.
+    Linear constraints do best if the losses then spread over about 1. With cones, Clarabel is most
+    accurate at about 0.01, and it copes with 1e-4 to 1e3. The spread at the optimum is not known,
+    so it is guessed from that at two points.
     """
-    at_zero, at_average = (_spread(losses, total) for total in (0.0, 1.0))
-    spread = max(at_zero, at_average)
-    if at_zero:  # as with residuals, which may be far smaller at the optimum than at either point
+    at_zero, at_one = (_spread(losses, total) for total in (0.0, 1.0))
+    spread = max(at_zero, at_one)
+    if is_linear:
+        unit = spread
+    elif at_zero:  # as with residuals, which may be far smaller at the optimum than at either point
         unit = 3 * min(spread, math.sqrt(spread))
     else:  # as with returns, whose holdings sum to 1 or, if the returns are small, perhaps to more
         unit = 100 * max(spread, math.sqrt(spread) / 3)
@@ -93,13 +97,20 @@ def _unit_of(losses: cp.Expression) -> float:
 
 
 def _spread(losses: cp.Expression, total: float) -> float:
-    """The losses' standard deviation if each variable is constant with this sum, or else 0."""
-    constants = {id(x): cp.Constant(np.full(x.shape, total / x.size)) for x in losses.variables()}
+    """The losses' standard deviation where each variable has this sum, or 0 if none shows."""
     if any(parameter.value is None for parameter in losses.parameters()):
         return 0.0
+    constants = {id(x): cp.Constant(total * _uneven(x.shape)) for x in losses.variables()}
     with np.errstate(all="ignore"):  # the point may be outside the losses' domain
-        spread = float(np.std(losses.tree_copy(constants).value))
-    return spread if math.isfinite(spread) else 0.0
+        values = losses.tree_copy(constants).value
+        spread = float(np.std(values))
+    return spread if ROUNDING * np.max(np.abs(values)) < spread < math.inf else 0.0
+
+
+def _uneven(shape: tuple[int, ...]) -> Any:
+    """Entries that sum to 1. Equal ones would cancel returns that are measured from their mean."""
+    entries = np.sqrt(1.0 + np.indices(shape).sum(axis=0))  # symmetric, as a matrix may have to be
+    return entries / entries.sum()
 
 
 CANON_METHODS[RobustRisk] = CANON_METHODS[PiecewiseLinearRisk] = _for_the_solver

@@ -1,7 +1,8 @@
 """Leaving out the rows whose sample weight is 0.
 
 Indexing the losses is not enough: CVXPY would still keep log(x - b) defined in an absent row, and
-so constrain x. The rows are therefore taken out below every atom that has a domain.
+so constrain x, and it would hand the solver abs(x - NaN). The rows are therefore taken out below
+every atom that may be undefined.
 """
 
 import cvxpy as cp
@@ -15,6 +16,7 @@ from cvxpy.atoms.atom import Atom
 from cvxpy.atoms.axis_atom import AxisAtom
 from cvxpy.atoms.elementwise.elementwise import Elementwise
 from numpy.typing import NDArray
+from scipy import sparse
 
 ENTRY_BY_ENTRY = (Elementwise, AddExpression, NegExpression, multiply, DivExpression)
 
@@ -23,7 +25,7 @@ def only_present(part: cp.Expression, present: NDArray[np.bool_], axis: int = 0)
     """The slices of `part` along `axis` that are present, and nothing of the others."""
     if present.all():
         return part
-    if not _has_domain(part) or isinstance(part, Promote):
+    if not _may_be_undefined(part) or isinstance(part, Promote):
         return part[(slice(None),) * axis + (np.flatnonzero(present),)]
     if isinstance(part, ENTRY_BY_ENTRY) and all(x.shape in (part.shape, ()) for x in part.args):
         return part.copy([only_present(x, present, axis) if x.shape else x for x in part.args])
@@ -43,8 +45,13 @@ def only_present(part: cp.Expression, present: NDArray[np.bool_], axis: int = 0)
     )
 
 
-def _has_domain(part: cp.Expression) -> bool:
-    """Whether an atom in it is defined only for some values of the variables."""
-    if not isinstance(part, Atom) or part.is_constant():
+def _may_be_undefined(part: cp.Expression) -> bool:
+    """Whether an atom in it has a domain, or is given a number that is not finite."""
+    if not isinstance(part, Atom) or part.is_affine():
         return False
-    return bool(part._domain()) or any(map(_has_domain, part.args))
+    numbers = (constant.value for constant in part.constants())
+    return (
+        bool(part._domain())
+        or not all(np.isfinite(x.data if sparse.issparse(x) else x).all() for x in numbers)
+        or any(map(_may_be_undefined, part.args))
+    )

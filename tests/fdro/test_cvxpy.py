@@ -126,6 +126,38 @@ def test_the_units_of_the_returns_do_not_matter(k, scale, expected):
     assert found == pytest.approx(least_risk(five_assets(0), radius=0.1, k=k), abs=1e-7)
 
 
+@pytest.mark.parametrize("scale", [1e-4, 1e5, 1e7])
+@pytest.mark.parametrize(
+    "size",
+    [{"share": 0.1}, {"sample_group": np.arange(80) // 2}, {"radius": 1}, {"radius": 1, "k": 1}],
+    ids=["share", "worst group", "k = 2", "k = 1"],
+)
+def test_the_units_of_a_limit_do_not_matter(size, scale):
+    returns = five_assets(0, days=80)
+
+    def best_mean(scale):
+        holdings = cp.Variable(5, nonneg=True)
+        limits = [
+            cp.sum(holdings) == 1,
+            robust_risk(-scale * returns @ holdings, **size) <= 2 * scale,
+        ]
+        return cp.Problem(cp.Maximize(returns.mean(axis=0) @ holdings), limits).solve()
+
+    assert best_mean(scale) == pytest.approx(best_mean(1), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "size", [{"share": 0.1}, {"radius": 0.1}, {"radius": 0.1, "k": 1}], ids=str
+)
+def test_returns_that_cancel_at_equal_holdings(size):
+    returns = five_assets(0, days=80)
+    returns -= returns.mean(axis=1, keepdims=True)
+    holdings, ceiling = cp.Variable(5, nonneg=True), cp.Variable()
+    risk = robust_risk(0.1 - returns @ holdings, **size)
+    limits = [risk <= ceiling, cp.sum(holdings) == 1, holdings[0] >= 0.5]
+    assert cp.Problem(cp.Minimize(ceiling), limits).solve() == pytest.approx(risk.value, abs=1e-6)
+
+
 @pytest.mark.parametrize("k", [0, 1, 1.01])
 def test_the_solver_does_not_stall_near_a_logarithm(k):
     for seed in range(max(4, settings().max_examples // 100)):
@@ -155,11 +187,28 @@ def test_the_units_of_a_regression_do_not_matter(features, target):
 )
 def test_an_absent_row_does_not_constrain_the_variables(logarithms):
     x = cp.Variable()
-    cp.Problem(cp.Minimize(robust_risk(x - logarithms(x), sample_weight=[1, 1, 0]))).solve()
+    cp.Problem(
+        cp.Minimize(robust_risk(x - logarithms(x), radius=0.1, sample_weight=[1, 1, 0]))
+    ).solve()
     found = float(x.value)
-    cp.Problem(cp.Minimize(robust_risk(x - cp.log(x - np.array([0, 1]))))).solve()
+    cp.Problem(cp.Minimize(robust_risk(x - cp.log(x - np.array([0, 1])), radius=0.1))).solve()
     assert found == pytest.approx(x.value, abs=1e-4)
     assert found == pytest.approx(1.85, abs=5e-3)
+
+
+@pytest.mark.parametrize(
+    "loss", [cp.abs, cp.square, lambda error: error], ids=["abs", "square", "affine"]
+)
+@pytest.mark.parametrize("missing", [np.nan, np.inf])
+def test_an_absent_row_may_hold_missing_numbers(loss, missing):
+    def least(X, y, **rows):
+        holdings, limits = portfolio()
+        risk = robust_risk(loss(X @ holdings - y), radius=0.1, **rows)
+        return cp.Problem(cp.Minimize(risk), limits).solve()
+
+    X, y, present = RETURNS.copy(), np.ones(60), np.arange(60) > 1
+    X[0, 0] = y[1] = missing
+    assert least(X, y, sample_weight=present) == pytest.approx(least(X[2:], y[2:]), abs=1e-6)
 
 
 def test_absent_rows_that_cannot_be_taken_out_are_refused():
