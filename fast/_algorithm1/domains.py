@@ -68,7 +68,8 @@ class Domain:
         """Learn the radius afresh from here, so that a far start does not keep the steps long."""
         if self._move is _euclidean_step:
             self.points[START] = self.x
-            self._states["radius"] *= RESTART_RADIUS
+            above_rounding = FIRST_RELATIVE_RADIUS * _norm(self._current)
+            self._states["radius"] = max(RESTART_RADIUS * self._states["radius"][0], above_rounding)
             self._states["root_sum"] = 0.0
 
 

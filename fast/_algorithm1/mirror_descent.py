@@ -23,6 +23,8 @@ from fast._core.checks import (
 
 Oracle = Callable[[int, Vector], tuple[float, ArrayLike]]
 
+NO_MINIMUM = "if the losses have no minimum, give a max_norm"
+
 
 @dataclass(frozen=True)
 class Descent:
@@ -141,7 +143,7 @@ def bandit_mirror_descent(
     )
 
     p_sum, shares = np.zeros(n) if average_weights else None, 0.0
-    restart = steps // 4 if learns_x else None
+    restarts = {steps // 16, steps // 8, steps // 4} if learns_x else set()
     p = adversary._engine  # A drawn index needs none of the adversary's checks.
     for done in range(1, steps + 1):
         share = _share(done / (steps + 1)) if learns_x else 1.0
@@ -152,16 +154,19 @@ def bandit_mirror_descent(
         loss, subgradient = _ask(oracle, i, player.x)
         if not player.descend(subgradient, total, share):
             raise ValueError(f"the oracle's subgradient for item {i} must be finite: {subgradient}")
-        adversary.update(i, gains.gain(loss, p.weight(i), total))
-        if done == restart:
+        if not math.isfinite(gain := gains.gain(loss, p.weight(i), total)):
+            raise ValueError(f"the step overflowed at a loss of {loss:g}: {NO_MINIMUM}")
+        adversary.update(i, gain)
+        if done in restarts:  # so that the scales of a far start are forgotten
             player.restart()
+            gains.restart()
         if callback is not None:
             try:
                 callback(done, player.x, adversary)
             except StopIteration:
                 break
     if not np.isfinite(x := player.points[SUM] / shares).all():
-        raise ValueError("x overflowed: if the losses have no minimum, give a max_norm")
+        raise ValueError(f"x overflowed: {NO_MINIMUM}")
     return Descent(x, None if p_sum is None else p_sum / shares, done, adversary.engine)
 
 

@@ -71,6 +71,29 @@ def test_the_step_of_x_finds_its_own_length(problem):
     assert abs(error(problem, problem.solve(seed=0))) < 0.03
 
 
+@pytest.mark.parametrize("loss", [absolute, squared])
+def test_a_start_that_is_a_million_times_too_far(loss):
+    near = distance(np.random.default_rng(1).lognormal(size=100))._replace(loss=loss, rho=10.0)
+    far = near._replace(targets=near.targets + 1e6)
+    assert abs(error(near, far.solve(seed=0) - 1e6)) < 0.01
+
+
+def test_outliers_that_share_a_heavy_weight():
+    problem = regression(squared, radius=0.1)
+    x = problem.solve(steps=4000, k=-1, engine="dense", seed=0)
+    assert abs(error(problem, x, k=-1)) < 0.03
+
+
+def test_a_ball_that_is_far_larger_than_the_simplex():
+    problem = distance([0, 10, 100])._replace(rho=1e12)
+    assert abs(error(problem, problem.solve(seed=0))) < 0.03
+
+
+def test_losses_with_no_minimum_are_named():
+    with pytest.raises(ValueError, match="no minimum"):
+        bandit_mirror_descent(lambda i, x: (x[0], [1.0]), [0.0], 5, rho=1, steps=10_000, seed=0)
+
+
 @pytest.mark.parametrize("scale", [2.0**-700, 2.0**700])
 @pytest.mark.parametrize("options", [{}, {"delta": 0.1}, {"delta": 0.1, "shift": "learn"}], ids=str)
 @pytest.mark.parametrize("name", ["squared error", "portfolio"])
