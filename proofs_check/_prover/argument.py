@@ -55,6 +55,11 @@ class Setting:
     assumed: Mapping[str, Sequence[Statement]] = field(default_factory=dict)
     where: Sequence[Statement] = ()
 
+    def __post_init__(self) -> None:
+        for statement in self.hypotheses:
+            if not isinstance(statement, sympy.logic.boolalg.Boolean) or statement.is_Symbol:
+                raise TypeError(f"expected a relation such as x <= y or Eq(x, y), not {statement}")
+
     def __or__(self, other: "Setting") -> "Setting":
         names = {**self.assumed, **other.assumed}
         groups = {x: _union(self.assumed.get(x, ()), other.assumed.get(x, ())) for x in names}

@@ -5,6 +5,7 @@ from functools import partial
 
 import sympy
 
+from proofs_check._prover.citing import exact
 from proofs_check._prover.kernel.language import (
     COORDINATE,
     ENTRY,
@@ -112,10 +113,10 @@ def define(
         raise ValueError(f"the parameters of {name} must be different symbols with real=True")
     places = ", ".join(f"#{place + 1}" for place in range(len(parameters)))
     text, tex = (x if "#" in x or not places else f"{x}({places})" for x in (name, tex or name))
-    return partial(_applied, Label(text, tex, meaning, parameters, sympy.S(body)))
+    return partial(_applied, Label(text, tex, meaning, parameters, exact(body)))
 
 
 def _applied(label: Label, *arguments: Term) -> Term:
     if len(arguments) != len(label.slots):
         raise TypeError(f"{label.text} takes {len(label.slots)} arguments, not {len(arguments)}")
-    return Defined(label, *(sympy.sympify(argument, strict=True) for argument in arguments))
+    return Defined(label, *map(exact, arguments))

@@ -8,7 +8,14 @@ from typing import Any
 from sympy import Max
 
 from proofs_check import Cases, Claim, Run, at_most
-from proofs_check.claims.games.players import ALL_PATHS, INDUCTION, SMALL_RHO, small_games, tuned
+from proofs_check.claims.games.players import (
+    ALL_PATHS,
+    INDUCTION,
+    SMALL_RHO,
+    small_games,
+    tuned,
+    without_underflow,
+)
 from proofs_check.claims.games.rounds import indices
 from proofs_check.claims.mathematics._bounds import first_term
 from proofs_check.notation import REGRET, a, estimate, k, p_t, power, step_cost
@@ -27,7 +34,8 @@ def games(run: Run) -> Iterator[Model]:
         yield play(Player(2, index, 9.0, 2 ** (1 - index) / index), [0.0, 0.0], 1)
     for index in indices(k):
         for n, rho, steps, rows in small_games(run, 2):
-            yield play(tuned(n, index, rho, steps, 10 ** run.rng.uniform(-2, 1)), rows, steps)
+            size, variance = without_underflow(rho, index), 10 ** run.rng.uniform(-2, 1)
+            yield play(tuned(n, index, size, steps, variance), rows, steps)
 
 
 def add_cross_checks(claim: Claim, theorem: Callable[[], Result]) -> None:

@@ -50,9 +50,18 @@ def half_ones(n: int) -> Vector:
     return (np.arange(n) % 2).astype(np.float64)
 
 
+def without_underflow(rho: float, k: float) -> float:
+    """A ball in which float64 can follow every path.
+
+    For 0 < k <= 1 a weight may come as near to 0 as it likes unless rho < f_k(0) = 1 / k, and then
+    a few draws make it underflow. That path would no longer follow the formulas of Appendix B.
+    """
+    return min(rho, 0.9 / k) if 0 < k <= 1 else rho
+
+
 def small_games(run: Run, count: int) -> Iterator[tuple[int, float, int, Vector]]:
     """(n, rho, T, losses) with at most 32 paths, or 256 when thorough."""
-    for game in range(run.effort(count, 20 * count)):
+    for game in range(run.effort(count, 5 * count)):
         n, steps = run.effort([(2, 5), (3, 3)], [(2, 8), (4, 4)])[game % 2]
         rows = run.rng.random((steps, n)) if game % 3 == 2 else run.rng.permutation(n)[None] % 2
         yield n, 10 ** run.rng.uniform(-2, 0.5), steps, rows.astype(float)

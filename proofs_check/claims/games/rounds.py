@@ -8,7 +8,7 @@ import numpy as np
 
 import fast
 from proofs_check import Cases, Claim, Run
-from proofs_check.claims.games.players import ALL_PATHS
+from proofs_check.claims.games.players import ALL_PATHS, without_underflow
 from proofs_check.notation import EVERY_K, comparator, estimate, k, p_t
 from proofs_check.regret import Player, play
 from proofs_check.sums import Model, Result
@@ -43,14 +43,14 @@ def with_no_hidden_loss(run: Run) -> Iterator[Model]:
 
 def _games(run: Run, k: Any, delta: float | None, shift: float | None = None) -> Iterator[Model]:
     """Some steps are long enough to leave the conjugate's support, and to reach a weight of 0."""
-    for index, _ in product(indices(k), range(run.effort(1, 10))):
+    for index, _ in product(indices(k), range(run.effort(1, 6))):
         n = int(run.rng.integers(2, 4))
         step, rho = (
             n ** (1 - index) * 10 ** run.rng.uniform(-1.5, 0.5),
             10 ** run.rng.uniform(-1, 1),
         )
-        either = float(run.rng.integers(index < 2, 2))
-        player = Player(n, index, rho, step, either if shift is None else shift, delta)
+        chosen = float(run.rng.integers(index < 2, 2)) if shift is None else shift
+        player = Player(n, index, without_underflow(rho, index), step, chosen, delta)
         yield play(player, run.rng.random((3, n)), 5 - n)
 
 

@@ -17,6 +17,7 @@ from proofs_check.claims.games.players import (
     half_ones,
     simulated_regret,
     small_games,
+    without_underflow,
 )
 from proofs_check.claims.mathematics._bounds import best_step, square_root
 from proofs_check.notation import k, p_t
@@ -43,7 +44,7 @@ class Tuning:
     def games(self, *indices: float, count: int = 2) -> Callable[[Run], Iterator[Model]]:
         """Small games on the simplex set, for a proof's `on`."""
         return lambda run: (
-            play(self.player(n, index, rho, steps), rows, steps)
+            play(self.player(n, index, without_underflow(rho, index), steps), rows, steps)
             for index in indices
             for n, rho, steps, rows in small_games(run, count)
         )

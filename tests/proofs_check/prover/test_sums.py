@@ -72,6 +72,8 @@ def test_a_line_needs_the_weights_that_it_states():
         by.at_most(2 * n * x, "Each term is small.", sum_i(by.fact(p <= x)))
     with pytest.raises(Refused, match="not a hypothesis"):
         by.fact(p <= 0)
+    with pytest.raises(TypeError, match="Eq"):
+        Setting([p == x])
     with pytest.raises(TypeError, match="sentence"):
         by.have(p <= 2 * x, by.fact(p <= x))
 
