@@ -3,9 +3,10 @@
 The goal and the hypotheses are read from the kernel's theorem. Everything else only explains it.
 """
 
+import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import sympy
 
@@ -72,6 +73,15 @@ class Record(NamedTuple):
     def steps(self) -> list[str]:
         """The steps that it cites, as "claim.step"."""
         return list(dict.fromkeys(use.name for use in self.uses if use.kind == "step"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _as_written, (pickle.dumps(tuple(self)),)
+
+
+def _as_written(pickled: bytes) -> Record:
+    """SymPy simplifies as it unpickles, so a worker's x^2 >= 0 would reach the reader as True."""
+    with sympy.evaluate(False):
+        return Record(*pickle.loads(pickled))
 
 
 @dataclass(frozen=True)

@@ -136,6 +136,9 @@ def on_a_ball(half: Any = HALF) -> Result:
         sum_j((v - x_t.in_round(t)) ** 2) / (2 * a_x) for t in (ROUND, ROUND + 1, 1)
     )
     each = by.use(euclidean_step().at(u=v, p=x_t, r=x_next, g=a_x * DIRECTION, lam=nu))
+    square = by.have(
+        Ge((v - x_t.in_round(T + 1)) ** 2, 0, evaluate=False), "Squares are at least 0."
+    )
     by.start(GAP)
     by.at_most(REGRET + LINEAR_REGRET, "The losses are convex.", by.use(linearised()))
     by.at_most(
@@ -144,9 +147,6 @@ def on_a_ball(half: Any = HALF) -> Result:
         mean(sum_t(sum_j(each))) / a_x,
         mean(sum_t(nu * by.fact(inside))) / (2 * a_x),
         -mean(sum_t(by.fact(slack))) / (2 * a_x),
-    )
-    square = by.have(
-        Ge((v - x_t.in_round(T + 1)) ** 2, 0, evaluate=False), "Squares are at least 0."
     )
     by.at_most(
         REGRET + mean(first) + half * squares,

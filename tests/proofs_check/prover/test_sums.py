@@ -1,10 +1,11 @@
 """What a user of `proofs_check.sums` is told, and which numbers count as a model."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from sympy import Eq, Symbol
+from sympy import Eq, Ge, Symbol
 
 from proofs_check import Claim, Run, proof
 from proofs_check.sums import (
@@ -63,6 +64,13 @@ def test_a_line_records_what_it_cites_and_how_much():
     assert (record.goal, record.given) == (2 * sum_i(p) <= 2 * n * x, (x > 0,))
     ((citation,),) = (line.cites for line in record.lines)
     assert citation == ("assumption", "p is small", 2, (COORDINATE,))
+
+
+def test_a_record_comes_from_a_worker_as_it_was_written():
+    by = Argument(SMALL)
+    square = by.have(Ge(p**2, 0, evaluate=False), "It is a square.")
+    record = by.result(square).proof.record()
+    assert pickle.loads(pickle.dumps(record)) == record
 
 
 def test_a_line_needs_the_weights_that_it_states():
