@@ -87,10 +87,10 @@ def _unit_of(losses: cp.Expression, is_linear: bool) -> float:
     """
     at_zero, at_one = (_spread(losses, total) for total in (0.0, 1.0))
     spread = max(at_zero, at_one)
-    if is_linear:
+    if at_zero:  # as with residuals, which may be far smaller at the optimum than at either point
+        unit = min(spread, 1.0) if is_linear else 3 * min(spread, math.sqrt(spread))
+    elif is_linear:
         unit = spread
-    elif at_zero:  # as with residuals, which may be far smaller at the optimum than at either point
-        unit = 3 * min(spread, math.sqrt(spread))
     else:  # as with returns, whose holdings sum to 1 or, if the returns are small, perhaps to more
         unit = 100 * max(spread, math.sqrt(spread) / 3)
     return min(unit, LARGEST_UNIT) or 1.0

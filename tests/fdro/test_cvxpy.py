@@ -167,9 +167,10 @@ def test_the_solver_does_not_stall_near_a_logarithm(k):
 
 
 @pytest.mark.parametrize(("features", "target"), [(1e6, 1), (1, 1e6), (1e6, 1e6), (1, 1e-3)])
-def test_the_units_of_a_regression_do_not_matter(features, target):
+@pytest.mark.parametrize("size", [{"radius": 0.1, "k": 1}, {"share": 0.2}], ids=str)
+def test_the_units_of_a_regression_do_not_matter(features, target, size):
     def least(X, y):
-        risk = robust_risk(cp.abs(X @ cp.Variable(4) - y), radius=0.1, k=1)
+        risk = robust_risk(cp.abs(X @ cp.Variable(4) - y), **size)
         return cp.Problem(cp.Minimize(risk)).solve()
 
     y = RETURNS.sum(axis=1) + np.random.default_rng(1).normal(size=60)
