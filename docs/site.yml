@@ -74,6 +74,7 @@ nav:
       - reference/fast.md
       - reference/reference.md
       - reference/proofs_check.md
+      - reference/proofs_check.sums.md
       - reference/proofs_check.regret.md
   - CHANGELOG.md
   - CONTRIBUTING.md

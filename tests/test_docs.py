@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-PUBLIC = "fast reference fdro fdro.cvxpy fdro.testing fdro.torch proofs_check proofs_check.regret"
+PUBLIC = re.findall(r"reference/(\S+)\.md", (ROOT / "docs/site.yml").read_text(encoding="utf-8"))
 MISSING_EXTRAS = [name for name in ("dask", "torch") if not importlib.util.find_spec(name)]
 
 
@@ -42,7 +42,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings]
 
 
-@pytest.fixture(params=PUBLIC.split())
+@pytest.fixture(params=PUBLIC)
 def package(request):
     if request.param.removeprefix("fdro.") in MISSING_EXTRAS:
         pytest.skip("an optional dependency is not installed")

@@ -21,6 +21,7 @@ PUBLIC = ["fast", "fdro", "fdro.testing", "proofs_check", "reference"]
 LAYERS = {
     "fast": ["_core", "_bisection", "_search", "_trees", "_algorithm1"],
     "fdro": ["_core", "_weights", "_linear", "_dask", "_risk", "_estimators"],
+    "proofs_check": ["_prover", "_runner", "_steps", "_report"],
 }
 
 

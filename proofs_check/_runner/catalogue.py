@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from proofs_check import claims
 from proofs_check._runner.claim import Claim, Step
 
 FOLDERS = ("mathematics", "paper", "errata", "ours")
@@ -56,9 +55,9 @@ def title_and_text(docstring: str | None, name: str) -> tuple[str, str]:
 def _modules() -> dict[str, str]:
     """The module of each claim, by its id."""
     return {
-        module.name: f"{claims.__name__}.{folder}.{module.name}"
+        module.name: f"proofs_check.claims.{folder}.{module.name}"
         for folder in FOLDERS
-        for module in pkgutil.iter_modules([str(Path(claims.__path__[0], folder))])
+        for module in pkgutil.iter_modules([str(Path(__file__).parents[1] / "claims" / folder)])
         if not module.name.startswith("_")
     }
 
