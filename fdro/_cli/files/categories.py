@@ -23,6 +23,14 @@ BAND = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+INNER_QUANTITY = re.compile(
+    r"""\d[.,:]\d                             # 12,50 kr. or 3 days 01:30
+    | \b\d\d?\.?(\ [^\W\d]+\.?){1,3}\ \d{4}$  # 3. Mai 2024
+    | \ \d\d?,\ \d{4}$                        # Friday, May 3, 2024
+    | ^\d{4}(年|[ -]?[QW]\d\d?$)              # 2024Q2
+    """,
+    re.VERBOSE,
+)
 
 
 def folded(text: str) -> str:
@@ -108,6 +116,12 @@ def are_mostly_quantities(words: Sequence[str]) -> bool:
         if re.search(r"\d", word) and not BAND.fullmatch(word)
     )
     return 2 * count >= len(words) and not are_bands(words)
+
+
+def hide_quantities(words: Sequence[str]) -> bool:
+    """Whether most texts hold a fraction, a time or a date, as names and ids seldom do."""
+    words = words[:: 1 + len(words) // SAMPLE]
+    return 2 * sum(bool(INNER_QUANTITY.search(word)) for word in words) > len(words)
 
 
 def are_names(cells: Texts) -> bool:

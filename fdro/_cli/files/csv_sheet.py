@@ -81,6 +81,8 @@ class CsvSheet(Sheet):
                 layout.find_header(head, names) if self.has_header else layout.find_first_row(head)
             )
         self.top, self.head = head[top], head[top + self.has_header :]
+        if self.top.cells[0] == "#" and {len(row.cells) for row in self.head} == {self.width - 1}:
+            del self.top.cells[0]  # NumPy's savetxt writes "# x y"
         if options.skip_rows is None and (top or self.above):
             self.note(f"skipped {self._number(self.top.line) - 1} line(s) above the table")
         self.start = found.index(self.top) + 1  # the first record of data

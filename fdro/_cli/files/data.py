@@ -71,9 +71,6 @@ def with_target(data: Data, cells: Cells) -> Data:
 def refuse_table_options(source: str, options: CsvOptions, roles: Roles) -> None:
     defaults = {**vars(Roles()), **vars(CsvOptions(encoding=options.encoding))}
     for option, value in {**vars(roles), **vars(options)}.items():
-        if value != defaults[option] and (option, value) not in [
-            ("decimal", "."),
-            ("skip_rows", 0),
-        ]:
+        if value != defaults[option]:
             flag = ("no-" if value is False else "") + option.replace("_", "-")
             raise ValueError(f"--{flag} is for CSV, not for {source}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,10 @@ YEAR_FIRST, *OTHER_FORMS = (
         rf"{MONTH}[ -]((?P<day>\d\d?)(st|nd|rd|th)?,? )?(?P<year>\d{{4}})",
     )
 )
-CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?|(\d\d)\.([0-5]\d)\.([0-5]\d)")
+MONTH_AND_YEAR = re.compile(r"(0[1-9]|1[0-2])[./]((?:19|20)\d\d)")
+CLOCK = re.compile(
+    r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?i: ?[AP]M)?|(\d\d)\.([0-5]\d)\.([0-5]\d)"
+)
 FIRST_YEAR = 1930  # of those that two digits can mean, as in spreadsheets
 
 
@@ -31,6 +35,8 @@ def year_first(text: str, order: DateOrder = "day-first") -> str | None:
     """The date with its parts in the order of ISO 8601, or None if `text` has no date's form."""
     if YEAR_FIRST.fullmatch(text):
         return text
+    if match := MONTH_AND_YEAR.fullmatch(text):
+        return f"{match[2]}-{match[1]}-01"
     match = next(filter(None, (form.fullmatch(text) for form in OTHER_FORMS)), None)
     if match is None:
         return None
@@ -45,6 +51,20 @@ def year_first(text: str, order: DateOrder = "day-first") -> str | None:
     else:
         day, month = parts["second"], int(parts["first"])
     return f"{year}-{month:02}-{int(day):02}{parts['time']}"
+
+
+def orders_shown(words: Sequence[str]) -> set[DateOrder]:
+    """Those of the dates that have just one reading, as 31/03/2024 has."""
+    matches = takewhile(bool, map(OTHER_FORMS[0].fullmatch, words))
+    pairs = {(int(m["first"]), int(m["second"])) for m in matches if m and m["mark"] != "."}
+    return {"day-first" if a > b else "month-first" for a, b in pairs if max(a, b) > 12}
+
+
+def may_start_with_years(words: Sequence[str]) -> bool:
+    """As 24/03/01, 24/03/15 and 24/04/09 may, where the last part varies as a day does."""
+    if not all(re.match(r"\d\d\D\d\d\D(0[1-9]|[12]\d|3[01])\b", word) for word in words):
+        return False
+    return len({word[6:8] for word in words}) > 2 * len({word[:2] for word in words})
 
 
 def iso_days(words: Sequence[str], form: str = "ISO8601") -> Numbers:
@@ -65,7 +85,10 @@ def hours(words: Sequence[str]) -> Numbers | None:
     for word in words:
         if (match := CLOCK.fullmatch(word)) is None:
             return None
-        clocks.append([float(part) for part in match.groups() if part])
+        hour, *rest = (float(part) for part in match.groups() if part)
+        if (half := word[-2:].upper()) in ("AM", "PM"):
+            hour = hour % 12 + 12 * (half == "PM")
+        clocks.append([hour, *rest])
     if len({len(clock) for clock in clocks}) != 1:
         return None
     return np.asarray(np.array(clocks) @ 60.0 ** -np.arange(len(clocks[0])))

@@ -12,6 +12,7 @@ import pandas as pd
 from fdro._cli.files.cells import Cells
 from fdro._cli.files.csv_sheet import CsvSheet
 from fdro._cli.files.files import listed, read_utf8, reason
+from fdro._cli.files.layout import HEAD
 from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.sheet import Expected, Rows, Sheet, are_finite_numbers, texts_of
 
@@ -45,15 +46,17 @@ def _worksheet(path: str, options: CsvOptions, expected: str | None) -> bytes:
     name = options.sheet or (filled[0] if len(filled) == 1 else expected)
     if name not in filled:
         raise ValueError(f"{path}: give --sheet to choose among {listed(filled) or 'no sheets'}")
-
-    def spelt(cell: object) -> object:
-        if not isinstance(cell, float) or np.isnan(cell):
-            return cell
-        is_like_a_group = len(repr(cell).partition(".")[2]) == 3 and "e" not in repr(cell)
-        return (repr(cell) + "0" * is_like_a_group).replace(".", options.decimal_marks[0])
-
-    text: str = book[name].map(spelt).to_csv(index=False, header=False, lineterminator="\n")
+    cells = book[name].map(_spelt, options=options)
+    text: str = cells.to_csv(index=False, header=False, lineterminator="\n")
     return text.replace("\r", "").encode()
+
+
+def _spelt(cell: object, options: CsvOptions) -> object:
+    """A stored number as text that has one reading: 1.1250, and never 1.125."""
+    if not isinstance(cell, float) or np.isnan(cell):
+        return cell
+    is_like_a_group = len(repr(cell).partition(".")[2]) == 3 and "e" not in repr(cell)
+    return (repr(cell) + "0" * is_like_a_group).replace(".", options.decimal_marks[0])
 
 
 class ParquetSheet(Sheet):
@@ -68,6 +71,9 @@ class ParquetSheet(Sheet):
         if self.frame.empty:
             raise self.error("it has no rows")
 
+    def sample(self, column: int) -> list[str]:
+        return [str(cell) for cell in self.frame.iloc[:HEAD, column]]
+
     def read(self, as_text: Collection[int]) -> Rows:
         columns: list[Cells] = []
         for column, (_, cells) in enumerate(self.frame.items()):
@@ -76,7 +82,8 @@ class ParquetSheet(Sheet):
             if are_finite_numbers(cells) and column not in as_text:
                 columns.append(cells.to_numpy(np.float64, na_value=np.nan))
             else:  # a list in a cell cannot be hashed
-                columns.append(texts_of(cells.astype(object).where(cells.notna(), "").map(str)))
+                cells = cells.astype(object).where(cells.notna(), "")
+                columns.append(texts_of(cells.map(lambda cell: str(_spelt(cell, self.options)))))
         rows = len(self.frame)
         return Rows(columns, np.arange(rows) + 1, np.zeros(rows, dtype=bool))
 

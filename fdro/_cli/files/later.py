@@ -54,7 +54,13 @@ def _later_table(
     as_text = {p for p, feature in pairs if feature.categories or len(decimals) > 1}
     as_text |= {*(others if schema.classes else others[1:])}
     keeps_bare_rows = schema.verbatim and schema.impute
-    table = Table(sheet, as_text, Trained(trained.missing, decimals, keeps_bare_rows))
+    known = [text for feature in features for text in feature.categories or ()]
+    known += map(str, schema.classes or ())
+    table = Table(
+        sheet, as_text, Trained(trained.missing, decimals, trained.sep, known, keeps_bare_rows)
+    )
+    if schema.verbatim and not schema.impute:  # format 1 never reads a row that it drops
+        table.keep(table.complete_rows([], [_with_gaps(table, *pair) for pair in pairs]))
     columns, answers = [], []
     for position, feature in pairs:
         with table.reading(position):
@@ -69,6 +75,14 @@ def _later_table(
     if options.header is None and not sheet.has_header:
         _refuse_unknown_first_row(sheet, columns, features)
     return from_table(table, schema, columns, answers)
+
+
+def _with_gaps(table: Table, position: int, feature: Feature) -> Column:
+    """A column under format 1, read only so far as to show its gaps."""
+    if feature.categories:
+        return Column(position, table.texts(position, (), verbatim=True))
+    found = table.quantities(position)
+    return Column(position, found.values if found else table.texts(position))
 
 
 def _read_known_feature(table: Table, position: int, feature: Feature, schema: Schema) -> Column:

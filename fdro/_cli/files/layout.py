@@ -114,6 +114,7 @@ def find_header(records: list[Record], names: Collection[str]) -> int:
     most, kinds = max(len(record.filled) for record in records), column_kinds(records)
     full = [r for r in records if 2 * len(r.filled) > most or all(r.cells[1:]) > bool(r.cells[0])]
     header = full[0]
+    is_double_spaced = len(records) > 2 and all(map(_has_gap, records[-3:], records[-2:]))
     for above, record in pairwise(full):
         if has_names(above, names):
             break
@@ -121,13 +122,17 @@ def find_header(records: list[Record], names: Collection[str]) -> int:
         is_row = is_data(record, kinds) if kinds else not COMMENT.match(above.cells[0])
         if is_row and len(record.cells) >= most and not has_names(record, names):
             break
-        has_gap = record.line > above.line + 1 + "".join(above.cells).count("\n")
+        has_gap = _has_gap(above, record) and not (is_double_spaced and len(kinds) > 1)
         # With one column of quantities, one stray word would make a row look like names.
         has_gap &= len(kinds) > 1 or most == 1 or above.has_quantities
         is_apart = is_comment or has_gap or len(above.cells) != len(record.cells)
         if has_names(record, names) or (is_apart and not is_row):
             header = record
     return records.index(header)
+
+
+def _has_gap(above: Record, record: Record) -> bool:
+    return record.line > above.line + 1 + "".join(above.cells).count("\n")
 
 
 def find_first_row(records: list[Record]) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from fdro._cli.files.dates import MONTHS
+from fdro._cli.files.dates import MONTH_AND_YEAR, MONTHS
 from fdro._cli.files.options import CsvOptions
 
 TRUTH = {"true": 1.0, "false": 0.0}
@@ -35,7 +35,8 @@ def number(text: str, decimal: str, thousands: str | None = None) -> Number | No
     outer, before, inner, whole, fraction, exponent, after, last = match.groups("")
     digits = whole if whole.isdecimal() else re.sub(r"\D", "", whole)
     value = SIGNS.get(outer + inner + last, math.nan) * float(f"{digits}.{fraction}0{exponent}")
-    unit = before + (after.removesuffix("s") if len(after) > 2 else after)  # 1 year, 2 years
+    is_plural = len(after) > 2 and after.isalpha()  # 1 year, 2 years
+    unit = before + (after.removesuffix("s") if is_plural else after)
     return Number(value, unit) if math.isfinite(value) else None
 
 
@@ -57,6 +58,8 @@ def any_number(text: str) -> Number | None:
 
 def readings(words: Sequence[str], options: CsvOptions) -> dict[str, list[Number]]:
     """The numbers of a column, under each decimal mark that reads all of them in one unit."""
+    if all(map(MONTH_AND_YEAR.fullmatch, words)) and any(word[0] == "0" for word in words):
+        return {}
     found = {}
     for mark in options.decimal_marks:
         numbers = []

@@ -17,6 +17,10 @@ from fdro._cli.files.options import CsvOptions, DateOrder
 NEARLY_A_QUANTITY = re.compile(
     rf"[\d\s.,:/+-]+(T[\d:.]+Z?)?|(\d+\W)?{dates.MONTH}(\W+\d+)*", re.IGNORECASE
 )
+# Units that multiply. A workbook holds 0.12 for the cell that its CSV writes as 12%.
+SCALE = re.compile(
+    rf"(?:{numbers.CURRENCY})?(?:[%‰kKMB]|bn|mn|Mio|thousand|[mb]illion)|(?:{numbers.CURRENCY})m"
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Quantities(NamedTuple):
 
 def kind_of(text: str) -> str | None:
     """What a cell seems to be by itself: "date", "time", a number's unit, or None for text."""
+    if text.startswith("0") and dates.MONTH_AND_YEAR.fullmatch(text):
+        return "date"
     if found := numbers.any_number(text):
         return found.unit
     if text.lower() in numbers.TRUTH:
@@ -67,8 +73,8 @@ def as_numbers(
     return Quantities(cells.spread([one.value for one in chosen]), Notation("number", mark, unit))
 
 
-def as_dates(cells: Texts, given: DateOrder | None, trained: DateOrder | None) -> Quantities | None:
-    """The order of day and month is the one that was given, that fits, or that training had."""
+def as_dates(cells: Texts, given: DateOrder | None, shown: set[DateOrder]) -> Quantities | None:
+    """The order of day and month is the one that was given, that fits, or others show."""
     words = cells.words
     if not words or dates.year_first(words[0]) is None:
         return None
@@ -80,9 +86,13 @@ def as_dates(cells: Texts, given: DateOrder | None, trained: DateOrder | None) -
     fitting = [order for order in orders if not np.isnan(found[order]).any()]
     if not fitting:
         return None
-    order = fitting[0] if len(fitting) == 1 else trained
-    if len(fitting) == 2 and all(re.match(r"\d+\.", word) for word in year_last):
-        order = "day-first"  # nobody writes the month first with dots
+    if fitting == ["day-first"] and not given and dates.may_start_with_years(words):
+        complaint = f"holds {quoted(words[0])}, whose year may come first or last"
+        raise Unreadable(words[0], complaint, "write the year in full, or give --dates day-first")
+    has_dots = all(re.match(r"\d+\.", word) for word in year_last)
+    if len(fitting) == 2:  # nobody writes the month first with dots
+        fitting = ["day-first"] if has_dots else [*shown]
+    order = fitting[0] if len(fitting) == 1 else None
     if order is None and (differ := found["day-first"] != found["month-first"]).any():
         word = words[differ.argmax()]
         raise Unreadable(
@@ -91,7 +101,7 @@ def as_dates(cells: Texts, given: DateOrder | None, trained: DateOrder | None) -
             f"first and {dates.year_first(word, 'month-first')} with the month first",
             "give --dates day-first or --dates month-first",
         )
-    notation = Notation("date", dates=order if year_last else None)
+    notation = Notation("date", dates=None if has_dots else order)  # dots say nothing of 01/02
     return Quantities(cells.spread(found[order or "day-first"]), notation)
 
 
@@ -100,17 +110,20 @@ def as_times(cells: Texts) -> Quantities | None:
     return None if hours is None else Quantities(cells.spread(hours), Notation("time"))
 
 
-def require_same_measure(found: Notation, trained: Notation) -> None:
-    """A later file must count what training counted, though it may leave out the unit."""
+def require_same_measure(values: Numbers, found: Notation, trained: Notation) -> None:
+    """A later file must count what training counted, though it may leave out a mere unit."""
     if found.kind != trained.kind:
         complaint = f"holds {found.kind}s, where training had {trained.kind}s"
         raise Unreadable("", complaint, f"write {trained.kind}s")
     if found.unit and trained.unit and found.unit != trained.unit:
         complaint = f"is in {quoted(found.unit)}, where training had {quoted(trained.unit)}"
         raise Unreadable("", complaint, "convert it")
-    if found.unit == "%" and not trained.unit:
-        complaint = "has a % that training lacked, so 12% could be 12 or 0.12"
-        raise Unreadable("", complaint, "write it as in training")
+    for unit, other in ((found.unit, trained.unit), (trained.unit, found.unit)):
+        if unit and not other and SCALE.fullmatch(unit) and np.nan_to_num(values).any():
+            fault = "has a {} that training lacked" if found.unit else "lacks training's {}"
+            doubt = "12% could be 12 or 0.12" if unit == "%" else "its scale is in doubt"
+            complaint = f"{fault.format(quoted(unit))}, so {doubt}"
+            raise Unreadable("", complaint, "write it as in training")
 
 
 def why_unreadable(cells: Texts, options: CsvOptions, otherwise: str = "") -> Unreadable:

@@ -57,9 +57,9 @@ class Sheet(ABC):
     def read(self, as_text: Collection[int]) -> Rows:
         """Every column. Only those in `as_text` are sure to keep the spelling of their numbers."""
 
+    @abstractmethod
     def sample(self, column: int) -> list[str]:
-        """The first cells of a column, if the file spells its numbers."""
-        return []
+        """The first cells of a column."""
 
     @property
     def width(self) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdro._cli.files import numbers, quantities, totals
+from fdro._cli.files import dates, numbers, quantities, totals
 from fdro._cli.files.cells import (
     GAP_WORDS,
     Cells,
@@ -21,10 +21,13 @@ from fdro._cli.files.cells import (
     unquoted,
 )
 from fdro._cli.files.faults import Faults
-from fdro._cli.files.files import quoted
+from fdro._cli.files.files import listed, quoted
+from fdro._cli.files.options import DateOrder
 from fdro._cli.files.quantities import Notation, Quantities
 from fdro._cli.files.sheet import Sheet
 from fdro._core.warn import warn
+
+USUAL_DECIMAL: dict[str | None, str] = {",": ".", ";": ","}  # beside each separator
 
 
 @dataclass
@@ -41,6 +44,8 @@ class Trained(NamedTuple):
 
     missing: tuple[str, ...] = ()
     decimal_marks: frozenset[str] = frozenset()
+    sep: str | None = None
+    categories: Collection[str] = ()
     keeps_bare_rows: bool = False  # those at the end too
 
 
@@ -53,32 +58,41 @@ class Table:
         self.faults = Faults(sheet)
         self._texts: dict[object, Texts] = {}  # both are kept, because several rules ask
         self._readings: dict[int, dict[str, list[numbers.Number]]] = {}
-        if self.options.skip_footer is None and self.lines.size:
+        self.rows = np.arange(self.lines.size) + 1
+        if self.options.skip_footer is None:
             self._leave_out_totals()
         if not trained.keeps_bare_rows:  # a spreadsheet saves its empty rows below the table
-            self._keep(np.logical_or.accumulate(~self.is_bare[::-1])[::-1])
-        if not self.lines.size:
+            self.keep(np.logical_or.accumulate(~self.is_bare[::-1])[::-1])
+        if not self.rows.size:
             raise sheet.error("it has no rows; see --no-header")
-        self.size, self.rows = self.lines.size, np.arange(self.lines.size) + 1
+        self.size = int(self.rows[-1])
 
-    def _keep(self, rows: Mask) -> None:
+    def keep(self, rows: Mask) -> None:
         if not rows.all():
             self.raw = [cells[rows] for cells in self.raw]
-            self.lines, self.is_bare = self.lines[rows], self.is_bare[rows]
+            self.rows, self.lines, self.is_bare = (
+                self.rows[rows],
+                self.lines[rows],
+                self.is_bare[rows],
+            )
             self._texts, self._readings = {}, {}
 
     def _leave_out_totals(self) -> None:
-        last = self.lines.size - 1 - int(self.is_bare[::-1].argmin())
-        row = totals.labelled_row(self.raw, last)
-        if row is None or not (columns := [*self._every_reading()]):
+        rows = totals.labelled_rows(self.raw, self.is_bare, self.trained.categories)
+        if not rows or not (columns := [*self._every_reading()]):
             return
-        if totals.summarises(row, columns):
-            self.sheet.note(f"left out the totals on {self.sheet.line_word} {self.lines[row]}")
-            self._keep(np.arange(self.lines.size) != row)
-        elif row == last:
-            raise self._doubt_the_last_row(
-                row, "is called a total, but is not the sum of the others"
-            )
+        first, places = rows[0], np.arange(self.lines.size)
+        others, are_last = ~np.isin(places, rows), totals.are_last(rows, self.is_bare)
+        may_be_totals = are_last or len(rows) == 1
+        if may_be_totals and all(totals.summarises(row, others, columns) for row in rows):
+            lines = listed(self.lines[rows])
+            self.sheet.note(f"left out the totals on {self.sheet.line_word} {lines}")
+            self.keep(others)
+        elif are_last and first > 0:
+            raise self._doubt(first, "is called a total, but is not the sum of the others")
+        elif first > 1 and totals.summarises(first, places < first, columns):
+            reason = "is a total of the rows above it, but more rows follow"
+            raise self._doubt(first, reason, "remove the totals")
 
     def _every_reading(self) -> Iterator[np.ndarray]:
         for column in self.sheet.names:
@@ -93,12 +107,14 @@ class Table:
         texts = [cells.texts[cells.codes[-1]] for cells in self.raw if isinstance(cells, Texts)]
         has_name = any(text and quantities.kind_of(text) is None for text in texts)
         if self.options.skip_footer is None and totals.may_end_in_totals(values, has_name=has_name):
-            raise self._doubt_the_last_row(-1, "is the sum of the rows above it")
+            raise self._doubt(-1, "is the sum of the rows above it")
 
-    def _doubt_the_last_row(self, row: int, reason: str) -> ValueError:
+    def _doubt(self, row: int, reason: str, remedy: str | None = None) -> ValueError:
+        footer = self.lines[~self.is_bare][-1] - self.lines[row] + 1
+        remedy = remedy or f"give --skip-footer {footer} if it is a row of totals"
         return self.sheet.error(
-            f"{self.sheet.line_word} {self.lines[row]} {reason}: give --skip-footer 1 if it is a "
-            "row of totals, or --skip-footer 0 if it is data"
+            f"{self.sheet.line_word} {self.lines[row]} {reason}: "
+            f"{remedy}, or give --skip-footer 0 if it is data"
         )
 
     @cached_property
@@ -151,20 +167,30 @@ class Table:
             self._readings[column] = numbers.readings(words, self.options)
         return self._readings[column]
 
+    @property
+    def _text_columns(self) -> list[int]:
+        return [column for column in self.sheet.names if isinstance(self.raw[column], Texts)]
+
     @cached_property
     def marks_shown(self) -> frozenset[str]:
         """The decimal marks of the columns that have only one reading."""
-        columns = (column for column in self.sheet.names if isinstance(self.raw[column], Texts))
-        marks = numbers.marks_shown(map(self._readings_of, columns))
+        marks = numbers.marks_shown(map(self._readings_of, self._text_columns))
         return frozenset(marks.union(self.sheet.decimal or ""))
 
     def _decimal_marks(self, trained: Notation | None) -> set[str]:
         """What decides a doubtful column: the file's other columns, or else training."""
-        marks = {*self.marks_shown}
+        marks, sep = {*self.marks_shown}, self.sheet.sep
         if trained and trained.decimal and marks <= self.trained.decimal_marks:
-            return {trained.decimal}
+            # Another separator is the sign of another program, which may have another mark.
+            usual = None if marks or sep == self.trained.sep else USUAL_DECIMAL.get(sep)
+            return {trained.decimal, usual or trained.decimal}
         # Semicolons are the sign of a country in which 10.370 may be ten thousand.
-        return marks or ({".", ","} if self.sheet.sep == ";" else set())
+        return marks or ({".", ","} if sep == ";" else set())
+
+    @cached_property
+    def _orders_shown(self) -> set[DateOrder]:
+        columns = (self.texts(column).words for column in self._text_columns)
+        return {order for words in columns for order in dates.orders_shown(words)}
 
     def quantities(self, column: int, trained: Notation | None = None) -> Quantities | None:
         """A column as numbers, dates or times, or None if it is none of them."""
@@ -179,9 +205,8 @@ class Table:
             found = quantities.as_times(self.texts(column))
         else:
             cells = self.texts(column)
-            found = quantities.as_dates(
-                cells, self.options.dates, trained.dates if trained else None
-            )
+            orders = self._orders_shown | ({trained.dates} if trained and trained.dates else set())
+            found = quantities.as_dates(cells, self.options.dates, orders)
             found = found or quantities.as_times(cells)
         if found is None or found.notation.kind != "number" or not self._marked_values:
             return found
@@ -194,7 +219,7 @@ class Table:
         if (found := self.quantities(column, trained)) is None:
             raise quantities.why_unreadable(self.texts(column), self.options, otherwise)
         if trained and not np.isnan(found.values).all():
-            quantities.require_same_measure(found.notation, trained)
+            quantities.require_same_measure(found.values, found.notation, trained)
         return self.noted(column, found)
 
     def noted(self, column: int, found: Quantities) -> Column:
@@ -213,14 +238,14 @@ class Table:
             self.sheet.note("true as 1 and false as 0", column)
         return Column(column, found.values, notation)
 
-    def keep_complete_rows(
+    def complete_rows(
         self, needed: Sequence[Column], features: Sequence[Column] = (), *, impute: bool = False
-    ) -> None:
-        """Drop the rows with a gap that will not be filled, if the options allow it."""
+    ) -> Mask:
+        """The rows with no gap that will stay unfilled. The options must allow to drop the rest."""
         may_drop = self.options.drop_missing or self.missing
         keep = ~self.is_bare | (impute and not needed)
         rows = np.count_nonzero(keep)
-        incomplete = np.zeros(self.size, dtype=bool)
+        incomplete = np.zeros(keep.size, dtype=bool)
         for place, column in enumerate([*needed, *(() if impute else features)]):
             incomplete |= (empty := gaps(column.cells) & keep)
             if not may_drop and empty.any():
@@ -233,7 +258,12 @@ class Table:
             raise self.sheet.error(f"no row is complete{advice}")
         if incomplete.any():
             self.warn(f"dropped {incomplete.sum():,} of {rows:,} rows for missing cells")
-        if not keep.all():
+        return keep
+
+    def keep_complete_rows(
+        self, needed: Sequence[Column], features: Sequence[Column] = (), *, impute: bool = False
+    ) -> None:
+        if not (keep := self.complete_rows(needed, features, impute=impute)).all():
             self.rows = self.rows[keep]
             for column in [*needed, *features]:
                 column.cells = column.cells[keep]

@@ -1,29 +1,36 @@
 """A row of totals is no observation. One that has its label and adds up is left out."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from fdro._cli.files.cells import Cells, Numbers, Texts
+from fdro._cli.files.cells import Cells, Mask, Numbers, Texts
 
-SUMS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totaal")
-MEANS = ("mean", "average")
+SUMS = {"total", "totals", "subtotal", "grand total", "sum", "totale", "totaal", "total général"}
+SUMS |= {"summe", "gesamt", "gesamtergebnis"}
+MEANS = {"mean", "average", "mittelwert", "durchschnitt", "moyenne"}
 ROUNDED, EXACT = 5e-3, 1e-6  # the terms may be shown rounded; a total may have seven digits
 
 
-def labelled_row(columns: Iterable[Cells], last: int) -> int | None:
-    """The row that is called a total, if there is just one. Several make a category.
+def labelled_rows(columns: Iterable[Cells], is_bare: Mask, known: Collection[str]) -> list[int]:
+    """The rows that are called totals. A label that is among the `known` categories is none.
 
-    Only the last row can be a mean, because "average" is a common rating.
+    Only the rows at the end can be means, because "average" is a common rating.
     """
+    labels = _spellings(SUMS | MEANS) - _spellings(known)
     for cells in columns:
-        if isinstance(cells, Texts) and (
-            labels := _spellings(SUMS + MEANS).intersection(cells.texts)
-        ):
-            first, *others = np.flatnonzero(cells.holds(labels)).tolist()
-            return None if others or (first != last and labels <= _spellings(MEANS)) else first
-    return None
+        if isinstance(cells, Texts) and (found := labels.intersection(cells.texts)):
+            rows: list[int] = np.flatnonzero(cells.holds(found)).tolist()
+            if len(rows) > len(found) or not are_last(rows, is_bare):
+                rows = np.flatnonzero(cells.holds(found - _spellings(MEANS))).tolist()
+            if rows:
+                return rows
+    return []
+
+
+def are_last(rows: list[int], is_bare: Mask) -> bool:
+    return bool(np.count_nonzero(~is_bare[rows[0] :]) == len(rows))
 
 
 def _spellings(words: Iterable[str]) -> set[str]:
@@ -31,11 +38,11 @@ def _spellings(words: Iterable[str]) -> set[str]:
     return {case(word) + end for word in words for case in cases for end in ("", ":")}
 
 
-def summarises(row: int, columns: Iterable[Numbers]) -> bool:
-    """Whether half of the row's numbers are the sums or the means of their columns."""
+def summarises(row: int, terms: Mask, columns: Iterable[Numbers]) -> bool:
+    """Whether half of the row's numbers are the sums or the means of the rows `terms`."""
     agree = []
     for numbers in columns:
-        others = np.delete(numbers, row)
+        others = numbers[terms]
         others = others[~np.isnan(others)]
         if others.any() and not np.isnan(numbers[row]):
             with np.errstate(all="ignore"):

@@ -61,6 +61,10 @@ def test_a_code_matches_by_value_and_case_keeps_codes_apart(cli, read_back):
         (["0.1", "0.2"], "12%", "could be 12 or 0.12"),
         (["2024-01-01", "2024-01-02"], "45324", "holds numbers, where training had dates"),
         (["2024-01-01", "2024-01-02"], "01/02/2024", "--dates day-first or"),
+        (["10%", "20%"], "0.12", "lacks training's '%'"),
+        (["$5k", "$7k"], "6000", "lacks training's '$k'"),
+        (["5000", "7000"], "6k", "has a 'k' that training lacked"),
+        (["30.01.2024", "31.01.2024"], "01/02/2024", "--dates day-first or"),
         (["1", "2"], "1,500", "--decimal . or --decimal ,"),
         (["M", "F"], "m", "may be new, or training's 'M'"),
     ],
@@ -68,6 +72,38 @@ def test_a_code_matches_by_value_and_case_keeps_codes_apart(cli, read_back):
 def test_a_doubt_that_training_does_not_settle_is_refused(cli, read_back, cells, later, message):
     read_back.fit(cells, [1, 2])
     assert message in cli.refusal("predict m t", t=f"x\n{later}\n")
+
+
+@pytest.mark.parametrize(
+    ("training", "later"),
+    [
+        ("x;z;y\n1,5;1;a\n2,5;3;b\n", "x,z\n1.234,5\n"),
+        ("x,z,y\n1.5,1,a\n2.5,3,b\n", "x;z\n1,234;5\n"),
+        ("x,z,y\n1.5,1,a\n2.5,3,b\n", "x;z\n1.234;5\n"),
+    ],
+)
+def test_the_separator_of_another_locale_puts_the_decimal_mark_in_doubt(cli, training, later):
+    cli.text("fit f --rho 0 --model-out m", f=training)
+    assert "--decimal . or --decimal ," in cli.refusal("predict m t", t=later)
+
+
+def test_dates_that_contradict_training_put_the_other_dates_in_doubt(cli):
+    training = "a,b,y\n30/01/2024,31/01/2024,n\n01/03/2024,14/03/2024,y\n"
+    cli.text("fit f --rho 0 --model-out m", f=training)
+    cli.text("predict m t", t="a,b\n01/02/2024,31/03/2024\n")
+    assert "--dates day-first or" in cli.refusal("predict m t", t="a,b\n01/02/2024,03/31/2024\n")
+
+
+def test_a_known_category_is_no_total_and_a_total_keeps_its_place(cli):
+    rows = ["Total,5,a", "Eni,1,b", "Average,2,c"] * 2
+    cli.text("fit f --rho 0 --model-out m", f="\n".join(["c,x,y", *rows]))
+    for later, expected in [
+        ("Eni,5\nTotal,5\n", 2 * [True]),
+        ("Eni,1\nAverage,2\n", 2 * [True]),
+        ("Sum,3\nEni,1\nEni,2\n", [False, True, True]),
+    ]:
+        predictions = cli.json("predict m t", t="c,x\n" + later)["predictions"]
+        assert [label is not None for label in predictions] == expected
 
 
 def test_an_ignored_column_does_not_change_a_decimal_mark_that_training_knew(cli):

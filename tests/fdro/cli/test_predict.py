@@ -94,6 +94,15 @@ def test_format_1_predicts_as_its_release_did(cli, case):
         np.testing.assert_allclose(result["probabilities"] or 0, run["probabilities"] or 0, 1e-14)
 
 
+def test_format_1_does_not_read_a_row_that_it_drops(cli):
+    model = json.loads(FORMAT_1)
+    model["csv"]["impute"] = False
+    files = {"m": json.dumps(model), "t": "age,city\n30,Bern\nunknown,\n-999.0,Oslo\n50,Oslo\n"}
+    result = cli.json("predict m t", **files)
+    assert result["predictions"] == ["no", None, None, "yes"]
+    assert result["warnings"] == ["t: dropped 2 of 4 rows for missing cells"]
+
+
 def test_gaps_and_marks_are_filled_as_in_training(cli):
     assert scores(cli, "age,city\n,\n-999.0,Bern\n50,\n") == (
         [0.5, -1, 1.5],

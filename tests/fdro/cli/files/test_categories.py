@@ -102,6 +102,7 @@ def test_a_word_for_a_gap_is_no_category_and_no_class_unless_asked(training):
             (name, range(100, 172, 3))
             for name in ("PassengerId", "Unnamed: 0", "", "user_id", "ID")
         ),
+        ("id", [*range(22), 21, ""]),
         ("PASSENGERID", range(1, 25)),
         ("address", [f"{j // 2} High Street" for j in range(24)]),
         ("order id", [f"2024/{j}/7" for j in range(24)]),
@@ -119,6 +120,14 @@ def test_ids_are_left_out(training, name, cells):
 )
 def test_other_whole_numbers_stay(training, name, cells):
     assert training(table(cells, name)).schema.feature_names == [name, "x"]
+
+
+@pytest.mark.parametrize(
+    "form", ["{}. Mai 2024", "Friday, May {}, 2024", "{} days 01:30:00", "{},50 kr.", "19{:02}Q1"]
+)
+def test_quantities_that_do_not_read_are_not_left_out_as_ids(training, form):
+    with pytest.raises(ValueError, match=r"column 'c' holds .*--ignore c"):
+        training(table(map(form.format, range(1, 25))))
 
 
 def test_an_id_can_be_kept_and_is_never_the_target_by_default(training):

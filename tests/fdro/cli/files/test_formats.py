@@ -83,6 +83,12 @@ def test_a_number_in_a_workbook_is_never_regrouped(cli):
         assert cli.json(f"interval f.xlsx --column v {options}")["mean"] == (25.461 + 1.125) / 2
 
 
+@pytest.mark.parametrize("options", ["", "--decimal ,"])
+def test_a_number_in_parquet_is_never_regrouped(cli, options):
+    pd.DataFrame({"a": ["1,5", "2,5"] * 2, "y": [25.461, 1.125] * 2}).to_parquet("f.parquet")
+    assert cli.json(f"fit f.parquet --rho 0 {options}")["classes"] == [1.125, 25.461]
+
+
 def test_a_sheet_is_chosen_among_several_and_the_model_remembers_it(cli):
     with pd.ExcelWriter("f.xlsx") as book:
         FRAME[["y"]].to_excel(book, sheet_name="notes")

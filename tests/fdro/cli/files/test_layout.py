@@ -30,6 +30,7 @@ VALUES = [1.5, 2, 3, 1004.25]
         CLEAN.replace("a,", ","),
         CLEAN.replace("name", ""),
         "# " + CLEAN,
+        "# " + CLEAN.replace(",", " "),
         *(
             title + CLEAN
             for title in ("Survey\n", "Survey,\nof 2020,\n", ",\n", "Survey, 2020\n\n")
@@ -104,6 +105,7 @@ def test_rising_years_are_names(training):
         (ALONE + '""\n', "", "--drop-missing"),
         (CLEAN + "e,1010.75\n", "--column v --skip-footer 0 --missing 1010.75", None),
         (ALONE + "1010.75\n", "", "--skip-footer 1"),
+        (CLEAN + "Total,7\nMean,7\n", "--column v", "--skip-footer 2"),
         (CLEAN + "Total,7\n", "--column v", "--skip-footer 1"),
     ],
     ids=lambda value: repr(value)[:25],
@@ -193,9 +195,31 @@ def test_chance_and_a_company_make_no_totals(column, text):
     assert column("c,v\npoor,1\naverage,2\ngood,3\n", "--column=v") == [1, 2, 3]
 
 
+@pytest.mark.parametrize("rows", ["Total,60\nAverage,20\n", "Mittelwert,20\n,\nSumme,60\n"])
+def test_a_total_and_a_mean_are_both_left_out(column, rows):
+    assert column("city,v\na,10\nb,20\nc,30\n" + rows, "--column=v") == [10, 20, 30]
+
+
+@pytest.mark.parametrize("rows", ["Total,30\nc,1\nd,2\nTotal,3\n", "Total,30\nCount,2\n"])
+def test_a_total_with_more_rows_below_it_is_refused(column, rows):
+    text = "city,v\na,10\nb,20\n" + rows
+    with pytest.raises(ValueError, match=r"line 4 is a total .* --skip-footer 0"):
+        column(text, "--column=v")
+    assert column(text, "--column=v", "--skip-footer=0")[:3] == [10, 20, 30]
+
+
 def test_a_stray_word_below_a_blank_line_is_no_header(column):
     with pytest.raises(ValueError, match="holds 'unknown'"):
         column("name,v\n\na,unknown\nb,1\nc,2\n", "--column=2")
+
+
+@pytest.mark.filterwarnings("ignore:f. dropped")
+def test_a_blank_line_after_every_row_sets_no_title_apart(column):
+    """Python's csv module ends its lines so on Windows, unless it is told not to."""
+    text = "c,x,v\na,-,-\nb,1,4\nc,2,3\nd,5,9\n".replace("\n", "\r\r\n")
+    assert column(text, "--column=3", "--missing=-") == [4, 3, 9]
+    with pytest.raises(ValueError, match="holds '<2'"):
+        column(text.replace("-,-", "<1,<2"), "--column=3")
 
 
 def test_a_title_with_a_colon_is_not_libsvm_and_nor_are_times(training):
