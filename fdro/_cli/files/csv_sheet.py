@@ -37,17 +37,17 @@ class CsvSheet(Sheet):
             options = replace(expected.options, **given)
         if options.header is None and expected.options.header is False:
             options = replace(options, header=False)
-        super().__init__(path, options)
+        super().__init__(path, options, expected)
         self.has_header = options.header is not False
-        self._cut(data, expected)
+        self._cut(data)
         self.outline = records.outline(self.data, self.dialect)
-        self._find_top(expected.names)
+        self._find_top()
         self.names = self._names()
         self._refuse_stray_quotes()
         self._refuse_ragged_rows()
         self.decimal = self._decimal()
 
-    def _cut(self, data: bytes, expected: Expected) -> None:
+    def _cut(self, data: bytes) -> None:
         options, stream = self.options, io.BytesIO(data)
         self.above = layout.comment_lines(data) if options.skip_rows is None else options.skip_rows
         next(islice(stream, self.above, self.above), None)
@@ -55,7 +55,7 @@ class CsvSheet(Sheet):
         if not self.data or self.data.isspace():
             raise self.error("no rows are left by --skip-rows or --skip-footer")
         declared = match[1].decode("latin-1") if (match := layout.SEP_LINE.match(data)) else None
-        sep = options.sep or declared or layout.find_separator(self.data, options, expected)
+        sep = options.sep or declared or layout.find_separator(self.data, options, self.expected)
         self.sep = None if sep == layout.ONE_COLUMN else sep
         self.dialect = records.Dialect(sep, options.quotes is not False)
         may_be_libsvm = options.sep is None and sep in (" ", layout.ONE_COLUMN)
@@ -68,8 +68,8 @@ class CsvSheet(Sheet):
             self.data = _without_last_lines(self.data, notes)
             self.note(f"skipped {notes} line(s) below the table")
 
-    def _find_top(self, names: Collection[str]) -> None:
-        options, found = self.options, self._first_records()
+    def _find_top(self) -> None:
+        options, names, found = self.options, self.expected.names, self._first_records()
         if not (head := [record for record in found if record.filled]):
             head = found[:1] if not self.has_header else []
         if not head:

@@ -2,12 +2,15 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from fdro._cli.files import categories, numbers
 from fdro._cli.files.cells import Numbers, Texts, gap_words_beside, gaps
@@ -16,6 +19,7 @@ from fdro._cli.files.quantities import Notation, why_unreadable
 from fdro._cli.files.table import Column, Table
 
 SPARSE_BELOW = 0.3  # the share of entries in use, as in scikit-learn's ColumnTransformer
+BLOCK_ROWS = 4096
 ID_NAME = re.compile(r"(?i:(^|[\W_])id$|^id[\W_]|^unnamed: \d+$|^(row_?names?|#)?$)|[a-z]I[dD]$")
 COUNTER_NAME = re.compile(r"(?i)id$|^(index|row|no\.?|nr\.?)$")  # "paid" and "index" may be data
 
@@ -118,12 +122,17 @@ def encode(table: Table, columns: list[Column], features: list[Feature]) -> Any:
     )
     values, indices = zip(*entries, strict=True)
     if starts[-1] == len(features):
-        return np.column_stack(values).astype(float, copy=False)
-    data, index = np.stack(values, axis=1, dtype=float).ravel(), np.stack(indices, axis=1).ravel()
+        return _row_major(values, np.float64)
     shape = (table.rows.size, starts[-1])
+    if len(features) >= SPARSE_BELOW * starts[-1]:
+        dense = np.zeros(shape)
+        for rows in gen_batches(len(dense), BLOCK_ROWS):
+            np.put_along_axis(dense[rows], _block(indices, rows), _block(values, rows), axis=1)
+        return dense
+    data, index = _row_major(values, np.float64).ravel(), _row_major(indices, np.int32).ravel()
     X = sparse.csr_matrix((data, index, np.arange(0, data.size + 1, len(features))), shape)
     X.eliminate_zeros()
-    return X.toarray() if len(features) >= SPARSE_BELOW * starts[-1] else X
+    return X
 
 
 def _filled(values: Numbers, feature: Feature) -> Numbers:
@@ -142,3 +151,15 @@ def _one_hot(table: Table, cells: Texts, feature: Feature, start: int) -> tuple[
         )
     index = start + np.array([position.get(text, 0) for text in cells.texts], dtype=np.int32)
     return is_known, index.take(cells.codes)
+
+
+def _row_major(columns: Sequence[NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
+    """`np.column_stack` in blocks that fit the cache, which is several times as fast."""
+    matrix = np.empty((columns[0].size, len(columns)), dtype)
+    for rows in gen_batches(len(matrix), BLOCK_ROWS):
+        matrix[rows] = _block(columns, rows)
+    return matrix
+
+
+def _block(columns: Sequence[NDArray[Any]], rows: slice) -> NDArray[Any]:
+    return np.array([column[rows] for column in columns]).T

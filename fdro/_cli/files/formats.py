@@ -26,7 +26,7 @@ def is_text(path: str) -> bool:
 def open_sheet(path: str, options: CsvOptions, expected: Expected) -> Sheet:
     suffix = Path(path).suffix.lower()
     if suffix in PARQUET:
-        return ParquetSheet(path, options)
+        return ParquetSheet(path, options, expected)
     if suffix in WORKBOOKS:
         text = _worksheet(path, options, expected.options.sheet)
         sheet = CsvSheet(path, text, replace(options, sep=",", quotes=True), expected)
@@ -62,8 +62,8 @@ def _spelt(cell: object, options: CsvOptions) -> object:
 class ParquetSheet(Sheet):
     line_word = "row"
 
-    def __init__(self, path: str, options: CsvOptions) -> None:
-        super().__init__(path, options)
+    def __init__(self, path: str, options: CsvOptions, expected: Expected) -> None:
+        super().__init__(path, options, expected)
         with _reading(path, extra="parquet"), open(path, "rb") as file:
             frame = pd.read_parquet(file)
         self.frame = frame.reset_index(drop=not any(frame.index.names))

@@ -13,7 +13,7 @@ from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.quantities import Notation
 from fdro._cli.files.schema import Roles, Schema, matching_columns
 from fdro._cli.files.sheet import Expected, Sheet
-from fdro._cli.files.table import Column, Table, Trained
+from fdro._cli.files.table import Column, Table
 
 
 def read_like(schema: Schema, path: str, options: CsvOptions, *, labelled: bool = True) -> Data:
@@ -42,23 +42,26 @@ def _later_table(
             skip_footer=options.skip_footer or 0,
         )
     names = [feature.name for feature in features]
-    is_lone = len(names) == 1 and not labelled
-    expected = Expected(tuple(names) if trained.header else (), trained, schema.checksum, is_lone)
+    known = [text for feature in features for text in feature.categories or ()]
+    expected = Expected(
+        tuple(names) if trained.header else (),
+        trained,
+        schema.checksum,
+        one_column_suffices=len(names) == 1 and not labelled,
+        decimal_marks=frozenset(schema.decimal_marks),
+        categories=[*known, *map(str, schema.classes or ())],
+        keeps_bare_rows=schema.verbatim and schema.impute,
+    )
     sheet = formats.open_sheet(path, options, expected)
     if labelled:
         names += [str(schema.target), *schema.groups]
     positions = matching_columns(sheet, schema, names)
     pairs, others = list(zip(positions, features, strict=False)), positions[len(features) :]
 
-    decimals = frozenset(schema.decimal_marks)  # with two, each column must follow its own
-    as_text = {p for p, feature in pairs if feature.categories or len(decimals) > 1}
+    has_two_marks = len(schema.decimal_marks) > 1  # so each column must follow its own
+    as_text = {p for p, feature in pairs if feature.categories or has_two_marks}
     as_text |= {*(others if schema.classes else others[1:])}
-    keeps_bare_rows = schema.verbatim and schema.impute
-    known = [text for feature in features for text in feature.categories or ()]
-    known += map(str, schema.classes or ())
-    table = Table(
-        sheet, as_text, Trained(trained.missing, decimals, trained.sep, known, keeps_bare_rows)
-    )
+    table = Table(sheet, as_text)
     if schema.verbatim and not schema.impute:  # format 1 never reads a row that it drops
         table.keep(table.complete_rows([], [_with_gaps(table, *pair) for pair in pairs]))
     columns, answers = [], []

@@ -9,7 +9,7 @@ from fdro._cli.files.files import listed, quoted
 from fdro._cli.files.formats import open_sheet
 from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.sheet import Expected
-from fdro._cli.files.table import Table, Trained
+from fdro._cli.files.table import Table
 
 
 class Sample(NamedTuple):
@@ -24,7 +24,7 @@ def read_sample(path: str, options: CsvOptions, wanted: str | None) -> Sample:
     if wanted is None and len(sheet.names) > 1:
         raise sheet.error(f"give --column to choose among {listed(sheet.names.values())}")
     position = next(iter(sheet.names)) if wanted is None else sheet.column(wanted, "--column")
-    table, name = Table(sheet, (), Trained()), sheet.names[position]
+    table, name = Table(sheet, ()), sheet.names[position]
     with table.reading(position):
         column = table.required_quantities(position)
     table.faults.refuse()

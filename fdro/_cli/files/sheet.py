@@ -19,12 +19,15 @@ from fdro._cli.files.options import CsvOptions
 
 @dataclass(frozen=True)
 class Expected:
-    """What is known before a file is opened: some of its names, and how training's was written."""
+    """What is known before a file is opened: some of its names, and what training's was like."""
 
     names: tuple[str, ...] = ()
     options: CsvOptions = field(default_factory=CsvOptions)
     checksum: int | None = None
     one_column_suffices: bool = False
+    decimal_marks: frozenset[str] = frozenset()
+    categories: Collection[str] = ()
+    keeps_bare_rows: bool = False  # those at the end too
 
     @classmethod
     def with_name(cls, column: str | None) -> Self:
@@ -49,8 +52,8 @@ class Sheet(ABC):
     hint = ""  # a wrong guess at the layout can cause any error, so each one ends with this
     line_word = "line"
 
-    def __init__(self, path: str, options: CsvOptions) -> None:
-        self.path, self.options = path, options
+    def __init__(self, path: str, options: CsvOptions, expected: Expected) -> None:
+        self.path, self.options, self.expected = path, options, expected
         self.decisions: dict[str, list[str]] = {}
 
     @abstractmethod

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -39,21 +38,11 @@ class Column:
     notation: Notation | None = None
 
 
-class Trained(NamedTuple):
-    """What a later file takes from training."""
-
-    missing: tuple[str, ...] = ()
-    decimal_marks: frozenset[str] = frozenset()
-    sep: str | None = None
-    categories: Collection[str] = ()
-    keeps_bare_rows: bool = False  # those at the end too
-
-
 class Table:
     """`rows` numbers the rows that were kept, from 1, among `size` in all."""
 
-    def __init__(self, sheet: Sheet, as_text: Collection[int], trained: Trained) -> None:
-        self.sheet, self.options, self.trained = sheet, sheet.options, trained
+    def __init__(self, sheet: Sheet, as_text: Collection[int]) -> None:
+        self.sheet, self.options, self.expected = sheet, sheet.options, sheet.expected
         self.raw, self.lines, self.is_bare = sheet.read(as_text)
         self.faults = Faults(sheet)
         self._texts: dict[object, Texts] = {}  # both are kept, because several rules ask
@@ -61,7 +50,7 @@ class Table:
         self.rows = np.arange(self.lines.size) + 1
         if self.options.skip_footer is None:
             self._leave_out_totals()
-        if not trained.keeps_bare_rows:  # a spreadsheet saves its empty rows below the table
+        if not self.expected.keeps_bare_rows:  # a spreadsheet saves its empty rows below the table
             self.keep(np.logical_or.accumulate(~self.is_bare[::-1])[::-1])
         if not self.rows.size:
             raise sheet.error("it has no rows; see --no-header")
@@ -70,15 +59,12 @@ class Table:
     def keep(self, rows: Mask) -> None:
         if not rows.all():
             self.raw = [cells[rows] for cells in self.raw]
-            self.rows, self.lines, self.is_bare = (
-                self.rows[rows],
-                self.lines[rows],
-                self.is_bare[rows],
-            )
+            self.rows, self.lines = self.rows[rows], self.lines[rows]
+            self.is_bare = self.is_bare[rows]
             self._texts, self._readings = {}, {}
 
     def _leave_out_totals(self) -> None:
-        rows = totals.labelled_rows(self.raw, self.is_bare, self.trained.categories)
+        rows = totals.labelled_rows(self.raw, self.is_bare, self.expected.categories)
         if not rows or not (columns := [*self._every_reading()]):
             return
         first, places = rows[0], np.arange(self.lines.size)
@@ -124,7 +110,7 @@ class Table:
         for place, mark in enumerate(marks):
             found = numbers.number(mark, self.sheet.decimal or ".") or numbers.any_number(mark)
             marks[place] = numbers.plain(found.value) if found and not found.unit else mark
-        return tuple(dict.fromkeys([*marks, *self.trained.missing]))
+        return tuple(dict.fromkeys([*marks, *self.expected.options.missing]))
 
     @cached_property
     def _marked_values(self) -> list[float]:
@@ -180,9 +166,9 @@ class Table:
     def _decimal_marks(self, trained: Notation | None) -> set[str]:
         """What decides a doubtful column: the file's other columns, or else training."""
         marks, sep = {*self.marks_shown}, self.sheet.sep
-        if trained and trained.decimal and marks <= self.trained.decimal_marks:
+        if trained and trained.decimal and marks <= self.expected.decimal_marks:
             # Another separator is the sign of another program, which may have another mark.
-            usual = None if marks or sep == self.trained.sep else USUAL_DECIMAL.get(sep)
+            usual = None if marks or sep == self.expected.options.sep else USUAL_DECIMAL.get(sep)
             return {trained.decimal, usual or trained.decimal}
         # Semicolons are the sign of a country in which 10.370 may be ten thousand.
         return marks or ({".", ","} if sep == ";" else set())

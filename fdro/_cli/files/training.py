@@ -18,7 +18,7 @@ from fdro._cli.files.files import quoted, read_utf8
 from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.schema import Parts, Roles, Schema, chosen_columns, refuse_unclear_names
 from fdro._cli.files.sheet import Expected, Sheet
-from fdro._cli.files.table import Column, Table, Trained
+from fdro._cli.files.table import Column, Table
 
 
 def read_training(path: str, options: CsvOptions, roles: Roles, *, classify: bool | None) -> Data:
@@ -54,7 +54,7 @@ def _training_table(sheet: Sheet, roles: Roles, classify: bool | None) -> Data:
     as_text = {*parts.categorical, *parts.groups}
     if classify or (classify is None and len({*sheet.sample(parts.target)}) <= MOST_LEVELS):
         as_text.add(parts.target)
-    table = Table(sheet, as_text, Trained())
+    table = Table(sheet, as_text)
     columns = _read_features(table, parts)
     answers = []  # the target, and then the groups
     with table.reading(parts.target):

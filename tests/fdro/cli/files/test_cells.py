@@ -12,7 +12,7 @@ from fdro._cli.files import records
 from fdro._cli.files.csv_sheet import CsvSheet
 from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.sheet import Expected
-from fdro._cli.files.table import Table, Trained
+from fdro._cli.files.table import Table
 
 AWKWARD = ["-999", "-999.00", "-99,90", "NA", "inf", "Nan", "TRUE", "1e999", "9" * 30, "1_0", "0x1"]
 CELLS = st.tuples(
@@ -38,7 +38,7 @@ def sheet(text, **options):
 @given(cell=CELLS, neighbour=st.sampled_from(["1", "1e-3"]))
 def test_a_cell_means_the_same_to_pandas_as_to_the_rules(options, cell, neighbour):
     file = sheet(f"a;b\n{neighbour};x\n{cell};x\n", sep=";", header=True, **options)
-    quick, careful = (Table(file, as_text, Trained()).quantities(0) for as_text in ([], [0]))
+    quick, careful = (Table(file, as_text).quantities(0) for as_text in ([], [0]))
     np.testing.assert_equal(quick and quick.values, careful and careful.values)
 
 
