@@ -39,6 +39,7 @@ class CsvSheet(Sheet):
             options = replace(options, header=False)
         super().__init__(path, options, expected)
         self.has_header = options.header is not False
+        self._whole = data
         self._cut(data)
         self.outline = records.outline(self.data, self.dialect)
         self._find_top()
@@ -65,7 +66,7 @@ class CsvSheet(Sheet):
         if options.sep is None and sep not in (",", layout.ONE_COLUMN):
             self.note(f"{sep!r} between cells")
         if options.skip_footer is None and (notes := layout.footer_lines(self.data, sep)):
-            self.data = _without_last_lines(self.data, notes)
+            self.data, self.footer = _without_last_lines(self.data, notes), notes
             self.note(f"skipped {notes} line(s) below the table")
 
     def _find_top(self) -> None:
@@ -139,6 +140,9 @@ class CsvSheet(Sheet):
     def sample(self, column: int) -> list[str]:
         return [cell for row in self.head for cell in row.cells[column + self.shift :][:1]]
 
+    def lines_from(self, line: int) -> int:
+        return self._whole.rstrip(layout.BARE).count(b"\n") + 2 - line
+
     def _refuse_stray_quotes(self) -> None:
         """Two stray quotes make one cell of all the rows between them."""
         for cell in self.outline.joined if self.options.quotes is None else ():
@@ -160,7 +164,8 @@ class CsvSheet(Sheet):
             return
         record, remedy = int(ragged[0]), "mend it, or give --sep"
         if record == self.outline.lines.size - 1 and widths[-1] < least:
-            remedy = "mend it, or give --skip-footer 1 if it is a note"
+            count = self.lines_from(self._number(self.outline.lines[record]))
+            remedy = f"mend it, or give --skip-footer {count} if it is a note"
         elif ragged.size > 1 and self.has_header and (widths == width + 1).all():
             remedy = (
                 "give --row-names if each row starts with a name that the header lacks, "

@@ -67,12 +67,16 @@ class ParquetSheet(Sheet):
         with _reading(path, extra="parquet"), open(path, "rb") as file:
             frame = pd.read_parquet(file)
         self.frame = frame.reset_index(drop=not any(frame.index.names))
+        self.frame = self.frame.iloc[: -(options.skip_footer or 0) or None]
         self.names = {column: str(name).strip() for column, name in enumerate(self.frame)}
         if self.frame.empty:
             raise self.error("it has no rows")
 
     def sample(self, column: int) -> list[str]:
         return [str(cell) for cell in self.frame.iloc[:HEAD, column]]
+
+    def lines_from(self, line: int) -> int:
+        return len(self.frame) + 1 - line
 
     def read(self, as_text: Collection[int]) -> Rows:
         columns: list[Cells] = []

@@ -60,8 +60,8 @@ def find_separator(data: bytes, options: CsvOptions, expected: Expected) -> str:
         return ONE_COLUMN
     if runs[sep]:
         return sep
-    has_numbers = any(kind_of(word) is not None for word in lines[-1].split())
-    if has_numbers and _longest_run(head, Dialect(" ")) and not _is_one_column(lines, " ", options):
+    has_cells = '" "' in lines[-1] or any(kind_of(word) is not None for word in lines[-1].split())
+    if has_cells and _longest_run(head, Dialect(" ")) and not _is_one_column(lines, " ", options):
         return " "
     return ONE_COLUMN
 

@@ -51,6 +51,7 @@ class Sheet(ABC):
     checksum: int | None = None
     hint = ""  # a wrong guess at the layout can cause any error, so each one ends with this
     line_word = "line"
+    footer = 0  # the lines of notes that were skipped below the table
 
     def __init__(self, path: str, options: CsvOptions, expected: Expected) -> None:
         self.path, self.options, self.expected = path, options, expected
@@ -63,6 +64,10 @@ class Sheet(ABC):
     @abstractmethod
     def sample(self, column: int) -> list[str]:
         """The first cells of a column."""
+
+    @abstractmethod
+    def lines_from(self, line: int) -> int:
+        """The --skip-footer that leaves out this line, and all that follows it."""
 
     @property
     def width(self) -> int:

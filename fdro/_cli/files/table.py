@@ -96,11 +96,11 @@ class Table:
             raise self._doubt(-1, "is the sum of the rows above it")
 
     def _doubt(self, row: int, reason: str, remedy: str | None = None) -> ValueError:
-        footer = self.lines[~self.is_bare][-1] - self.lines[row] + 1
+        footer = self.sheet.lines_from(self.lines[row])
         remedy = remedy or f"give --skip-footer {footer} if it is a row of totals"
         return self.sheet.error(
             f"{self.sheet.line_word} {self.lines[row]} {reason}: "
-            f"{remedy}, or give --skip-footer 0 if it is data"
+            f"{remedy}, or give --skip-footer {self.sheet.footer} if it is data"
         )
 
     @cached_property

@@ -89,6 +89,12 @@ def test_a_number_in_parquet_is_never_regrouped(cli, options):
     assert cli.json(f"fit f.parquet --rho 0 {options}")["classes"] == [1.125, 25.461]
 
 
+def test_totals_can_be_skipped_in_parquet(cli):
+    pd.DataFrame({"v": [1, 2, 6, 9]}).to_parquet("f.parquet")
+    assert "--skip-footer 1" in cli.refusal("interval f.parquet")
+    assert cli.json("interval f.parquet --skip-footer 1")["mean"] == 3
+
+
 def test_a_sheet_is_chosen_among_several_and_the_model_remembers_it(cli):
     with pd.ExcelWriter("f.xlsx") as book:
         FRAME[["y"]].to_excel(book, sheet_name="notes")

@@ -106,6 +106,8 @@ def test_rising_years_are_names(training):
         (CLEAN + "e,1010.75\n", "--column v --skip-footer 0 --missing 1010.75", None),
         (ALONE + "1010.75\n", "", "--skip-footer 1"),
         (CLEAN + "Total,7\nMean,7\n", "--column v", "--skip-footer 2"),
+        (CLEAN + "Total,7\n\n\nSource: a survey\n", "--column v", "--skip-footer 4"),
+        (CLEAN + "Compiled by us\n# the end\n", "--column v", "--skip-footer 2"),
         (CLEAN + "Total,7\n", "--column v", "--skip-footer 1"),
     ],
     ids=lambda value: repr(value)[:25],
@@ -158,6 +160,11 @@ def test_rows_that_r_has_numbered_need_no_option(column, text):
 def test_a_broken_file_is_refused(column, text, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         column(text, "--column=v")
+
+
+def test_quoted_words_between_spaces_are_cells(training):
+    text = '"city" "sold"\n' + '"New York" "no"\n"Oslo" "yes"\n' * 2
+    assert training(text).schema.feature_names == ["city=New York", "city=Oslo"]
 
 
 def test_an_exact_name_beats_one_in_another_case(column):
