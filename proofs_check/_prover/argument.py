@@ -20,14 +20,8 @@ from proofs_check._prover.kernel.language import (
 )
 from proofs_check._prover.kernel.rules import SumDerivation, content
 from proofs_check._prover.kernel.substitution import times
-from proofs_check._prover.record import (
-    Citation,
-    Line,
-    Proved,
-    check_names,
-    check_undecided,
-    distinct,
-)
+from proofs_check._prover.names import check_names
+from proofs_check._prover.record import Citation, Line, Proved, check_undecided, distinct
 
 
 @dataclass(frozen=True)

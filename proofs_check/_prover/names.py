@@ -1,6 +1,7 @@
-"""Giving names to symbols, variables and definitions."""
+"""Giving names to symbols, variables and definitions, which a reader must not mistake."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import sympy
@@ -13,11 +14,20 @@ from proofs_check._prover.kernel.language import (
     ROUND,
     Defined,
     Label,
+    Refused,
+    Statement,
     Term,
+    Total,
     Variable,
     is_plain,
 )
+from proofs_check._prover.printing import SLOT, latex, text
 from proofs_check._prover.record import MEANINGS
+
+FUNCTIONS = {"abs", "exp", "log", "max", "min", "sqrt"}
+LIKE_A_FORMULA = re.compile(r"^\d|^$|[\s+\-/(<=>]|[\^*]\w")
+# The letters that the printer uses for Euler's number and for a mean.
+EULER, MEAN = sympy.symbols("e E", cls=sympy.Dummy)
 
 
 def symbol(name: str, meaning: str) -> Term:
@@ -111,9 +121,47 @@ def define(
     """
     if len({*filter(is_plain, parameters)}) != len(parameters):
         raise ValueError(f"the parameters of {name} must be different symbols with real=True")
-    places = ", ".join(f"#{place + 1}" for place in range(len(parameters)))
-    text, tex = (x if "#" in x or not places else f"{x}({places})" for x in (name, tex or name))
-    return partial(_applied, Label(text, tex, meaning, parameters, exact(body)))
+    if name.partition("(")[0] in FUNCTIONS:
+        raise ValueError(f"{name} already has a meaning, so a definition needs another name")
+    slots = [str(place + 1) for place in range(len(parameters))]
+    places = ", ".join(f"#{slot}" for slot in slots)
+    plain, tex = (x if "#" in x or not places else f"{x}({places})" for x in (name, tex or name))
+    for pattern in (plain, tex):
+        if set(SLOT.findall(pattern)) != set(slots):
+            raise ValueError(f"{pattern} must show each of its {len(slots)} arguments, and no more")
+    return partial(_applied, Label(plain, tex, meaning, parameters, exact(body)))
+
+
+def check_names(*statements: Statement) -> None:
+    """Refuse statements in which a reader would take one thing for another."""
+    things = {thing for statement in statements for thing in _named_things(statement)}
+    spellings = [(x.text, x.tex) if isinstance(x, Label) else (text(x), latex(x)) for x in things]
+    for names in zip(*spellings, strict=True):
+        if twice := {name for name in names if names.count(name) > 1}:
+            raise Refused(f"two different things are called {min(twice)}")
+
+
+def _named_things(whole: Statement | Term, parameters: Sequence[Term] = ()) -> Iterator[Term]:
+    """The symbols and labels that a reader meets in it, and in the definitions that it uses."""
+    for part in sympy.preorder_traversal(whole):
+        if isinstance(part, Defined):
+            yield part.label
+            yield from _named_things(part.label.body, part.label.slots)
+        elif isinstance(part, Variable):
+            _check_is_a_name(part.label.text)
+            yield from (part.label, *part.label.slots)
+        elif part.is_Symbol and part not in parameters:
+            _check_is_a_name(part.name)
+            yield part
+        elif part is sympy.E or part.func is sympy.exp:
+            yield EULER
+        elif part.func is Total and part.args[0] == PATH:
+            yield MEAN
+
+
+def _check_is_a_name(name: str) -> None:
+    if LIKE_A_FORMULA.search(name):
+        raise Refused(f"a reader would take the name {name!r} for a number or a formula")
 
 
 def _applied(label: Label, *arguments: Term) -> Term:

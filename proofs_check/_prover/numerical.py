@@ -50,18 +50,23 @@ class Values:
             value = np.squeeze(self._rounded(unfold(sympy.S(term))).value)
         return value if value.ndim else float(value)
 
-    def excess(self, statement: Statement) -> Array:
-        """At most 0 where the statement is true, and NaN where it is undefined."""
-        with np.errstate(all="ignore"):
-            return self._excess(unfold(statement), denied=False)
+    def excess(self, statement: Statement, margin: float = 0.0) -> Array:
+        """At most 0 where the statement is true, and NaN where it is undefined.
 
-    def _excess(self, statement: Statement, denied: bool) -> Array:
+        A strict comparison counts as true only if its sides differ by more than the margin.
+        """
+        with np.errstate(all="ignore"):
+            return self._excess(unfold(statement), margin, denied=False)
+
+    def _excess(self, statement: Statement, margin: float, denied: bool) -> Array:
         if not statement.args:
             return np.float64(bool(statement) == denied)
         if isinstance(statement, Joined):
             flips_first = statement.word in ("not", "=>")
             parts = enumerate(statement.parts)
-            excesses = (self._excess(x, denied != (flips_first and i == 0)) for i, x in parts)
+            excesses = (
+                self._excess(x, margin, denied != (flips_first and i == 0)) for i, x in parts
+            )
             return reduce(
                 np.maximum if (statement.word == "and") != denied else np.minimum, excesses
             )
@@ -69,7 +74,7 @@ class Values:
         left, right = map(self._rounded, statement.args)
         gap = (left.value - right.value) / (left.size + right.size + TINY)
         gap = {">": -gap, ">=": -gap, "==": abs(gap), "!=": -abs(gap)}.get(operator, gap)
-        return np.where(gap >= 0, 1.0, gap) if operator in ("<", ">", "!=") else gap
+        return np.where(gap >= -margin, 1.0, gap) if operator in ("<", ">", "!=") else gap
 
     def _rounded(self, term: Term) -> Rounded:
         if term not in self._known:

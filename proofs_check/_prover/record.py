@@ -125,15 +125,6 @@ def check_undecided(goal: Statement) -> None:
         )
 
 
-def check_names(*statements: Statement) -> None:
-    """Refuse statements in which a reader would take two different things for one."""
-    entries = (entry for statement in statements for entry in _notation(statement))
-    labels = {entry.term.label for entry in entries if not entry.term.is_Symbol}
-    for names in ([label.text for label in labels], [label.tex for label in labels]):
-        if twice := {name for name in names if names.count(name) > 1}:
-            raise Refused(f"two different things are called {min(twice)}")
-
-
 def _notation(whole: Statement | Term, parameters: Sequence[Term] = ()) -> Iterator[Notation]:
     for part in sympy.postorder_traversal(whole):
         if isinstance(part, Defined):

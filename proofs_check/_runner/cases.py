@@ -14,6 +14,7 @@ from scipy import optimize, special
 
 from proofs_check._prover.derive import derive
 from proofs_check._prover.kernel.language import Refused
+from proofs_check._prover.names import check_names
 from proofs_check._prover.record import Proved
 
 Verdict = Literal["holds", "refuted", "inconclusive"]
@@ -263,6 +264,7 @@ def _by_the_kernel(left: Any, right: Any, symbols: list[Any]) -> Proved | None:
     given = [SIGNS[sign](reals[symbol], 0) for symbol in symbols for sign in _declared_sign(symbol)]
     goal = sympy.Eq(left.xreplace(reals), right.xreplace(reals), evaluate=False)
     try:
+        check_names(left, right)  # or two symbols would merge, and their signs might contradict
         return derive(goal, given)
     except Refused:
         return None

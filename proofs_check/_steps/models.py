@@ -86,7 +86,8 @@ class Model(Values):
         hypotheses = result.hypotheses
         yield from self._misfits(sympy.Tuple(*map(unfold, (*hypotheses, result.goal))))
         for hypothesis in hypotheses:
-            if not np.max(self.excess(hypothesis)) <= ROUNDING[FLOAT]:
+            # With this margin, rounding cannot let both x <= y and x > y pass.
+            if not np.max(self.excess(hypothesis, margin=ROUNDING[FLOAT])) <= ROUNDING[FLOAT]:
                 groups = result.proof.assumed.items()
                 name = next((f' of "{x}"' for x, group in groups if hypothesis in group), "")
                 yield f"the model breaks the hypothesis {text(hypothesis)}{name}"

@@ -19,9 +19,10 @@ from proofs_check._prover.kernel.language import (
     is_plain,
 )
 from proofs_check._prover.kernel.substitution import unfold
+from proofs_check._prover.names import check_names
 from proofs_check._prover.points import Sample
 from proofs_check._prover.printing import sides, sides_text, text, theorem_text
-from proofs_check._prover.record import check_names, check_undecided
+from proofs_check._prover.record import check_undecided
 from proofs_check._runner.cases import Case
 
 PROVER, INTERVALS = "Z3", "interval arithmetic"
@@ -108,7 +109,6 @@ def explained(refusal: Refused) -> str:
 def _check_language(goal: Statement, given: Sequence[Statement]) -> None:
     """The kernel would refuse these too, but only after the search had stumbled on them."""
     check_undecided(goal)
-    check_names(goal, *given)
     whole = sympy.Tuple(*map(unfold, (goal, *given)))
     if whole.has(Variable, Total):
         raise Refused("a statement with variables or sums needs an Argument, of proofs_check.sums")
@@ -117,6 +117,7 @@ def _check_language(goal: Statement, given: Sequence[Statement]) -> None:
             raise Refused(f"declare {part} with real=True alone, and give its range as a given")
         if not (part.is_Symbol or part.is_Rational or part is sympy.E):
             raise Refused("this is outside the language", part)
+    check_names(goal, *given)
 
 
 def _refuted(case: Proof, goal: Statement, point: Point) -> Proof:

@@ -1,4 +1,4 @@
-"""Pins what each proved claim states, so that a narrowed range or a new assumption fails a test.
+"""Pins what each proved step states, so that a narrowed range or a new assumption fails a test.
 
 statements.txt is printed from the kernel's theorems. After a deliberate change, rewrite it with
 `python tests/proofs_check/statements.py`, and review its diff as you would a theorem's statement.
@@ -9,6 +9,13 @@ from pathlib import Path
 from proofs_check._prover.printing import text
 from proofs_check._runner.catalogue import claim_ids
 from proofs_check._runner.judge import Settings, judge
+
+PROVED_IN_THE_PAPER = (
+    "lemma1 lemma2 lemma3 theorem1 corollary1 theorem2 theorem3 theorem4 b1 b2 b3 b4"
+)
+ALSO_PROVED = "bregman estimates step_size optimality weights theorem4_sharpened cvar"
+# The claims that are proved whole. Others, such as the algorithms, have some proved steps.
+PROVED = f"{PROVED_IN_THE_PAPER} {ALSO_PROVED}".split()
 
 PINNED = Path(__file__).with_suffix(".txt")
 HEADER = """\
@@ -55,14 +62,14 @@ def pinned():
 
 def assert_pinned(outcome):
     sections = pinned()
-    assert statements(outcome) == sections.get(outcome.id), __doc__
+    assert statements(outcome) == sections.get(outcome.id, []), __doc__
     assert not notation(outcome) - set(sections["notation"]), __doc__
 
 
 def rewrite():
     sections = {"notation": []}
     for name in claim_ids():
-        if (outcome := judge(name, Settings())).proved:
+        if statements(outcome := judge(name, Settings())):
             sections["notation"] = sorted({*sections["notation"], *notation(outcome)})
             sections[name] = statements(outcome)
     parts = ("\n".join([f"== {heading}", *lines, ""]) for heading, lines in sections.items())

@@ -8,7 +8,7 @@ import pytest
 from proofs_check._report import page, text
 from proofs_check._runner.catalogue import claim_ids
 from proofs_check._runner.judge import Settings, judge
-from tests.proofs_check.statements import assert_pinned
+from tests.proofs_check.statements import PROVED, PROVED_IN_THE_PAPER, assert_pinned
 
 pytestmark = pytest.mark.heavy
 
@@ -23,8 +23,6 @@ COUNTEREXAMPLES = {
     "gap": ("chosen_afterwards", 2.331, 2),
 }
 FAIL_AS_PRINTED = {"theorem1", "algorithm2", "algorithm4", "algorithm5", *COUNTEREXAMPLES} - {"gap"}
-PROVED = "lemma1 lemma2 lemma3 theorem1 corollary1 theorem2 theorem3 theorem4 b1 b2 b3 b4"
-ALSO_PROVED = "bregman estimates step_size optimality weights theorem4_sharpened cvar"
 LEAST_TIGHTNESS = dict.fromkeys(("lemma1", "lemma2", "lemma3", "series"), 0.9999) | dict.fromkeys(
     ("theorem1", "corollary1", "theorem2", "theorem3", "theorem4", "theorem4_sharpened"), 0.7
 )
@@ -48,11 +46,10 @@ def test_claim(name):
 
     assert outcome.verdict == outcome.expected, "\n".join(text.problems(outcome))
     assert outcome.caught == outcome.planted > 0
-    assert outcome.proved == (name in f"{PROVED} {ALSO_PROVED}".split())
+    assert outcome.proved == (name in PROVED)
     assert outcome.steps_proved == bool(re.fullmatch("algorithm[2-5]", name))
     assert all(step.faults for step in outcome.steps if step.proved and outcome.proved)
-    if outcome.proved:
-        assert_pinned(outcome)
+    assert_pinned(outcome)
     if name in LEAST_TIGHTNESS:
         assert LEAST_TIGHTNESS[name] <= outcome.tightness <= 1 + 1e-9
     if name in COUNTEREXAMPLES:
@@ -69,7 +66,7 @@ def test_claim(name):
 
 def test_the_papers_claims_are_all_found_in_its_order():
     expected = (
-        f"{PROVED} algorithm2 algorithm3 algorithm4 algorithm5"
+        f"{PROVED_IN_THE_PAPER} algorithm2 algorithm3 algorithm4 algorithm5"
         " e1 e2 e3 e4 e5 e6 gap coverage series variance"
     )
     assert " ".join(name for name in claim_ids() if name in expected.split()) == expected

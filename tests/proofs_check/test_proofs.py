@@ -16,10 +16,9 @@ from proofs_check._runner.cases import DIGITS
 from proofs_check._runner.catalogue import load
 from proofs_check._runner.claim import MUST_FAIL
 from proofs_check._runner.judge import Settings, _judge_step, judge
-from tests.proofs_check.statements import pinned
+from tests.proofs_check.statements import PROVED, pinned
 
 CLAIMS = Path(claims.__file__).parent
-PROVED = [name for name in pinned() if name != "notation"]
 LONG = settings.get_current_profile_name() == "long"
 SEEDS = range(100)
 

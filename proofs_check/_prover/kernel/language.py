@@ -95,6 +95,12 @@ class Variable(_Named):
         indices = self.free_symbols & SIZES.keys()
         return indices | {DRAW} if PATH in indices and not known else indices
 
+    @property
+    def is_in_a_round(self) -> bool:
+        """Whether its round, if it has one, is a whole number, or t or T plus a whole number."""
+        parts = (t.as_coeff_Add() for t in self.args[1:])
+        return all(offset.is_Integer and rest in (0, ROUND, T) for offset, rest in parts)
+
     def in_round(self, t: Term) -> "Variable":
         """The same variable in another round, such as t + 1, 1 or T + 1."""
         return Variable(self.label, sympy.S(t)) if self.args[1:] else self

@@ -22,7 +22,6 @@ from proofs_check._prover.kernel.language import (
     Guard,
     Refused,
     Statement,
-    T,
     Term,
     Total,
     Variable,
@@ -119,7 +118,7 @@ class Context:
             return self._log(self._required(term.args[0], ">", points), points)
         if term.func is Guard:
             return self._guard(term, points)
-        if self._about_sums and isinstance(term, Variable) and term.free_symbols <= {*SIZES, T}:
+        if self._about_sums and isinstance(term, Variable) and term.is_in_a_round:
             return self._atom("variable", term, term.varies_with)
         if self._about_sums and term.func is Total and term.args[0] in SIZES:
             return self._total(term.args[0], self._value(term.args[1], {}))

@@ -14,6 +14,7 @@ from sympy.core.symbol import Str
 from proofs_check._prover.kernel.language import (
     CONNECTIVES,
     ROUND,
+    SIZES,
     Defined,
     Guard,
     Refused,
@@ -69,6 +70,8 @@ def unfold(node: Any) -> Any:
         return node
     if node.is_Derivative and node.derivative_count == 1 and is_plain(node.variables[0]):
         term = unfold(node.expr)  # it stays, times 0, because it must be defined
+        if term.has(Total) and node.variables[0] in SIZES.values():
+            raise Refused("a total has no derivative in its number of terms", node)
         return plus(derivative(term, node.variables[0]), times(sympy.S.Zero, term))
     parts = [unfold(part) for part in node.args]
     if node.func in CONNECTIVES:

@@ -90,7 +90,7 @@ def weight(k: Any) -> Any:
 
 def finite(theta: Term, lam: Term, k: Any) -> list[Statement]:
     """For k < 1 the formula has a pole, which the multiplier must keep away from."""
-    return [] if k == 1 else [Or(k > 1, shrunk(theta, lam, k) < 0)]
+    return [] if k.is_number and k >= 1 else [Or(k > 1, shrunk(theta, lam, k) < 0)]
 
 
 @proof(claim, covers="B.4 support", faults={"n^k for n": {"exponent": k}})

@@ -6,7 +6,7 @@ import pytest
 import sympy
 from sympy import Eq, Ge, Max, Min, Ne, Rational, exp, log
 
-from proofs_check import prove
+from proofs_check import identity, prove
 from proofs_check.sums import define
 
 x, y = sympy.symbols("x y", real=True)
@@ -56,6 +56,51 @@ def test_a_definition_is_shown_by_name_and_read_by_its_body():
     assert prove(square(x - y) >= 1).verdict == "refuted"
     impostor = define("sq", x, body=x**2 + 1)
     assert "two different things" in prove(square(x) < impostor(x)).reason
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (x, sympy.Dummy("x", real=True)),
+        (x, define("x", body=y + 1)()),
+        (x, define("f", y, body=y + sympy.Dummy("x", real=True))(0)),
+        sympy.symbols("lam lambda", real=True),
+        sympy.symbols("x1 x_1", real=True),
+        (sympy.Symbol("e", real=True) ** 2, exp(2 + y)),
+    ],
+)
+def test_two_things_that_are_printed_alike_are_refused(one, other):
+    case = prove(one < other + 1, given=[one < other])
+    assert not case.proved
+    assert "two different things" in case.reason
+
+
+def test_an_identity_does_not_merge_two_symbols_of_one_name():
+    """As one symbol they would have the empty range x > 0, x < 0."""
+    above, below = sympy.Symbol("x", positive=True), sympy.Symbol("x", negative=True)
+    case = identity((above + below) ** 2, sympy.expand((above + below) ** 2))
+    assert (case.verdict, case.proved) == ("holds", False)
+
+
+@pytest.mark.parametrize("name", ["1", "", "x + 1", "exp(x)", "x^2", "-x"])
+def test_a_name_cannot_pass_for_a_formula(name):
+    odd = sympy.Symbol(name, real=True)
+    assert "a number or a formula" in prove(odd < 0, given=[odd < -1]).reason
+
+
+@pytest.mark.parametrize("name", ["x'", "p^*", r"\alpha", "x_{1}", "e", "t", "gamma"])
+def test_a_customary_name_is_allowed(name):
+    usual = sympy.Symbol(name, real=True)
+    assert prove(usual < 0, given=[usual < -1]).proved
+
+
+def test_a_definition_cannot_hide_an_argument_or_pass_for_a_function():
+    with pytest.raises(ValueError, match="each of its 2 arguments"):
+        define("f(#1)", x, y, body=x + y)
+    with pytest.raises(ValueError, match="each of its 2 arguments"):
+        define("f", x, y, body=x + y, tex="f_{#2}")
+    with pytest.raises(ValueError, match="already has a meaning"):
+        define("log", x, body=x - 1)
 
 
 def test_cases_join_two_arguments():

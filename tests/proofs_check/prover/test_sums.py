@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sympy import Eq, Ge, Symbol
+from sympy import Derivative, Eq, Ge, Symbol
 
 from proofs_check import Claim, Run, proof
 from proofs_check.sums import (
@@ -105,6 +105,38 @@ def test_two_variables_cannot_share_a_name():
     by = Argument(Setting([p <= other]))
     with pytest.raises(Refused, match="called p"):
         by.result(by.fact(p <= other))
+
+
+@pytest.mark.parametrize("name", ["p", "i", "t", "E"])
+def test_a_symbol_cannot_be_called_as_a_variable_an_index_or_a_mean_is(name):
+    small = expected_sum(p) <= Symbol(name, real=True)
+    by = Argument(Setting([small]))
+    with pytest.raises(Refused, match=f"called {name}"):
+        by.result(by.fact(small))
+
+
+@pytest.mark.parametrize("t", [2 * ROUND - 1, ROUND / 2, 2 * T, COORDINATE, PATH, 1.5])
+def test_a_round_that_a_model_could_not_check_is_refused(t):
+    with pytest.raises(Refused, match="outside the language"):
+        Argument(Setting([coin.in_round(t) >= 0]))
+
+
+def test_a_sum_is_not_constant_in_its_number_of_terms():
+    with pytest.raises(Refused, match="number of terms"):
+        Argument(Setting()).have(Eq(Derivative(sum_i(1), n), 0), "The sum does not mention n.")
+
+
+def test_rounding_does_not_reconcile_two_assumptions():
+    """In float64, six sixths add up to a little less than 1."""
+    both = [Eq(sum_i(p), 1), sum_i(p) < 1]
+
+    def absurd():
+        by = Argument(Setting(assumed={"the sum": both}))
+        return by.result(by.have(n <= 6, "Anything follows.", *map(by.fact, both)))
+
+    case = judged(absurd, Model({n: 6, p: [1 / 6] * 6}))
+    assert not case.proved
+    assert "breaks the hypothesis sum_i p[i] < 1" in case.reason
 
 
 def test_a_stake_must_be_placed_before_the_toss():
