@@ -178,7 +178,7 @@ class _Family:
             return define(f"{name}_{k}", *of, body=body, meaning=meaning, tex=f"{tex}_{{{k}}}")
 
         of = _formulas(k)
-        self.f = named("f", "f", "The divergence of one weight, as a multiple of $1/n$.", of.f, x)
+        self.f = named("f", "f", "What a weight of $x / n$ adds to the divergence.", of.f, x)
         self.psi = named("psi", r"\psi", "The mirror map, in one coordinate.", of.psi, x)
         self.grad_psi = named("grad_psi", r"\nabla\psi", "The mirror map's slope.", of.grad_psi, x)
         self.conjugate = named("psi*", r"\psi^*", "The mirror map's conjugate.", of.conjugate, s)

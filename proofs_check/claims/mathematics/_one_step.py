@@ -42,7 +42,7 @@ def _excess(k: Any) -> Any:
         f"X_{k}",
         x,
         body=sum_i(psi(x, k)) - n * psi(1 / n, k) - n**-k * rho,
-        meaning=r"The ball's constraint on weights of sum 1: then it is $n^{-k} (D - \rho)$.",
+        meaning=r"The excess over the ball. For weights of sum 1 it is $n^{-k} (D(x) - \rho)$.",
     )
 
 
@@ -56,6 +56,6 @@ def _lagrangian(k: Any) -> Any:
         lam,
         body=sum_i(psi(x, k) - theta * x) - eta * (sum_i(x) - 1) + lam * excess(x, k),
         tex=rf"\mathcal{{L}}_{k}",
-        meaning=r"The Lagrangian of (17). At $\theta = \nabla\psi(w)$ its first sum is that of "
-        r"$B(x_i, w_i)$, less a constant.",
+        meaning=r"The Lagrangian of the projection. At $\theta = \nabla\psi(w)$, the sum of "
+        r"$\psi(x_i) - \theta_i x_i$ is that of $B(x_i, w_i)$, less a constant.",
     )

@@ -1,4 +1,4 @@
-r"""The estimated losses: they are unbiased, and their second moment is bounded.
+r"""The estimated losses: their mean and their second moment.
 
 Both follow from the law of one draw: whatever has happened before, coordinate $i$ is drawn with
 probability $p_{t,i} / S_t$. So in an expectation $S_t Z_{t,i}$ may be replaced by $p_{t,i}$, beside

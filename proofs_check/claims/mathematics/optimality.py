@@ -2,8 +2,13 @@ r"""The KKT conditions: they give first-order optimality, and the projection.
 
 A mirror step maximises $\sum_i \theta_i p_i - \psi(p_i)$ over the set, where $\theta$ is
 $\nabla\psi$ of the old weights plus the gain. If $\theta = \nabla\psi(w)$, it is the projection
-(17) of $w$. Sections B.1 to B.4 show that their formulas meet the hypotheses below. On the simplex
-set $u$ and $p$ have equal sums, and on the relaxed set $\eta = \lambda \nabla\psi(1/n)$.
+(17) of $w$.
+
+A weight is stationary if the Lagrangian does not fall from $p_i$ towards $u_i$, that is, if
+$(\theta_i + \eta - (1 + \lambda) \nabla\psi(p_i)) (u_i - p_i) \leq 0$. The KKT conditions add that
+$\lambda \geq 0$, and complementary slackness: $\lambda (D(p) - \rho) = 0$. The condition on the
+sums holds on the simplex set because $u$ and $p$ have equal sums, and on the relaxed set because
+$\eta = \lambda \nabla\psi(1/n)$. Sections B.1 to B.4 show that their formulas meet all of these.
 """
 
 from typing import Any
@@ -111,7 +116,8 @@ def first_order(k: Any, reach: Any = 1) -> Result:
     )
     by.equals(
         lam * n**-k * (divergence(u, k) - divergence(p, k)),
-        "Write the constraint with $D$. The terms in the two sums then cancel.",
+        "Write the constraint with $D$, at $u$ and at $p$. "
+        "The rest cancels, by the condition on the sums.",
         -lam * by.use(constraint(k)),
         lam * by.use(constraint(k).at(u=p)),
         -by.fact(sums),
@@ -144,7 +150,7 @@ def nearest(k: Any, factor: Any = 1) -> Result:
     )
     by.at_most(
         factor * from_u,
-        "The divergence is at least 0, and the last sum at most 0.",
+        "Each $B(u_i, p_i)$ is at least 0, and the sum in $u_i - p_i$ is at most 0.",
         sum_i(by.use(facts.nonnegative(k).at(u=u, p=p))),
         by.use(first_order(k).at(theta=theta)),
     )

@@ -109,7 +109,7 @@ def stationarity(sign: Any = 1) -> Proof:
 
 @proof(claim, faults={"b^k": {"exponent": k}})
 def use_of_the_ball(exponent: Term = K_STAR) -> Proof:
-    """The constraint depends on $b$ only through its norm."""
+    """At $x = b$, a weight's term in the constraint is a multiple of a term of $y$."""
     goal = Eq(psi(p, k), (1 + lam) ** -K_STAR * x**exponent / (k * (k - 1)))
     return prove(goal, given=[*RANGES[:2], x > 0, lam >= 0, Eq(p, weight(x, lam))])
 
@@ -160,7 +160,7 @@ def slope_of_lambda(less: Any = 1) -> Proof:
     faults={"the slope with the other sign": {"sign": -1}},
 )
 def dual_is_concave(sign: Any = 1) -> Result:
-    r"""The dual lies below its line of slope $1 - \sum_i p_i$, so that slope can be bisected."""
+    r"""The dual lies below its line of slope $1 - \sum_i p_i$, as bisection needs."""
     by, second = Argument(HERE | THERE), {"theta": THETA, "eta": eta_2, "lam": lam_2}
     second |= {"p": weights_2, "u": weights}
     slack, over = by.use(slackness()), excess(weights, k)

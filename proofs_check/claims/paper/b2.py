@@ -1,8 +1,13 @@
 r"""B.2: the projection for the Kullback-Leibler divergence.
 
-The projection of $w$ minimises $\sum_i B(p_i, w_i)$ over the simplex set. The weights are a power
-of $w$, divided by their sum $y$. That settles $\eta$, so the appendix bisects on the slope of a
-dual $L(\lambda)$. The last term of that slope is partly illegible in the scan, and is derived.
+Let $k = 1$. The projection of $w$ minimises $\sum_i B(p_i, w_i)$ over the simplex set. Its
+Lagrangian $\mathcal{L}$ has a multiplier $\lambda \geq 0$ for the ball, and $\eta$ for the sum. The
+slope of $\mathcal{L}$ in $p_i$ is 0 where $(1 + \lambda) \log p_i = \log w_i + \eta - \lambda$. So
+the weights are powers of the $w_i$, divided by their sum $y$, and that settles $\eta$.
+
+What is left is a concave dual $L(\lambda)$, whose slope is $(D(p) - \rho) / n$. The appendix
+bisects on that slope, and the KKT conditions hold at the peak. The slope's last term is partly
+illegible in the scan, and is derived.
 """
 
 from typing import Any
@@ -70,7 +75,7 @@ SLOPE = define(
     "L'_B2",
     body=log(n) - rho / n - log(y) + sum_i(weights * log(target)) / (1 + lam),
     tex="L'_{B.2}",
-    meaning=r"The slope of B.2's dual function at $\lambda$, as printed.",
+    meaning=r"The slope of B.2's dual function at $\lambda$.",
 )()
 models = projections.Bisection((1.0,), HERE | THERE)
 
@@ -85,7 +90,8 @@ def logarithm(exponent: Any = 1) -> Proof:
 def stationarity(factor: Any = 1) -> Proof:
     r"""B.2's weight is stationary.
 
-    The first factor is 0, by the formula for $\log p$.
+    The first factor is minus the slope of the Lagrangian in $p$. It is 0, by the formula for
+    $\log p$ and because $\nabla\psi(x) = 1 + \log x$.
     """
     goal = stationary(grad_psi(w, k), p, u, multiplier(lam, y), factor * lam, k)
     return prove(goal, given=ONE_WEIGHT, using=[(1 + lam) * (p - u) * logarithm()])
@@ -107,19 +113,20 @@ def sums_to_one(total: Any = 1) -> Result:
     faults={"the slope 0.001 too large": {"error": 0.001}},
 )
 def printed_forms(error: Any = 0) -> Result:
-    """The constraint is the printed slope, and the Lagrangian is the printed dual less 1."""
+    """At these weights the excess over the ball is $L'$, and the Lagrangian is $L - 1$."""
     by = Argument(HERE)
     logarithms = sum_i(weights * by.use(logarithm().at(p=weights, w=target)))
     one = by.use(sums_to_one())
     slope = by.have(
         Eq(excess(weights, k), SLOPE + error),
-        r"Sum $p \log p$ over the coordinates.",
+        r"$X_1(p)$ is $\sum_i p_i \log p_i + \log n - \rho / n$. Put in the formula for $\log p$.",
         logarithms,
         -log(y) * one,
     )
     value = by.have(
         Eq(lagrangian(THETA, weights, ETA, lam, k), dual(lam, y) - 1),
-        r"In the Lagrangian, the terms in $p \log w$ then cancel.",
+        r"The Lagrangian has $\sum_i p_i \log p_i$ with the factor $1 + \lambda$, so the same "
+        r"formula cancels its terms in $p_i \log w_i$.",
         (1 + lam) * logarithms,
         -(1 + lam) * one,
     )
@@ -133,7 +140,11 @@ def printed_forms(error: Any = 0) -> Result:
     faults={"the slope with the other sign": {"sign": -1}},
 )
 def dual_is_concave(sign: Any = 1) -> Result:
-    """The dual lies below its line of slope $L'$, so that slope falls and can be bisected."""
+    r"""The dual lies below its line of slope $L'$.
+
+    This holds for any $\lambda$ and $\lambda_2$. Adding it to itself with the two exchanged shows
+    that $L'$ does not rise with $\lambda$, so bisection finds the peak.
+    """
     by, eta_2 = Argument(HERE | THERE), multiplier(lam_2, y_2)
     second = {"p": weights_2, "lam": lam_2}
     each = by.use(stationarity().at(w=target, u=weights, y=y_2, **second))
@@ -145,7 +156,8 @@ def dual_is_concave(sign: Any = 1) -> Result:
     )
     tangent = by.have(
         dual(lam_2, y_2) <= dual(lam, y) + sign * (lam_2 - lam) * SLOPE,
-        r"The Lagrangian is linear in $\lambda$, and free of $\eta$ at weights of sum 1.",
+        r"Add 1 to each side. At $p$, which sums to 1, the Lagrangian is free of $\eta$, and is "
+        r"linear in $\lambda$ with the slope $X_1(p) = L'$.",
         least,
         by.use(sums_to_one()),
         by.use(printed_forms()),
@@ -174,10 +186,10 @@ def projection(factor: Any = 1) -> Result:
         by.use(printed_forms()),
         one,
     )
-    inside = by.have(used <= rho, "At the peak it is at most 0.", n * slope, n * by.fact(peak[0]))
+    inside = by.have(used <= rho, r"At the peak, $L' \leq 0$.", n * slope, n * by.fact(peak[0]))
     slack = by.have(
         Eq(lam * (used - rho), 0),
-        r"There it is 0 unless $\lambda = 0$.",
+        r"At the peak, $L' = 0$ unless $\lambda = 0$.",
         lam * n * slope,
         n * by.fact(peak[1]),
     )

@@ -124,7 +124,7 @@ def slope_of_lambda(exponent: Any = 1) -> Proof:
     faults={"the slope with the other sign": {"sign": -1}},
 )
 def dual_is_concave(sign: Any = 1) -> Result:
-    r"""The dual lies below its line of slope $1 - \sum_i p_i$, so that slope can be bisected."""
+    r"""The dual lies below its line of slope $1 - \sum_i p_i$, as bisection needs."""
     by, second = Argument(HERE | THERE), {"theta": THETA, "eta": eta_2, "lam": lam_2}
     second |= {"p": weights_2, "u": weights}
     slack, over = by.use(slackness()), excess(weights, k)

@@ -168,7 +168,7 @@ def dual(p: Term, lam: Term) -> Term:
     faults={"the slope with the other sign": {"sign": -1}},
 )
 def dual_is_concave(sign: Any = 1) -> Result:
-    r"""The dual lies below its line of slope $D - \rho$, so that slope can be bisected."""
+    r"""The dual lies below its line of slope $D - \rho$, as bisection needs."""
     setting = formulas(tilt, weights_2, lam_2, k)
     by, second = Argument(setting | Setting([weights >= FLOOR])), multipliers(lam_2, k)
     each = by.use(stationarity(k).at(p=weights_2, u=weights, lam=lam_2))

@@ -56,7 +56,7 @@ def tangent(factor: Any = 1) -> Proof:
     faults={"0.999 of the bound": {"factor": 0.999}},
 )
 def hoelder(factor: Any = 1) -> Result:
-    """Hoelder's inequality bounds the sum of the powers, for $0 < k < 1$."""
+    """For $0 < k < 1$ the sum of the powers is largest at the uniform weights."""
     by = Argument(ABOVE_ZERO)
     by.start(POWERS)
     by.at_most(

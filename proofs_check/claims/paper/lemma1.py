@@ -1,8 +1,9 @@
-r"""Lemma 1: the saddle-point gap is at most the two players' regrets.
+r"""Lemma 1: the gap against fixed rivals is at most the two players' regrets.
 
 Let each loss be convex, and let $x$ take mirror steps along $S_t$ times the drawn subgradient:
 Euclidean ones on a ball, or entropic ones on a simplex. The appendix has $S_t = 1$; the relaxed set
-needs the factor.
+needs the factor. The rivals $u$ and $v$ are fixed before the draws, so this is not the duality gap
+of the answer, whose rivals are chosen afterwards.
 """
 
 from functools import partial
@@ -150,7 +151,7 @@ def on_a_ball(half: Any = HALF) -> Result:
     )
     by.at_most(
         REGRET + mean(first) + half * squares,
-        "The first sum telescopes, and its last term is at least 0.",
+        "The differences telescope, and the last squared distance is at least 0.",
         mean(by.telescope(now)),
         mean(sum_j(square)) / (2 * a_x),
     )

@@ -115,11 +115,12 @@ def telescoping(k: Any, factor: Any = 1) -> Result:
     by.start(GAINED)
     by.at_most(
         (sum_t(nearer) + costs(k)) / a,
-        "Sum the bound for one step. Over the coordinates, its last term is at most 0.",
+        r"Sum the bound for one step. By the first-order condition, its terms in $u - r$ "
+        "add up to at most 0.",
         sum_t(sum_i(step)) / a,
         sum_t(by.fact(weights.optimal(k))) / a,
     )
-    by.equals(bound(k) - left / a, "The first sum telescopes.", by.telescope(distance) / a)
+    by.equals(bound(k) - left / a, "The sum of differences telescopes.", by.telescope(distance) / a)
     by.at_most(
         factor * bound(k),
         "The last divergence is at least 0.",

@@ -128,12 +128,12 @@ def theorem(factor: Term = FACTOR) -> Result:
     )
     by.at_most(
         mean(lemma2.GAINED),
-        "The estimates are unbiased, except at a weight of 0, where they are too high.",
+        "The estimates are unbiased, except at a weight of 0, where they can be too high.",
         by.use(estimates.unbiased()),
     )
     by.at_most(
         first + mean(lemma2.costs(k)) / a,
-        "Take the mean of Lemma 2. The ball bounds its first term.",
+        r"Take the mean of Lemma 2, in which $\sum_i B(u_i, p_{1,i}) \leq \rho n^{-k}$.",
         mean(by.use(lemma2.on_the_simplex_set(k))),
         mean(by.use(weights.distance_from_start(k))) / a,
     )

@@ -46,9 +46,10 @@ def quadratic_bound(half: Any = HALF, sign: Any = 1) -> Proof:
 
 @proof(claim, covers="A.5 cost", faults={"p^2 for p": {"exponent": 2}})
 def cost_of_a_step(exponent: Any = 1) -> Proof:
-    """For a gain of at most 0, the cost of a step is at most quadratic.
+    r"""For a gain $g$ of at most 0, the cost of a step from the weight $p$ is at most quadratic.
 
-    The cost is $p (e^g - 1 - g)$. Take $x = -g$ in the last step.
+    With $\nabla\psi(p) = 1 + \log p$ and $\psi^*(s) = e^{s - 1}$, the cost is $p (e^g - 1 - g)$.
+    Take $x = -g$ in the last step.
     """
     goal = step_cost(p, g, k) <= p**exponent * g**2 / 2
     return prove(goal, given=[p > 0, g <= 0], using=[p * quadratic_bound().at(x=-g)])
@@ -71,21 +72,26 @@ def any_step(share: Any = 1) -> Result:
         "The weights sum to 1, so the shift cancels.",
         by.use(weights.shift_cancels()),
     )
-    by.at_most(mean(lemma2.GAINED), "The estimates are unbiased.", by.use(estimates.unbiased()))
+    by.at_most(
+        mean(lemma2.GAINED),
+        "No weight is 0, so the estimates are unbiased, and nothing is lost here.",
+        by.use(estimates.unbiased()),
+    )
     by.at_most(
         first + mean(lemma2.costs(k)) / a,
-        "Take the mean of Lemma 2. The ball bounds its first term.",
+        r"Take the mean of Lemma 2, in which $\sum_i B(u_i, p_{1,i}) \leq \rho / n$.",
         mean(by.use(lemma2.on_the_simplex_set(k))),
         mean(by.use(weights.distance_from_start(k))) / a,
     )
     by.at_most(
         first + a / 2 * expected_sum(p_t * estimate**2),
-        "The shift makes each gain at most 0, so the cost of a step is at most quadratic.",
+        r"No loss exceeds the shift $c = 1$, so each gain $g = a \hat\ell_{t,i}$ is at most 0.",
         expected_sum(by.use(cost_of_a_step().at(p=p_t, g=a * estimate))) / a,
     )
     by.at_most(
         first + share * a * n * T / 2,
-        "In each round the second moment is at most $n S_t$, and $S_t = 1$.",
+        r"Coordinate $i$ has the chance $p_{t,i} / S_t$, and $(\ell_{t,i} - c)^2 \leq 1$. "
+        r"So each $p_{t,i} \hat\ell_{t,i}^2$ has a mean of at most $S_t$, which is 1.",
         a / 2 * by.use(estimates.second_moment().at(k=k)),
         a * n / 2 * mean(sum_t(by.use(weights.sum_is_one()))),
     )

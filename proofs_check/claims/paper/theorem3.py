@@ -71,10 +71,14 @@ def any_step(share: Any = 1) -> Result:
         "The weights sum to 1, so the shift cancels.",
         by.use(weights.shift_cancels()),
     )
-    by.at_most(mean(lemma2.GAINED), "The estimates are unbiased.", by.use(estimates.unbiased()))
+    by.at_most(
+        mean(lemma2.GAINED),
+        "No weight is 0, so the estimates are unbiased, and nothing is lost here.",
+        by.use(estimates.unbiased()),
+    )
     by.at_most(
         first + mean(lemma2.costs(k)) / a,
-        "Take the mean of Lemma 2. The ball bounds its first term.",
+        r"Take the mean of Lemma 2, in which $\sum_i B(u_i, p_{1,i}) \leq \rho$.",
         mean(by.use(lemma2.on_the_simplex_set(k))),
         mean(by.use(weights.distance_from_start(k))) / a,
     )

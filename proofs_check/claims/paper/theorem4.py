@@ -76,7 +76,7 @@ def first_display(exponent: Any = 1) -> Result:
     )
     by.at_most(
         first + mean(lemma2.costs(k)) / a,
-        "Take the mean of Lemma 2. The ball bounds its first term.",
+        r"Take the mean of Lemma 2, in which $\sum_i B(u_i, p_{1,i}) \leq \rho n^{-k}$.",
         mean(by.use(lemma2.on_the_relaxed_set(k))),
         mean(by.use(weights.distance_from_start(k))) / a,
     )
@@ -113,7 +113,7 @@ def from_bounds(by: Argument, V: Term, light: Fact, floor: Fact) -> None:
         least ** (1 - k) * n**k * light,
     )
     by.start(REGRET)
-    by.at_most(first_display().goal.rhs, "This is the first bound.", by.use(first_display()))
+    by.at_most(first_display().goal.rhs, "Bound it by the weights.", by.use(first_display()))
     by.at_most(for_any_step(k, V), "Use that in each round.", a / 2 * mean(sum_t(spread)))
 
 
