@@ -67,8 +67,7 @@ def clauses(goal: Statement) -> tuple[Statement, ...]:
 def ranges(given: Sequence[Statement], write: Write) -> list[str]:
     """The same conditions in fewer words, such as "0 <= x <= 1" and "a, rho > 0"."""
     conditions = [x for x in dict.fromkeys(given) if x is not sympy.true]
-    strict = {x.args for x in conditions if x.func is sympy.Gt}
-    conditions = [x for x in conditions if not (x.func is sympy.Ge and x.args in strict)]
+    conditions = [x for x in conditions if not any(_implies(other, x) for other in conditions)]
 
     def is_simple(x: Statement) -> bool:
         is_named = x.is_Relational and (x.lhs.is_Symbol or isinstance(x.lhs, Variable))
@@ -119,6 +118,11 @@ def manner(citation: Citation) -> str:
     return ", ".join(words + ["in the mean"] * (PATH in citation.over))
 
 
+def distinct(citations: Sequence[Citation]) -> list[Citation]:
+    """Those that read differently. A weight of 1 is not shown."""
+    return list(dict.fromkeys(x._replace(weight=None) if x.weight == 1 else x for x in citations))
+
+
 def assumptions(claim: JudgedClaim) -> list[Assumption]:
     """Those of the results, and then any others that a step names.
 
@@ -167,6 +171,34 @@ def notation(claims: Sequence[JudgedClaim]) -> list[Notation]:
         return depths[entry.meaning], len(entry.term.label.text)
 
     return sorted(entries, key=place)
+
+
+def further_notation(cited: Sequence[Record], known: Sequence[Notation]) -> list[Notation]:
+    """What else a reader needs for the goals and the ranges of these theorems."""
+    statements = [x for record in cited for x in (record.goal, *record.given)]
+    shown = {_named(part) for x in statements for part in sympy.preorder_traversal(x)}
+    entries = dict.fromkeys(entry for record in cited for entry in record.notation)
+    return [entry for entry in entries if _named(entry.term) in shown and entry not in known]
+
+
+def _named(term: Term) -> object:
+    """What stays the same for all arguments of a definition, and in all rounds of a variable."""
+    return term.label if isinstance(term, Defined | Variable) else term
+
+
+def _implies(stronger: Statement, weaker: Statement) -> bool:
+    """Whether one condition plainly makes another needless, as k > 1 does k != 0."""
+    if weaker.func is sympy.Or:
+        return any(part == stronger or _implies(stronger, part) for part in weaker.args)
+    if stronger == weaker or not (stronger.is_Relational and weaker.is_Relational):
+        return False
+    direction = {">": 1, ">=": 1, "<": -1, "<=": -1}.get(stronger.rel_op)
+    margin = stronger.rhs - weaker.rhs
+    if direction is None or stronger.lhs != weaker.lhs or not margin.is_Rational:
+        return False
+    is_strict = stronger.rel_op in (">", "<")
+    is_within = direction * margin > 0 or (margin == 0 and is_strict)
+    return bool(is_within and weaker.rel_op[0] in (stronger.rel_op[0], "!"))
 
 
 def _depth(term: Term) -> int:

@@ -15,6 +15,7 @@ from proofs_check._runner.judge import JudgedClaim, JudgedStep
 
 COLOURS = {"good": "green", "fails": "yellow", "wrong": "bold red"}
 FORMULA = "cyan"
+MEANS = "E is the mean over all the draws, and E_t the mean given those before round t."
 
 plain = partial(printing.text, paths=False)  # the notation says which variables are random
 
@@ -55,7 +56,9 @@ def print_argument(console: Console, claim: JudgedClaim) -> None:
     stated = [record for step in argument.results(claim) for record in argument.theorems(step)]
     section("Result", (line for record in stated for line in writer.theorem(record)))
     section("The proof assumes", writer.assumptions())
-    section("Notation", map(writer.notation, argument.notation([claim])))
+    notation = argument.notation([claim])
+    key = [Text(MEANS)] if any(entry.timing in text.TIMINGS for entry in notation) else []
+    section("Notation", [*key, *map(writer.notation, notation)])
     for number, step in enumerate(argument.in_reading_order(claim), 1):
         section(f"{number}. {writer.prose(step.title)} [{step.name}]", writer.step(step))
 
@@ -134,10 +137,10 @@ class _Writer:
             name = f"line ({citation.name})" if citation.kind == "line" else citation.name
             if citation.kind == "assumption" and name in assumed:
                 name = assumed[name].tag
-            weight = "" if citation.weight in (None, 1) else f"times {plain(citation.weight)}"
+            weight = "" if citation.weight is None else f"times {plain(citation.weight)}"
             return ", ".join(filter(None, (name, weight, argument.manner(citation))))
 
-        return f"[{'; '.join(dict.fromkeys(map(cited, citations)))}]" if citations else ""
+        return f"[{'; '.join(map(cited, argument.distinct(citations)))}]" if citations else ""
 
 
 def _indented(line: Text | Padding, spaces: int = 2) -> Padding:

@@ -19,7 +19,9 @@ ALLOWED = {"accent", "columnalign", "fence", "form", "linethickness", "mathvaria
 ALLOWED |= {"stretchy", "maxsize", "minsize", "lspace", "rspace", "movablelimits", "mathcolor"}
 MINUS = "\N{MINUS SIGN}"
 CONNECTIVES, SIGNS = {"⇒", "⇔", "and", "or"}, {*"=<>≤≥≠+", MINUS}
+PRIMES = {"\N{PRIME}", "\N{DOUBLE PRIME}"}
 LONGEST_UNBROKEN = 32  # characters of TeX
+LONGEST_PIECE = 24  # signs and letters, after which a list of arguments may be cut
 FUNCTIONS, THIN_SPACE = {"exp", "log", "max", "min", "sup", "tanh"}, "0.167em"
 BREAK = Markup("<wbr>")
 SCRIPTS = {"msub", "msup", "msubsup", "munder", "munderover"}
@@ -36,12 +38,23 @@ def as_mathml(tex: str, large: bool = False) -> Markup:
     for element in row.iter():
         element.attrib = {name: x for name, x in element.attrib.items() if name in ALLOWED}
         element.text = element.text and html.unescape(element.text)
+    _lower_primes(row)
     _space_as_tex_does(row)
     attributes = {"displaystyle": "true"} if large else {}
     return BREAK.join(
         Markup(tostring(math, encoding="unicode", short_empty_elements=False))
         for math in _pieces(row, attributes, may_break=len(tex) > LONGEST_UNBROKEN)
     )
+
+
+def _lower_primes(row: Element) -> None:
+    """A font's prime is already small and raised. As an exponent too, it all but vanishes."""
+    for script in [x for x in row.iter() if x.tag in ("msup", "msubsup") and x[-1].text in PRIMES]:
+        base, *subscript, prime = script
+        primed = Element("mrow")
+        primed.extend([base, prime])
+        script.tag = "msub" if subscript else "mrow"
+        script[:] = [primed, *subscript]
 
 
 def _space_as_tex_does(parent: Element, is_script: bool = False) -> None:
@@ -64,7 +77,10 @@ def _is_operand(element: Element) -> bool:
 
 
 def _pieces(row: Element, attributes: dict[str, str], may_break: bool) -> Iterator[Element]:
-    """Browsers never break a formula, so it is cut at its loosest signs outside brackets."""
+    """Browsers never break a formula, so it is cut at its loosest signs outside brackets.
+
+    A piece that would not fit a phone is also cut after a comma.
+    """
     math, depth = Element("math", attributes), 0
     words = [(child.text or "").strip() for child in row]
     break_before = CONNECTIVES.intersection(words) or SIGNS
@@ -74,6 +90,9 @@ def _pieces(row: Element, attributes: dict[str, str], may_break: bool) -> Iterat
             yield math
             math = Element("math", attributes)
             child.set("form", "infix")
+        elif len(math) and math[-1].text == "," and len(list(math.itertext())) > LONGEST_PIECE:
+            yield math
+            math = Element("math", attributes)
         # A bracket that carries an exponent is the first child of that exponent's element.
         sign = child[0].text if child.tag in SCRIPTS and len(child) else child.text
         depth += (sign in OPENING) - (sign in CLOSING)

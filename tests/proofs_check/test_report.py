@@ -4,16 +4,19 @@ import io
 import json
 import re
 import sys
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
 import matplotlib
 import pytest
+import sympy
 
 from proofs_check._cli import main
-from proofs_check._report import graph, page
+from proofs_check._prover.printing import text as plain
+from proofs_check._report import argument, graph, page
 from proofs_check._report.errata import manual_page
-from proofs_check._report.tex import as_text
+from proofs_check._report.tex import as_mathml, as_text
 from proofs_check._runner.appendix import KEYS
 from proofs_check._runner.judge import Settings, judge
 from tests.claim_files import HEAD, SOUND, step
@@ -169,6 +172,36 @@ def test_each_line_of_a_chain_links_to_what_it_cites(written):
     assert targets == [["my claim.tangent"], ["my claim:H1"]]
     assert all(f'id="{target}"' in html for (target,) in targets)
     assert 'mathcolor="known"' in html[html.index('id="my claim:H1"') :].split("</div>")[0]
+
+
+def test_a_cited_statement_brings_the_notation_that_it_shows_and_the_reader_lacks(written):
+    (cited,) = judge(written(CHAIN), Settings()).steps[1].records
+    further = argument.further_notation([cited], known=[])
+    assert {plain(entry.term) for entry in further} == {"n", "p[t,i,omega]"}
+    assert argument.further_notation([cited], known=further[:1]) == further[1:]
+
+
+def test_a_range_leaves_out_only_what_the_rest_of_it_implies():
+    k, x = sympy.symbols("k x", real=True)
+    given = [k > 1, sympy.Ne(k, 0), sympy.Ne(k, 1), (k > 1) | (x < 0), x >= 0]
+    assert argument.ranges(given, plain) == ["k > 1", "x >= 0"]
+
+    signs = ("<", "<=", ">", ">=", "==", "!=")
+    conditions = [sympy.Rel(k, at, sign) for at in (0, 1) for sign in signs]
+    points = [sympy.Rational(halves, 2) for halves in range(-1, 4)]
+    for first, second in product(conditions, repeat=2):
+        if argument.ranges([first, second], plain) == [plain(first)]:
+            assert all(second.subs(k, x) for x in points if first.subs(k, x)), (first, second)
+
+
+def test_a_prime_is_not_set_as_an_exponent():
+    assert "sup" not in as_mathml("L'_B + L'(x) + f_k'(x) + g''(x)")
+
+
+def test_a_long_list_of_arguments_can_break_across_lines():
+    long = " + ".join(["a b"] * 10)
+    assert as_mathml(f"B({long}, y)").count("<wbr>") == 1
+    assert "<wbr>" not in as_mathml(f"B(y, {long})")
 
 
 def test_a_failure_names_the_hypothesis_that_broke(written, capsys):
