@@ -42,17 +42,23 @@ def losses_of_predictions(loss: str | RowLoss, y: Any, predictions: Any) -> Vect
     if y.shape != predictions.shape:
         raise ValueError(f"y has shape {y.shape}, but the predictions have {predictions.shape}")
     if loss == "zero_one":
+        _check_same_kind(y, predictions)
         return np.asarray((predictions != y).any(axis=1), float)
     error = loss_named(loss)(finite_vector("y", y.ravel()))
     errors = error.values(predictions.reshape(1, -1) - error.target)
     return np.asarray(errors.reshape(y.shape).mean(axis=1))
 
 
-def _log_losses(estimator: Any, X: Any, y: NDArray[Any]) -> Vector:
-    classes = np.asarray(estimator.classes_)
-    kinds = ["text" if isinstance(each[0], str) else "numbers" for each in (y, classes)]
+def _check_same_kind(y: NDArray[Any], classes: NDArray[Any]) -> None:
+    """Text never equals a number, so every row would count as wrong."""
+    kinds = ["text" if isinstance(each.flat[0], str) else "numbers" for each in (y, classes)]
     if kinds[0] != kinds[1]:
         raise ValueError(f"y holds {kinds[0]}, but the model's classes are {kinds[1]}")
+
+
+def _log_losses(estimator: Any, X: Any, y: NDArray[Any]) -> Vector:
+    classes = np.asarray(estimator.classes_)
+    _check_same_kind(y, classes)
     chances = np.asarray(estimator.predict_proba(X))
     if len(chances) != y.size:
         raise ValueError(f"y has {y.size} rows, but predict_proba gives {len(chances)}")

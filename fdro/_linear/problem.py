@@ -56,8 +56,12 @@ class LinearProblem:
 
     @cached_property
     def negligible_loss(self) -> float:
-        """The loss if every residual of `constant_model`, or every wrong chance, were an ulp."""
-        return float(math.ulp(1.0) ** (self.loss.degree or 1) * (self.constant_loss or 1.0))
+        """The loss if every residual of `constant_model`, or every wrong chance, were an ulp.
+
+        With a ridge, a smooth classifier has an optimum that can be proved far below that.
+        """
+        power = self.loss.degree or (2 if self.loss.smooth and self.alpha > 0 else 1)
+        return float(math.ulp(1.0) ** power * (self.constant_loss or 1.0))
 
     def gap_scale(self, objective: float) -> float:
         """The objective as a unit, which is never 0."""

@@ -43,6 +43,8 @@ def _unfinished(problem: LinearProblem, solution: Solution, tol: float) -> str |
         cause, remedy = "reached max_iter", "raise max_iter or tol"
     else:
         cause, remedy = "was stopped by rounding", "raise tol or alpha"
+        if problem.max_norm is not None:
+            remedy += ", lower max_norm"
     return (
         f"the solver {cause} after {solution.n_iter} steps, {reached}: "
         f"{remedy}, or centre and scale the data"

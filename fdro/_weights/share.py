@@ -13,6 +13,8 @@ from fdro._weights.means import weighted_means
 from fdro._weights.roots import rising_root
 from fdro._weights.tail import SHORT, fill_tail, short_tails, value_at_risk
 
+LIGHTEST = 1e-3  # of the mean count
+
 
 class WorstShare(WeightSet):
     """0 <= p <= uniform / share. The robust risk is the mean of the worst `share` of the sample.
@@ -58,6 +60,8 @@ class WorstShare(WeightSet):
 
     def proximal_step(self, centre: Vector, losses: Vector, nu: float, guess: float) -> Proximal:
         """The ratios are clip(target - eta, 0, 1 / share), for the eta that makes their mean 1."""
+        if self._evener is not None:
+            return self._evener.proximal_step(centre, losses, nu, guess)
         uniform = self.uniform
         target = centre / uniform + losses / nu
         cap = self._greatest_ratio
@@ -75,8 +79,17 @@ class WorstShare(WeightSet):
         return Proximal(weights, weights, -eta)
 
     def jacobian(self, step: Proximal, nu: float) -> Jacobian:
+        if self._evener is not None:
+            return self._evener.jacobian(step, nu)
         inside = (step.masses > 0) & (step.masses < self.uniform * self._greatest_ratio)
         return Jacobian.constrained(self.uniform * inside / nu, [np.ones(self.rows)])
+
+    @cached_property
+    def _evener(self) -> "WorstShare | None":
+        """The whole simplex is the same for any counts, and weight is slow to reach a tiny one."""
+        if self.share or self.counts is None or self.uniform.min() * self.rows >= LIGHTEST:
+            return None
+        return WorstShare(self.rows, None, share=0.0)
 
     @cached_property
     def _greatest_ratio(self) -> float:

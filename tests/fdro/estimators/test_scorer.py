@@ -74,8 +74,9 @@ def test_bad_input_is_named():
     model = LogisticRegression().fit(X, THREE)
     with pytest.raises(ValueError, match="two classes only"):
         robust_scorer("hinge")(model, X, THREE)
-    with pytest.raises(ValueError, match="y holds numbers, but the model's classes are text"):
-        robust_scorer("log_loss")(model, X, WEIGHTS)
+    for loss in ("log_loss", "zero_one"):
+        with pytest.raises(ValueError, match="y holds numbers, but the model's classes are text"):
+            robust_scorer(loss)(model, X, WEIGHTS)
     with pytest.raises(ValueError, match="loss function must give one value for each of 60 rows"):
         robust_scorer(metrics.zero_one_loss)(model, X, THREE)
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from fdro import RobustClassifier, RobustRegressor
+import reference
+from fdro import RobustClassifier, RobustRegressor, certify
 from tests.linear_problems import REGRESSION
 
 SIZES = [{}, {"radius": 0.5}, {"share": 0.2}, {"radius": np.inf}, {"radius": 0.1, "k": -1}]
@@ -68,3 +69,66 @@ def test_a_hard_margin_on_unscaled_features_is_found_quietly(scale):
     y = X @ rng.normal(size=60) > 0
     model = RobustClassifier("hinge").fit(X, y)
     assert np.abs(model.decision_function(X)).min() == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.parametrize("size", [{}, {"share": 0.2}, {"temperature": 1, "k": 0}], ids=str)
+@pytest.mark.parametrize("shape", [(100, 4), (30, 60)], ids=str)
+def test_a_hard_margin_is_the_same_model_at_any_scale(shape, size, tmp_path):
+    """At the larger scales, the whole objective is below the rounding of a margin."""
+    rng = np.random.default_rng(5)
+    X, counts = rng.normal(size=shape), rng.lognormal(size=shape[0])
+    y = X @ rng.normal(size=shape[1]) > 0
+    expected = RobustClassifier("hinge", alpha=1e-6, rho=0, solver="reference").fit(X, y).coef_
+    for scale in (1e3, 1e8):
+        model = RobustClassifier("hinge", **size).fit(scale * X, y, counts)
+        assert scale * model.coef_ == pytest.approx(expected, abs=2e-3 * np.linalg.norm(expected))
+        assert model.gap_ <= 1e-6 * model.objective_
+    certify(model, scale * X, y, sample_weight=counts).save(tmp_path / "proof.json")
+    checked = reference.check_certificate(
+        tmp_path / "proof.json", scale * X, y, sample_weight=counts
+    )
+    assert checked.lower == pytest.approx(model.objective_, rel=1e-6, abs=0)
+
+
+def test_a_logistic_objective_below_an_ulp_is_proved_to_its_own_scale():
+    X = np.random.default_rng(3).normal(size=(80, 2))
+    model = RobustClassifier().fit(1e9 * X, X[:, 0] > 0)
+    assert model.gap_ <= 1e-6 * model.objective_ < 1e-21
+
+
+@pytest.mark.parametrize("alpha", [0, 1e-4])
+@pytest.mark.parametrize("loss", [*REGRESSION, "log_loss", "hinge"])
+def test_a_huge_common_offset_without_an_intercept_acts_as_a_large_one(loss, alpha):
+    rng = np.random.default_rng(6)
+    X = rng.normal(size=(100, 3))
+    y = X @ [1, -2, 1] + rng.normal(size=100)
+    kind, y = (RobustRegressor, y) if loss in REGRESSION else (RobustClassifier, y > 0)
+    model = kind(loss, alpha=alpha, fit_intercept=False, max_iter=200)
+    expected = model.fit(X + 1e6, y).objective_
+    assert model.fit(X + 1e9, y).objective_ == pytest.approx(expected, rel=1e-5)
+
+
+def outlier_of_weight(weight):
+    rng = np.random.default_rng(7)
+    X = rng.normal(size=(40, 2))
+    y, counts = X[:, 0] + rng.normal(size=40), np.full(40, 2.0)
+    y[0], counts[0] = 9, weight
+    return X, y, counts
+
+
+@pytest.mark.parametrize(
+    "size",
+    [{"temperature": 1, "k": 0}, {"temperature": 0.01, "k": -2}, {"radius": 2, "k": 0}],
+    ids=str,
+)
+def test_the_worst_case_reaches_a_row_of_tiny_sample_weight(size):
+    model = RobustRegressor(**size, max_iter=150).fit(*outlier_of_weight(1e-11))
+    assert model.gap_ <= 1e-6 * model.objective_
+
+
+@pytest.mark.parametrize("weight", [1e-11, 1e-100, 1e-320])
+def test_the_worst_row_does_not_depend_on_sample_weights(weight):
+    X, y, counts = outlier_of_weight(weight)
+    model = RobustRegressor(radius=np.inf)
+    expected = model.fit(X, y).objective_
+    assert model.fit(X, y, counts).objective_ == pytest.approx(expected, rel=2e-6)

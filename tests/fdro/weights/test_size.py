@@ -89,3 +89,19 @@ def test_weights_that_sum_to_one_are_ordinary_in_a_fit():
     with warnings.catch_warnings():  # boosting ends with weights under which nothing predicts
         warnings.filterwarnings("ignore", "the best model is constant")
         assert AdaBoostClassifier(RobustClassifier(), n_estimators=5).fit(X, y).score(X, y) > 0.88
+
+
+@pytest.mark.parametrize("size", [{"radius": 0.5}, {"temperature": 0.1}], ids=str)
+@pytest.mark.parametrize("k", [-10, 0, 0.5])
+def test_a_vanishing_sample_weight_gives_the_limit_or_is_refused(k, size):
+    def risk(weight):
+        return robust_risk([9, 1, 2], sample_weight=[weight, 2, 2], k=k, **size)
+
+    assert risk(1e-149) == pytest.approx(risk(1e-40), rel=1e-12)
+    with pytest.raises(ValueError, match="set its weight to 0"):
+        risk(1e-305)
+
+
+def test_sample_weights_that_have_all_underflowed_are_refused():
+    with pytest.raises(ValueError, match="scale it up"):
+        robust_risk([1, 2], sample_weight=[1e-320, 1e-320])

@@ -8,6 +8,7 @@
 3. When the Newton decrement falls below the error due to smoothing, `multipliers.py` moves the
    centre to the present p and theta. It lowers mu and nu if that took few steps, and raises them
    when steps stay short.
+4. If a hinge fit separates the classes with a tiny objective, `hard_margin.py` takes over.
 
 The distance of p is the Bregman divergence of f_k in a ball or with a temperature, and Euclidean
 for a share or an infinite radius. For k <= 0 and k > 2, f_k is nearly flat at very large or very

@@ -36,7 +36,9 @@ KEPT_WEIGHT = 1e-3  # of a weight, if the Newton step predicts less: at k <= 0, 
 
 BLUNTEST = 10.0  # of the objective, which in a near-exact fit is far below the first mu and nu
 SHARPEST = 1e-6  # of the objective; the multipliers magnify rounding by its inverse
+LIGHTEST = 1e-12  # of the mean sample weight; a nu sharp enough for less leaves only rounding
 DAMPING = 1e-13  # of a column's usual curvature: just above the rounding of the Hessian's sums
+LESS_DAMPING, LEAST_DAMPING = 0.01, 1e-30  # a factor; the rounding of a product with X, squared
 OVERDAMPED = 0.1  # of the curvature along a step, if the damping supplies more than this
 # The rounding error costs a pass, and is allowed for only after a step that leaves this share of
 # the error, when that is below NEAR_ROUNDING times the constant model's loss.
@@ -76,6 +78,10 @@ class MethodOfMultipliers:
         self.rounding = 0.0
         self.norm_multiplier: float | None = None
         self.round_steps = 0
+        self.damping = DAMPING
+        # A round moves a row's weight by its share of the sample over nu. So nu must be able to
+        # fall further if the worst case needs a row of small sample weight.
+        self.lightest = max(float(weight_set.uniform.min()) * design.rows, LIGHTEST)
         self.systems = LinearSystems(problem)
 
         self.model = (
@@ -138,7 +144,7 @@ class MethodOfMultipliers:
         bias = self._record_iterate()
         self.estimate = abs(bias.total) + newton.decrement
         if _is_overdamped(newton):
-            self._measure_columns(self.problem.weight_set.uniform * self._rows_that_matter())
+            self._damp_less(newton, length)
         round_over = _ends_round(length, newton.decrement, bias)
         if always_bound or round_over or self._nearly_solved(newton.decrement, bias):
             found = lower_bound(self.problem, *_predicted_duals(newton))
@@ -168,7 +174,8 @@ class MethodOfMultipliers:
         return exact
 
     def _rounding_error(self) -> float:
-        return rounding_error_at(self.problem, self.model, self.iterate.weights)
+        weights = self.iterate.weights  # a very sharp smoothing can lose their sum
+        return rounding_error_at(self.problem, self.model, weights / max(1.0, weights.sum()))
 
     def _is_stationary(self) -> bool:
         """Whether each feature's terms of the gradient cancel, to a share sqrt(tol) of their size.
@@ -193,6 +200,19 @@ class MethodOfMultipliers:
         terms = self.iterate.weights * self.problem.loss.values(self.iterate.residuals)
         return np.asarray(terms > self.allowed / terms.size)
 
+    def _damp_less(self, newton: NewtonStep, length: float) -> None:
+        """Leave out the rows that may have inflated the damping, and lower it if there are none.
+
+        The features are then nearly collinear, and the objective falls along a direction whose
+        curvature is lost in the Hessian's sums. The decrement does not say how far.
+        """
+        before = self.column_squares
+        self._measure_columns(self.problem.weight_set.uniform * self._rows_that_matter())
+        inflated = np.any(self.column_squares < LESS_DAMPING * before)
+        if not inflated and length == 1 and newton.decrement > NOISE * self.scale:
+            self.damping = max(LESS_DAMPING * self.damping, LEAST_DAMPING)
+            self.systems.collinear, self.estimate = True, math.inf
+
     def _measure_columns(self, weights: Vector) -> None:
         """Scale each column's damping to these rows, unless it is 0 there or would underflow."""
         squares = self.problem.design.column_squares(weights[None])[0]
@@ -205,7 +225,7 @@ class MethodOfMultipliers:
 
     def _newton_step(self) -> NewtonStep:
         problem, iterate = self.problem, self.iterate
-        damping = DAMPING * problem.loss.usual_curvature(self.unit) * self.column_squares
+        damping = self.damping * problem.loss.usual_curvature(self.unit) * self.column_squares
         damping *= min(1.0, self.scale / self.unit)
         hessian = Hessian(problem.design, iterate, self.smoothing.jacobian(iterate), damping)
         coef = hessian.penalised * iterate.model
@@ -248,7 +268,7 @@ class MethodOfMultipliers:
             if bias.slopes > MINOR_BIAS * bias.weights:
                 mu = max(SHARPEN * mu, SHARPEST * size)
             if bias.weights > MINOR_BIAS * bias.slopes:
-                nu = max(SHARPEN * nu, SHARPEST * size)
+                nu = max(SHARPEN * nu, SHARPEST * size * self.lightest)
         loss = self.problem.loss
         if loss.regression or loss.smooth:  # a hinge keeps the margin as its unit
             mu, nu = min(mu, BLUNTEST * size), min(nu, BLUNTEST * size)

@@ -1,11 +1,13 @@
 """The certified solver: when it stops, and what it returns."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from fdro._linear.certificate import evaluate, proved_by_own_slopes
 from fdro._linear.problem import LinearProblem, Progress, Solution, Status
+from fdro._linear.solvers.newton.hard_margin import hard_margin, separating_penalty
 from fdro._linear.solvers.newton.multipliers import MethodOfMultipliers
 from fdro._linear.stopping import percentage_done
 
@@ -46,6 +48,11 @@ def _solve(
         before = method.error
         moved = method.step()
         idle = 0 if moved or method.error < 0.99 * before else idle + 1
+        penalty = separating_penalty(problem, method.iterate.model, method.iterate.residuals)
+        if penalty is not None and n_iter < max_iter:
+            rest = partial(_solve, max_iter=max_iter - n_iter, progress=progress)
+            found = hard_margin(problem, penalty, tol, rest)
+            return replace(found, n_iter=n_iter + found.n_iter)
         if method.runs_away() or method.is_solved():
             best = method.rescored()
             if method.runs_away() or method.error <= method.allowed:

@@ -69,6 +69,7 @@ class LinearSystems:
         self.costs = Costs.of(problem.design, problem.loss.outputs)
         self.expected: float = USUAL_ITERATIONS if problem.certifiable else UNPROVED_ITERATIONS
         self.by_class = False  # the preconditioner; a fit begins with the cheaper one
+        self.collinear = False  # whether the features have proved too nearly so for a factor alone
 
     def solver(self, hessian: Hessian, ridge: float) -> Solver:
         """A function that divides by the Hessian, with this ridge."""
@@ -78,9 +79,9 @@ class LinearSystems:
         @cache
         def factorised() -> Solver:
             divide = cholesky_solver(*hessian.formed, np.tile(added, hessian.shape[0]))
-            if not 0 < ridge < LOST_RIDGE * hessian.formed.sizes.max():
+            if not (self.collinear or 0 < ridge < LOST_RIDGE * hessian.formed.sizes.max()):
                 return divide
-            # The factor has rounded the ridge away, but products with X and X' have not.
+            # The factor has rounded the least curvature away, but products with X and X' have not.
             return lambda right: conjugate_gradients(product, divide, right, REFINEMENTS).solution
 
         setup = self.costs.blocks if self.by_class else 0.0

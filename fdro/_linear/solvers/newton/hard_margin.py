@@ -1,0 +1,67 @@
+"""The hinge loss on separable classes, where the ridge is too weak to pay for any loss.
+
+The optimum is then the hard margin: the shortest model whose margins are all at least 1. Its
+objective can be far below the rounding of a margin, where no step can see it. But it is the same
+model for every set of weights and every weak ridge, so it is found with a stronger one.
+
+The multipliers of the margins sum to twice the objective. A ridge is weak if none exceeds its
+row's share of the sample.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from fdro._core.arrays import Matrix
+from fdro._linear.certificate import evaluate, lower_bound
+from fdro._linear.losses import Hinge
+from fdro._linear.problem import LinearProblem, Solution
+from fdro._linear.stopping import rounding_error_at
+from fdro._weights import WorstShare
+
+FAINT = 1e-4  # of the least share of a row; a larger objective is found as any other is
+# Of a row's share, for the objective with the stronger ridge. A margin that falls short of 1 then
+# costs at least twice what it saves, so a small gap leaves a small shortfall.
+STRONGER = 0.25
+SLACK = 1 / 16  # of tol: the margins end this far above 1, so that rounding leaves no loss
+
+
+def separating_penalty(problem: LinearProblem, model: Matrix, residuals: Matrix) -> float | None:
+    """The objective of this model at margins of 1 or more, if that shows the ridge to be faint."""
+    if not (
+        isinstance(problem.loss, Hinge) and problem.alpha and problem.loss.separates(residuals)
+    ):
+        return None
+    coef = problem.design.split(model).coef / _least_margin(problem, residuals)
+    penalty = problem.penalty(coef)
+    faint = 0 < penalty < FAINT * problem.weight_set.uniform.min()
+    return penalty if faint and np.linalg.norm(coef) < (problem.max_norm or np.inf) else None
+
+
+def hard_margin(
+    problem: LinearProblem,
+    penalty: float,
+    tol: float,
+    solve: Callable[[LinearProblem, float], Solution],
+) -> Solution:
+    """The optimum, given a `separating_penalty` and a solver that takes a problem and its tol."""
+    rows, uniform = problem.design.rows, problem.weight_set.uniform
+    factor = STRONGER / rows / penalty
+    mean = WorstShare(rows, None, share=1.0)
+    found = solve(replace(problem, weight_set=mean, alpha=factor * problem.alpha), tol / 4)
+    coef, intercept = found.coef, found.intercept
+    if problem.is_separated_by(found):
+        growth = (1 + SLACK * tol) / _least_margin(problem, problem.residuals(coef, intercept))
+        growth = min(growth, (problem.max_norm or np.inf) / float(np.linalg.norm(coef)))
+        coef, intercept = growth * coef, growth * intercept
+    model = evaluate(problem, coef, intercept)
+    if found.bound is not None:
+        multipliers = found.bound.weights * found.bound.slopes / factor
+        model = model.proved_by(lower_bound(problem, uniform, multipliers / uniform))
+    rounding = rounding_error_at(problem, problem.design.join(coef, intercept), model.weights)
+    return replace(model, n_iter=found.n_iter, status=found.status, rounding=rounding)
+
+
+def _least_margin(problem: LinearProblem, residuals: Matrix) -> float:
+    return float(np.min(problem.loss.y * (residuals + problem.loss.target)))
