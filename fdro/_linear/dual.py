@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
@@ -84,7 +85,8 @@ class DualSums(NamedTuple):
         The caller answers for the weights' place in the set, and for sum p theta = 0. With a
         temperature, `charge` is what those weights cost.
         """
-        norm = float(np.linalg.norm(np.abs(self.gradient) + ROUNDING * self.gradient_size))
+        greatest = np.abs(self.gradient) + ROUNDING * self.gradient_size
+        norm = float(linalg.norm(greatest.ravel(), check_finite=False))  # NumPy's can underflow
         penalty = _conjugate_of_penalty(norm, alpha, max_norm) + charge
         value = -self.conjugates - penalty - ROUNDING * (self.conjugates_size + penalty)
         return max(0.0, float(value))  # no loss is negative

@@ -58,9 +58,10 @@ class LinearProblem:
     def negligible_loss(self) -> float:
         """The loss if every residual of `constant_model`, or every wrong chance, were an ulp.
 
-        With a ridge, a smooth classifier has an optimum that can be proved far below that.
+        With a ridge, a binary logistic fit has an optimum that can be proved far below that.
         """
-        power = self.loss.degree or (2 if self.loss.smooth and self.alpha > 0 else 1)
+        provable = self.loss.task == "binary" and self.loss.smooth and self.alpha > 0
+        power = self.loss.degree or (2 if provable else 1)
         return float(math.ulp(1.0) ** power * (self.constant_loss or 1.0))
 
     def gap_scale(self, objective: float) -> float:

@@ -90,6 +90,13 @@ def test_a_hard_margin_is_the_same_model_at_any_scale(shape, size, tmp_path):
     assert checked.lower == pytest.approx(model.objective_, rel=1e-6, abs=0)
 
 
+@pytest.mark.parametrize(("alpha", "offset"), [(1e-200, 0), (1e-12, 1e9)])
+def test_a_hard_margin_leaves_no_loss_and_no_false_gap(alpha, offset):
+    X, y = np.array([[0.0], [0.375], [0.75], [2]]) + offset, [0, 0, 1, 1]
+    model, optimum = RobustClassifier("hinge", alpha=alpha).fit(X, y), alpha / 2 * (2 / 0.375) ** 2
+    assert model.objective_ - model.gap_ <= optimum <= model.objective_ <= 1.0001 * optimum
+
+
 def test_a_logistic_objective_below_an_ulp_is_proved_to_its_own_scale():
     X = np.random.default_rng(3).normal(size=(80, 2))
     model = RobustClassifier().fit(1e9 * X, X[:, 0] > 0)

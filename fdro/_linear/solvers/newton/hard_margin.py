@@ -15,16 +15,18 @@ import numpy as np
 
 from fdro._core.arrays import Matrix
 from fdro._linear.certificate import evaluate, lower_bound
+from fdro._linear.dual import DualSums
 from fdro._linear.losses import Hinge
 from fdro._linear.problem import LinearProblem, Solution
-from fdro._linear.stopping import rounding_error_at
+from fdro._linear.stopping import rounding_error
 from fdro._weights import WorstShare
 
 FAINT = 1e-4  # of the least share of a row; a larger objective is found as any other is
+LEAST_OBJECTIVE = 1e-250  # the multipliers would underflow
 # Of a row's share, for the objective with the stronger ridge. A margin that falls short of 1 then
 # costs at least twice what it saves, so a small gap leaves a small shortfall.
 STRONGER = 0.25
-SLACK = 1 / 16  # of tol: the margins end this far above 1, so that rounding leaves no loss
+SLACK = 1 / 16  # of tol: the margins end this far above 1, beyond their rounding, to leave no loss
 
 
 def separating_penalty(problem: LinearProblem, model: Matrix, residuals: Matrix) -> float | None:
@@ -35,7 +37,7 @@ def separating_penalty(problem: LinearProblem, model: Matrix, residuals: Matrix)
         return None
     coef = problem.design.split(model).coef / _least_margin(problem, residuals)
     penalty = problem.penalty(coef)
-    faint = 0 < penalty < FAINT * problem.weight_set.uniform.min()
+    faint = LEAST_OBJECTIVE < penalty < FAINT * problem.weight_set.uniform.min()
     return penalty if faint and np.linalg.norm(coef) < (problem.max_norm or np.inf) else None
 
 
@@ -50,17 +52,26 @@ def hard_margin(
     factor = STRONGER / rows / penalty
     mean = WorstShare(rows, None, share=1.0)
     found = solve(replace(problem, weight_set=mean, alpha=factor * problem.alpha), tol / 4)
-    coef, intercept = found.coef, found.intercept
-    if problem.is_separated_by(found):
-        growth = (1 + SLACK * tol) / _least_margin(problem, problem.residuals(coef, intercept))
-        growth = min(growth, (problem.max_norm or np.inf) / float(np.linalg.norm(coef)))
+    assert found.bound is not None  # there is a ridge
+    multipliers = found.bound.weights * found.bound.slopes / factor
+    coef, intercept, rounding = found.coef, found.intercept, 0.0
+    if problem.is_separated_by(found) and multipliers.any():
+        rounding = _margin_rounding(problem, found, multipliers)
+        least = _least_margin(problem, problem.residuals(coef, intercept))
+        room = (problem.max_norm or np.inf) / float(np.linalg.norm(coef))
+        growth = min((1 + SLACK * tol + rounding) / least, room)
         coef, intercept = growth * coef, growth * intercept
     model = evaluate(problem, coef, intercept)
-    if found.bound is not None:
-        multipliers = found.bound.weights * found.bound.slopes / factor
-        model = model.proved_by(lower_bound(problem, uniform, multipliers / uniform))
-    rounding = rounding_error_at(problem, problem.design.join(coef, intercept), model.weights)
+    model = model.proved_by(lower_bound(problem, uniform, multipliers / uniform))
+    rounding *= 4 * model.objective  # the growth costs half of this, and the bound under half
     return replace(model, n_iter=found.n_iter, status=found.status, rounding=rounding)
+
+
+def _margin_rounding(problem: LinearProblem, found: Solution, multipliers: Matrix) -> float:
+    """The mean rounding error of the margins that bind."""
+    weights = np.abs(multipliers[0]) / np.abs(multipliers).sum()
+    sums = DualSums.of(problem.design, problem.loss, weights, np.sign(multipliers))
+    return rounding_error(problem, problem.design.join(found.coef, found.intercept), sums)
 
 
 def _least_margin(problem: LinearProblem, residuals: Matrix) -> float:
