@@ -181,6 +181,15 @@ def test_a_cited_statement_brings_the_notation_that_it_shows_and_the_reader_lack
     assert argument.further_notation([cited], known=further[:1]) == further[1:]
 
 
+def test_no_claim_takes_a_described_letter_for_something_else():
+    """A letter's meaning holds for the whole process, so the page would give it the wrong one."""
+    paths = (Path(__file__).parents[2] / "proofs_check").rglob("*.py")
+    source = "".join(path.read_text(encoding="utf-8") for path in paths)
+    described = {"n", "d", "T", *re.findall(r'= symbol\("([^"]*)"', source)}
+    made = " ".join(re.findall(r'= symbols\("([^"]*)", real=True', source)).split()
+    assert described.intersection(made) <= {"k"}
+
+
 def test_a_range_leaves_out_only_what_the_rest_of_it_implies():
     k, x = sympy.symbols("k x", real=True)
     given = [k > 1, sympy.Ne(k, 0), sympy.Ne(k, 1), (k > 1) | (x < 0), x >= 0]

@@ -17,7 +17,7 @@ from proofs_check.sums import (
 )
 
 a_x = symbol("a_x", "The step size of $x$.")
-radius = symbol("R", "The radius of the ball in which $x$ lies.")
+radius = symbol("R_x", "The radius of the ball in which $x$ lies.")
 
 x_t = variable("x", ENTRY, ROUND, PATH, known=True, meaning="The point at the start of round $t$.")
 x_next, x_first = x_t.in_round(ROUND + 1), x_t.in_round(1)

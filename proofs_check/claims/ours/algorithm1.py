@@ -1,9 +1,11 @@
-"""With `loss_bound`, `fast.bandit_mirror_descent` is the Algorithm 1 that the theorems are about.
+r"""With `loss_bound`, `fast.bandit_mirror_descent` is the Algorithm 1 that the theorems are about.
 
-The appendix does not print Algorithm 1, so it is reconstructed from the proofs. With S = sum p,
-each round draws I with probability p_I / S. Then p takes a mirror step with the gain
-a_p S (l_I - shift) / p_I at I, and x takes one with a_x S g_I. The answer is the average of the
-iterates. Here a real run is replayed with `regret.Player`, on which the theorems are checked.
+The appendix does not print Algorithm 1, so it is reconstructed from the proofs. With
+$S = \sum_i p_i$, each round draws $I$ with probability $p_I / S$. Then $p$ takes a mirror step with
+the gain $a \hat\ell_I$ at $I$, and $x$ takes one against $a_x \hat g$, where $g_I$ is a subgradient
+of the drawn loss. The answer is the average of the iterates.
+
+Here a real run is replayed with `regret.Player`, on which the theorems are checked.
 """
 
 from dataclasses import replace

@@ -6,7 +6,8 @@ does so at any one n, and so does `fdro.risk_interval`, on such values or with `
 data the coverage is asymptotic, and the checks bound it at the sizes that they run. The appendix
 states none of this.
 
-That the gambler's wealth is a nonnegative martingale is proved. The step from there to the
+For each candidate mean, a gambler bets against it, and the candidate is rejected once the wealth is
+large. That this wealth is a nonnegative martingale is proved. The step from there to the
 guarantee is Ville's inequality, which is checked on discrete data by summing over all samples.
 """
 
@@ -23,40 +24,40 @@ from sympy import Eq, symbols
 import fdro
 from proofs_check import Cases, Claim, Run, at_most, mean_at_most, prove
 
-claim = Claim(r"\mathbb{P}(\mathrm{low} \leq \mathbb{E} Z \leq \mathrm{high}) \geq 0.95")
+claim = Claim(r"\mathbb{P}(\mathrm{low} \leq \mathrm{mean} \leq \mathrm{high}) \geq 0.95")
 
 ALL_SAMPLES = "all samples"
 RISK = 0.05
 
-c, d, e, m, q, w = symbols("c d e m q w", real=True)
+s, x, y, m, q, w = symbols("s x y m q w", real=True)
 
 
 def factor(distance: Any, candidate: Any = m) -> Any:
-    """What a stake c multiplies the wealth by, when a value lies this far from the bound."""
-    return 1 - c + c * distance / candidate
+    """What a stake s multiplies the wealth by, when a value lies this far from the bound."""
+    return 1 - s + s * distance / candidate
 
 
 @claim.step(faults={"a stake of twice the wealth": {"largest_stake": 2}})
 def never_in_debt(run: Run, largest_stake: int = 1) -> Cases:
-    """A gambler who stakes the share c of the wealth w on a distance d never owes anything."""
-    yield prove(w * factor(d) >= 0, given=[m > 0, w >= 0, d >= 0, c >= 0, c <= largest_stake])
+    """A gambler who stakes the share $s$ of the wealth $w$ on a distance $x$ is never in debt."""
+    yield prove(w * factor(x) >= 0, given=[m > 0, w >= 0, x >= 0, s >= 0, s <= largest_stake])
 
 
 @claim.step(faults={"a candidate of half the mean": {"divisor": 2}})
 def fair_game(run: Run, divisor: int = 1) -> Cases:
-    """If the candidate m is the mean distance, the wealth does not grow on average.
+    """If the candidate $m$ is the mean distance, the wealth does not grow on average.
 
-    Here the distance is d with probability q, and otherwise e. Every distribution of mean m is a
-    mixture of such pairs of mean m.
+    Here the distance is $x$ with probability $q$, and otherwise $y$. Every distribution of mean $m$
+    is a mixture of such pairs of mean $m$.
     """
-    expected = q * w * factor(d, m / divisor) + (1 - q) * w * factor(e, m / divisor)
-    yield prove(expected <= w, given=[m > 0, Eq(q * d + (1 - q) * e, m)])
+    expected = q * w * factor(x, m / divisor) + (1 - q) * w * factor(y, m / divisor)
+    yield prove(expected <= w, given=[m > 0, Eq(q * x + (1 - q) * y, m)])
 
 
 @claim.step(faults={"a negative stake": {"least_stake": -1}})
 def falls_with_the_candidate(run: Run, least_stake: int = 0) -> Cases:
-    """A larger candidate e pays less, so the candidates that are rejected form an interval."""
-    yield prove(factor(d, e) <= factor(d), given=[m > 0, e >= m, d >= 0, c >= least_stake])
+    """A larger candidate $y$ pays less, so the candidates that are rejected form an interval."""
+    yield prove(factor(x, y) <= factor(x), given=[m > 0, y >= m, x >= 0, s >= least_stake])
 
 
 def chances_of_a_miss(

@@ -1,12 +1,13 @@
-"""The power series behind the lazy engine's O(log n) step for every k.
+r"""The power series behind the lazy engine's O(log n) step for every k.
 
-This is not in the appendix. Let g(z) = (1 + (k - 1) z)^(1 / (k - 1)), u = g(e),
-v = e / (1 + (k - 1) e) and h = t - 1. Then
+This is not in the appendix. Let $g(z) = (1 + (k - 1) z)^{1 / (k - 1)}$, $u = g(e)$,
+$v = e / (1 + (k - 1) e)$, $h = t - 1$ and $c_0 = 1$. Then
 
     g(t e) = u g(h v),   g(y) = sum_j c_j y^j,   c_0 = 1,   c_(j+1) = c_j (1 - j (k - 1)) / (j + 1).
 
-With r = max(1, |k - 1|) |y| < 1, the error after J terms is at most r^J / (1 - r). So a few moments
-of v give the mean weight and the divergence at every t near 1, and the step is exact to rounding.
+With $r = \max(1, |k - 1|) |y| < 1$, the error of $g(y)$ after $J$ terms is at most $r^J / (1 - r)$.
+So a few moments of $v$ give the mean weight and the divergence at every $t$ near 1, and the step is
+exact to rounding.
 """
 
 from functools import partial
