@@ -27,7 +27,7 @@ TIMINGS = {"fixed": "not random", "known": "known before the draw", "random": "d
 
 
 def records(outcome):
-    return ((step, record) for step in outcome.steps for record in step.records)
+    return ((step, record) for step in outcome.steps if step.proved for record in step.records)
 
 
 def notation(outcome):

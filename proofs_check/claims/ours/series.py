@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 from mpmath import mp, mpf
-from sympy import Symbol, diff, factorial, symbols
+from sympy import Derivative, Eq, Symbol, diff, symbols
 
 from fast.internal import Ball
 from fast.internal.lazy import moments, series
-from proofs_check import Cases, Claim, Run, at_most, close, identity
+from proofs_check import Cases, Claim, Proof, Run, at_most, close, identity, proof, prove
 from proofs_check.claims._adversaries import updates
 from proofs_check.claims.games.precise import f
 
@@ -38,10 +38,10 @@ def g(z: Any, k: Any) -> Any:
     return mp.exp(z) if k == 1 else (1 + (k - 1) * z) ** (1 / (k - 1))
 
 
-def coefficients(k: Any, terms: int, sign: int = -1) -> list[Any]:
+def coefficients(k: Any, terms: int) -> list[Any]:
     c = [k**0]
     for j in range(terms - 1):
-        c.append(c[j] * (1 + sign * j * (k - 1)) / (j + 1))
+        c.append(c[j] * (1 - j * (k - 1)) / (j + 1))
     return c
 
 
@@ -53,14 +53,17 @@ def factorisation(run: Run, power: int = 1) -> Cases:
     yield identity(1 + (k - 1) * t * e, (1 + (k - 1) * e) * (1 + (k - 1) * (t - 1) * v))
 
 
-@claim.step(r"c_j = g^{(j)}(0) / j!", faults={"1 + j (k - 1)": {"sign": 1}})
-def taylor_coefficients(run: Run, sign: int = -1) -> Cases:
-    """The recurrence gives g's Taylor coefficients."""
-    k, y = Symbol("k", real=True), Symbol("y", real=True)
-    derivative = g(y, k)
-    for j, c in enumerate(coefficients(k, run.effort(5, 8), sign)):
-        yield identity(derivative.subs(y, 0) / factorial(j), c, j=j)
-        derivative = diff(derivative, y)
+@proof(claim, faults={"1 + j (k - 1)": {"sign": 1}})
+def taylor_coefficients(sign: Any = -1) -> Proof:
+    r"""Each derivative of g brings down the recurrence's next factor.
+
+    So for $k \neq 1$ the $j$-th derivative is $j! \, c_j (1 + (k - 1) y)^m$, with
+    $m = 1 / (k - 1) - j$. At $k = 1$, g is the exponential, and $c_j = 1 / j!$.
+    """
+    k, y, j, m = symbols("k y j m", real=True)
+    base = 1 + (k - 1) * y
+    goal = Eq(Derivative(base**m, y), (1 + sign * j * (k - 1)) * base ** (m - 1))
+    return prove(goal, given=[base > 0, Eq((k - 1) * (m + j), 1)])
 
 
 @claim.step(

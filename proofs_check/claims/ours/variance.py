@@ -13,15 +13,15 @@ the place of the variance. Shifting the losses therefore changes the problem, an
 factor $S$ on the subgradient.
 """
 
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 from mpmath import mp
-from sympy import Symbol, diff, sqrt, symbols
+from sympy import Derivative, Eq, sqrt, symbols
 
 import fast
-from proofs_check import Cases, Claim, Run, at_most, close, identity
+from proofs_check import Cases, Claim, Run, at_most, close, identity, notation, prove
 from proofs_check.claims.games.precise import KS, f
 
 claim = Claim()
@@ -29,15 +29,21 @@ claim = Claim()
 WORST_CASE = "fast.worst_case"
 
 
-@claim.step(
-    r"f_k(1 + x) = x^2 / 2 + (k - 2) x^3 / 6 + O(x^4)", faults={"k - 1 for k - 2": {"less": 1}}
-)
+@claim.step(faults={"k - 1 for k - 2": {"less": 1}})
 def local_shape(run: Run, less: int = 2) -> Cases:
-    """Near uniform weights every divergence is chi-square."""
-    t = Symbol("t", positive=True)
-    for k in (Symbol("k", real=True), 0, 1):
-        for order, value in enumerate((0, 0, 1, k - less)):
-            yield identity(diff(f(t, k), t, order).subs(t, 1), value)
+    """Near uniform weights every divergence is chi-square.
+
+    At $x = 1$ the first three derivatives are 0, 1 and $k - 2$. So
+    $f_k(1 + h) = h^2 / 2 + (k - 2) h^3 / 6 + O(h^4)$.
+    """
+    x = notation.x
+    for k in notation.EVERY_K:
+        given = [*notation.index_range(k), x > 0]
+        slope = notation.grad_psi(x, k) - notation.grad_psi(1, k)
+        yield prove(Eq(notation.f(1, k), 0), given=notation.index_range(k))
+        terms = notation.f(x, k), slope, x ** (k - 2), (k - less) * x ** (k - 3)
+        for term, derivative in pairwise(terms):
+            yield prove(Eq(Derivative(term, x), derivative), given=given)
 
 
 @claim.step(
