@@ -4,6 +4,7 @@ site_description: Distributionally robust optimisation with f-divergences
 docs_dir: pages
 site_dir: site
 use_directory_urls: false  # so that the pages also open from a folder
+extra_css: [site.css]
 
 theme:
   font: false  # the site needs no network
@@ -28,44 +29,45 @@ plugins:
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: {warn_unknown_params: false}
-            extensions: [../docs/build_site.py:ComposedDocstrings]
+            extensions: [../docs/build_site.py:AsInHelp]
             filters: ["!^_"]
             inherited_members: true
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
+            show_overloads: false
             show_root_heading: true
             show_source: false
 
 nav:
   - Home: index.md
+  - installing.md
   - tutorial.md
-  - How to:
-      - installing.md
+  - How to use it:
       - guide.md
+      - fitting.md
       - intervals.md
-      - streams.md
       - certificates.md
       - command-line.md
-      - input-files.md
-      - model-file.md
+      - streams.md
       - dask.md
       - pytorch.md
       - cvxpy.md
+  - How to study it:
       - algorithm1.md
       - testing.md
       - proofs.md
       - prover.md
   - Explanation:
-      - The proofs: report.html
-      - errata.md
       - mathematics.md
       - lazy-engine.md
-      - fitting.md
-      - verification.md
+      - The proofs: report.html
+      - errata.md
+  - Measurements:
+      - robustness.md
       - performance.md
       - experiments.md
-      - robustness.md
+      - verification.md
   - Reference:
       - reference/fdro.md
       - reference/fdro.cvxpy.md
@@ -76,5 +78,8 @@ nav:
       - reference/proofs_check.md
       - reference/proofs_check.sums.md
       - reference/proofs_check.regret.md
-  - CHANGELOG.md
-  - CONTRIBUTING.md
+      - input-files.md
+      - model-file.md
+  - The project:
+      - CHANGELOG.md
+      - CONTRIBUTING.md
