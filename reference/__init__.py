@@ -1,4 +1,8 @@
-"""The definitions, handed to CVXPY, and a checker of certificates: short enough to check by eye."""
+"""The definitions, handed to CVXPY, and a checker of certificates: short enough to check by eye.
+
+`divergence`, `project`, `mirror_step` and `worst_case` take and refuse the same input as their
+twins in `fast`.
+"""
 
 from reference._certificate import check_certificate
 from reference._fit import fit_linear

@@ -25,6 +25,10 @@ LARGE_ATTEMPTS = tuple((tol, step) for tol in (1e-9, 1e-8) for step in (0.8, 0.7
 class SolverFailure(RuntimeError):
     """CVXPY gave no answer that `reference` can vouch for.
 
+    At every tolerance tried, Clarabel reported no optimum, or its answer failed the check of
+    feasibility or of optimality. That happens now and then from about n = 1e4. It is also raised
+    for k within 5e-5 of 0 or 1 but not equal, where f_k cancels below the solver's tolerance.
+
     Examples
     --------
     >>> from reference import SolverFailure, worst_case

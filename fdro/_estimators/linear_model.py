@@ -122,6 +122,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         X : array-like or sparse matrix of shape (n_samples, n_features)
             The rows of a Dask array or DataFrame stay on the workers.
         y : array-like of shape (n_samples,)
+            The labels or targets.
         sample_weight : array-like of shape (n_samples,) or float, optional
             Counts: 2 is a repeated row, and 0 an absent one. If they average below 1 and no size
             is given, n is the number of rows present.
@@ -131,6 +132,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         self
+            The fitted estimator.
         """
         return self._fit(X, y, sample_weight, sample_group)
 

@@ -92,7 +92,8 @@ def confidence_interval(
 
     Returns
     -------
-    low, high : float
+    tuple of float
+        The interval, as `(low, high)`.
 
     Raises
     ------

@@ -70,7 +70,8 @@ def risk_interval(
 
     Returns
     -------
-    low, high : float
+    tuple of float
+        The interval, as `(low, high)`.
 
     Raises
     ------

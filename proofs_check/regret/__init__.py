@@ -3,14 +3,10 @@
 A `Player` is the p-player of Algorithm 1. Subclass it to try an algorithm of your own. Its regret
 against weights p that are fixed before the draws is Reg = sum_t E l_t . (p - p_t).
 
-=========== ======================================== ===========================
-function    computes                                 size
-=========== ======================================== ===========================
-`all_paths` every sample path, so exact expectations n^T up to about 1e5
-`play`      those paths, as a model for the prover   n^T up to about 1e3
-`adaptive`  Reg under the worst adaptive losses      n = 2, T up to about 1e4
-`simulated` independent samples whose mean is Reg    any n and T
-=========== ======================================== ===========================
+- `all_paths` lists every sample path, so its expectations are exact. n^T may be about 1e5.
+- `play` makes those paths into a model for the prover. n^T may be about 1e3.
+- `adaptive` gives Reg under the worst adaptive losses, for n = 2 and T up to about 1e4.
+- `simulated` gives independent samples whose mean is Reg, for any n and T.
 """
 
 from proofs_check.regret._induction import Adaptive, adaptive, in_hindsight

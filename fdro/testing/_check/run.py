@@ -73,7 +73,7 @@ def check(
         Chooses the inputs within each family.
     largest_n : int
         The most rows in an input.
-    timeout : float
+    timeout : float, default=10
         The seconds allowed for one call. A call that overruns is a failure, and ends the check.
         A callable can be interrupted only in Python code, in the main thread, and not on Windows.
     families : sequence of str, optional

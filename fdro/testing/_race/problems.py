@@ -41,9 +41,11 @@ class Problem:
     Parameters
     ----------
     X : array-like or sparse matrix of shape (n, d)
+        The features.
     y : array-like of shape (n,)
         Real targets, or two classes, which are stored as -1 and 1.
     loss : {"log_loss", "hinge", "squared_error", "absolute_error"}
+        Each row's loss, as in the estimators.
     rho, radius, share, temperature : float, optional
         At most one size, as in `fdro.robust_risk`. The default is rho = 1.9207 or, with groups,
         the worst group.
