@@ -3,8 +3,10 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import dask
@@ -17,8 +19,11 @@ from fdro._core.arrays import is_dask
 
 Result = TypeVar("Result")
 
-# Tasks of the shuffles "disk" and "p2p", which append rows in whatever order they arrive.
-UNORDERED_SHUFFLE = re.compile("zpartd-|shuffle-transfer-|hash-join-transfer-")
+# The shuffles "disk" and "p2p" append rows in whatever order they arrive. The shuffle "tasks" and
+# a broadcast join order them by partition, and Dask partitions each selection of columns anew.
+UNORDERED_SHUFFLE = re.compile(
+    "zpartd-|shuffle-transfer-|hash-join-transfer-|group-.*shuffle-|inter-broadcastjoin-"
+)
 PERSIST = "call persist() on the whole DataFrame or array, and take the columns from the result"
 
 
@@ -37,15 +42,7 @@ class Blocks:
                 require_fixed_order(name, collection)
         known = _known_lengths(lead)
         self.rows = sum(known) if known else math.nan  # unknown, as in Dask's own shapes
-        for name in list(columns)[1:]:
-            columns[name] = _cut_like(lead, lead_name, columns[name], name)
-        frames = {name: each for name, each in columns.items() if not isinstance(each, da.Array)}
-        parts = {name: _array_parts(each) for name, each in columns.items() if name not in frames}
-        parts |= _frame_parts(frames)
-        # Simplifying may drop partitions, so they are counted only here.
-        for name, each in parts.items():
-            if len(each) != len(parts[lead_name]):
-                raise ValueError(f"{name} is not cut into the blocks of {lead_name}: {PERSIST}")
+        parts = _matched_parts(columns)
         self._parts = [
             [parts[name][index] if name in parts else each for name, each in collections.items()]
             for index in range(len(parts[lead_name]))
@@ -75,17 +72,80 @@ class Blocks:
 
 
 def require_fixed_order(name: str, collection: Any) -> None:
-    if is_dask(collection) and any(
+    if not is_dask(collection):
+        return
+    steps = () if isinstance(collection, da.Array) else collection.expr.walk()
+    if any(map(_is_merge_into_one_partition, steps)) or any(
         UNORDERED_SHUFFLE.search(str(key)) for key in collection.__dask_graph__()
     ):
         raise ValueError(
-            f"{name} comes from a shuffle (as in set_index, sort_values or merge), which may put "
-            f"its rows in another order each time that it is computed: {PERSIST}"
+            f"{name} comes from a shuffle (as in set_index, sort_values, merge or "
+            "drop_duplicates), which may put its rows in another order each time that it is "
+            f"computed: {PERSIST}"
         )
 
 
+def _is_merge_into_one_partition(step: Any) -> bool:
+    """`small.merge(large)` needs no shuffle, but puts each partition in the order of `small`."""
+    is_inner_merge = type(step).__name__ == "Merge" and step.how == "inner"
+    return is_inner_merge and bool(step.left.npartitions == 1 < step.right.npartitions)
+
+
 def _is_constant(argument: Any) -> bool:
-    return argument is None or np.isscalar(argument)
+    return argument is None or np.isscalar(argument) or getattr(argument, "ndim", None) == 0
+
+
+def _matched_parts(columns: dict[str, Any]) -> dict[str, list[Any]]:
+    """The delayed blocks of each column, cut where those of the first are."""
+    parts: dict[str, list[Any]] = {}
+    frames: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    for name, column in columns.items():
+        if isinstance(column, da.Array):
+            parts[name] = _array_parts(column)
+        elif is_dask(column):
+            frames[column.npartitions][name] = column
+    for alike in frames.values():
+        parts |= _frame_parts(alike)
+
+    @cache
+    def lengths(name: str) -> tuple[int, ...]:
+        counted = (part.shape[0] for part in parts[name])
+        return _known_lengths(columns[name]) or tuple(dask.compute(*counted))
+
+    lead, *others = columns
+    for name in others:
+        column = columns[name] if name in parts else np.asanyarray(columns[name])
+        unknown = not (_known_lengths(columns[lead]) or _known_lengths(column))
+        if name in parts and unknown and len(parts[name]) == len(parts[lead]):
+            continue  # counting the rows would cost a pass, so each block compares its own
+        shape = (sum(lengths(name)), *column.shape[1:]) if name in parts else column.shape
+        if shape[:1] != (rows := sum(lengths(lead)),):
+            raise ValueError(f"{name} must have {rows} rows, as {lead} has, not shape {shape}")
+        if name not in parts:
+            pieces = np.split(column, np.cumsum(lengths(lead)[:-1], dtype=int))
+            parts[name] = [dask.delayed(piece, traverse=False) for piece in pieces]
+        elif lengths(name) != lengths(lead):
+            parts[name] = list(_cut_anew(parts[name], lengths(name), lengths(lead)))
+    return parts
+
+
+def _cut_anew(parts: list[Any], lengths: Sequence[int], wanted: Sequence[int]) -> Iterator[Any]:
+    """Dask's rechunk needs an array, and would turn a column of nullable integers into objects."""
+    starts = np.cumsum([0, *lengths[:-1]])
+    for start, stop in pairwise(np.cumsum([0, *wanted])):
+        first, last = np.searchsorted(starts, [start, max(start, stop - 1)], side="right") - 1
+        rows = slice(start - starts[first], stop - starts[first])
+        yield dask.delayed(_rows_of)(parts[first : last + 1], rows)
+
+
+def _rows_of(parts: Sequence[Any], rows: slice) -> Any:
+    filled = [part for part in parts if len(part)] or parts  # an empty one may have any dtype
+    return joined([np.asanyarray(part) for part in filled])[rows]
+
+
+def joined(parts: Sequence[Any]) -> Any:
+    """Arrays end to end, with any mask kept."""
+    return (np.ma if any(map(np.ma.is_masked, parts)) else np).concatenate(parts)
 
 
 def _array_parts(array: Any) -> list[Any]:
@@ -97,11 +157,9 @@ def _array_parts(array: Any) -> list[Any]:
 def _frame_parts(frames: dict[str, Any]) -> dict[str, list[Any]]:
     """The blocks of DataFrames and Series with the same number of partitions.
 
-    They are simplified as one expression, so that a file is read once and without its unused
-    columns. Dask's later stages would merge small partitions, and are left out.
+    They are optimised as one expression, so that a file is read once and without its unused
+    columns. No stage may be left out, as some steps rely on the partitions that Dask then merges.
     """
-    if not frames:
-        return {}
     together = dd.map_partitions(
         partial(_matched, {name: frame._meta for name, frame in frames.items()}),
         *frames.values(),
@@ -109,8 +167,11 @@ def _frame_parts(frames: dict[str, Any]) -> dict[str, list[Any]]:
         enforce_metadata=False,
         align_dataframes=False,
         clear_divisions=True,
-    )
-    blocks = together.simplify().to_delayed(optimize_graph=False)
+    ).optimize(fuse=False)
+    if len({frame.npartitions for frame in together.expr.dependencies()}) > 1:
+        # They have different sources, whose partitions were merged by different factors.
+        return {name: _frame_parts({name: frame})[name] for name, frame in frames.items()}
+    blocks = together.to_delayed(optimize_graph=False)
     return {name: [block[name] for block in blocks] for name in frames}
 
 
@@ -137,35 +198,6 @@ def _is_reordered(first: Any, second: Any) -> bool:
     return bool(first.isin(second).all() and second.isin(first).all())
 
 
-def _cut_like(lead: Any, lead_name: str, other: Any, name: str) -> Any:
-    lengths, other_lengths = _known_lengths(lead), _known_lengths(other)
-    if is_dask(other) and not (lengths and other_lengths) and _count(lead) == _count(other):
-        return other  # counting the rows would cost a pass, so each block compares its own
-    lengths = lengths or _counted_lengths(lead)
-    if not is_dask(other):
-        other = da.from_array(np.asanyarray(other), chunks=-1, name=False)
-    elif not isinstance(other, da.Array):
-        other = other.to_dask_array(lengths=True)
-    elif not other_lengths:
-        other = other.copy().compute_chunk_sizes()
-    if other.shape[:1] != (sum(lengths),):
-        raise ValueError(
-            f"{name} must have {sum(lengths)} rows, as {lead_name} has, not shape {other.shape}"
-        )
-    return other.rechunk({0: lengths})
-
-
-def _count(collection: Any) -> int:
-    array = isinstance(collection, da.Array)
-    return int(collection.numblocks[0] if array else collection.npartitions)
-
-
 def _known_lengths(collection: Any) -> tuple[int, ...] | None:
     known = isinstance(collection, da.Array) and not np.isnan(collection.shape[0])
     return tuple(collection.chunks[0]) if known else None
-
-
-def _counted_lengths(collection: Any) -> tuple[int, ...]:
-    array = isinstance(collection, da.Array)
-    parts = _array_parts(collection) if array else _frame_parts({"X": collection})["X"]
-    return tuple(dask.compute(*(part.shape[0] for part in parts)))

@@ -1,7 +1,7 @@
 """Bringing rows into this process, for work that the workers do not serve, if they fit here."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from fast.internal import Vector
 from fdro._core.arrays import Features, is_dask
 from fdro._core.memory import require_memory
 from fdro._core.warn import warn
-from fdro._dask.blocks import Blocks, require_fixed_order
+from fdro._dask.blocks import Blocks, joined, require_fixed_order
 from fdro._dask.survey import Surveyed
 from fdro._dask.table import Reader, as_scipy, check_length, in_block
 
@@ -52,9 +52,9 @@ def gather_rows(data: Surveyed) -> Gathered:
     is_sparse = any(map(sparse.issparse, features))
     return Gathered(
         sparse.vstack(features, "csr") if is_sparse else np.concatenate(features),
-        _joined([block.y for block in blocks]),
-        _joined([block.counts for block in blocks]),
-        _joined([block.groups for block in blocks]),
+        joined([block.y for block in blocks]),
+        joined([block.counts for block in blocks]),
+        None if blocks[0].groups is None else joined([block.groups for block in blocks]),
         places,
     )
 
@@ -74,7 +74,7 @@ def gather_results(
     filled = [columns for columns in blocks.collect(of_block) if columns]
     if not filled:
         raise ValueError(f"{next(iter(arguments))} must not be empty")
-    results, *others = map(_joined, zip(*filled, strict=True))
+    results, *others = map(joined, zip(*filled, strict=True))
     return [results, *(companions | dict(zip(sharded, others, strict=True))).values()]
 
 
@@ -134,9 +134,3 @@ def _results_of_block(
 
 def _entries(index: int, losses: Any) -> float:
     return float(np.size(losses))
-
-
-def _joined(parts: Sequence[Any]) -> Any:
-    if parts[0] is None:
-        return None
-    return (np.ma if any(map(np.ma.is_masked, parts)) else np).concatenate(parts)

@@ -156,7 +156,7 @@ def as_scipy(block: Any) -> Any:
 
 
 def _table(index: int, X: Features, y: NDArray[Any], sample_weight: Any) -> Table:
-    if sample_weight is None or np.isscalar(sample_weight):
+    if not np.ndim(sample_weight):
         sample_weight = np.full(y.size, 1.0 if sample_weight is None else sample_weight)
     counts = _numbers("sample_weight", sample_weight)
     check_length("sample_weight", counts, y.size)

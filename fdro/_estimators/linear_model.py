@@ -148,6 +148,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         if is_dask(X):
             from fdro._estimators.on_dask import fit_dask
 
+            _refuse_times(X)
             fit_dask(self, X, y, sample_weight, sample_group, progress)
             return self
         with np.errstate(under="ignore"):
@@ -209,11 +210,11 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Any) -> Matrix:
         check_is_fitted(self)
+        _refuse_times(X)
         if is_dask(X):
             from fdro._estimators.on_dask import scores_by_block
 
             return scores_by_block(self, X)
-        _refuse_times(X)
         X = validate_data(self, X, accept_sparse=("csr", "csc"), reset=False)
         with np.errstate(under="ignore"):
             return np.asarray(X @ self.coef_.T + self.intercept_)

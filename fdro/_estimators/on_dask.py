@@ -71,6 +71,7 @@ def fit_dask(
         require_room_to_fit(found.nbytes, found.rows, reason)
         warn_of_gathering(reason)
     _fit_here(estimator, columns, data, sample_weight is not None, progress)
+    estimator.solve_time_ = perf_counter() - started
 
 
 def scores_by_block(estimator: Any, X: Any) -> Matrix:

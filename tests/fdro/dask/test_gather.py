@@ -86,3 +86,10 @@ def test_losses_with_an_axis():
     with pytest.warns(UserWarning, match="gathered"):
         risks = robust_risk(sharded(losses, 2), axis=1, sample_weight=sharded(counts, 2))
     assert_allclose(risks, robust_risk(losses, axis=1, sample_weight=counts))
+
+
+def test_the_time_of_a_gathered_fit_includes_reading(monkeypatch):
+    X, y = rows("squared_error", 100)
+    watched, passes = counted(sharded(X, 50))
+    monkeypatch.setattr("fdro._estimators.on_dask.perf_counter", passes)
+    assert RobustRegressor().fit(watched, y).solve_time_ == passes() > 0

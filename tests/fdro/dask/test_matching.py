@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 
-from fdro import RobustRegressor, robust_risk, robust_scorer, robust_weights
+from fdro import RobustClassifier, RobustRegressor, robust_risk, robust_scorer, robust_weights
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -37,6 +37,14 @@ def fitted(table):
     return RobustRegressor(radius=0.1).fit(table[FEATURES], table.y)
 
 
+@pytest.fixture(scope="module")
+def files(table, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parquet")
+    wide = table.assign(**{f"unused{column}": 0.0 for column in range(5)})
+    dd.from_pandas(wide, npartitions=6).to_parquet(folder)
+    return folder
+
+
 def test_files_whose_columns_come_in_different_orders(table, fitted, tmp_path):
     table[["a", "b", "y"]][:1500].to_csv(tmp_path / "1.csv", index=False)
     table[["b", "a", "y"]][1500:].to_csv(tmp_path / "2.csv", index=False)
@@ -60,7 +68,7 @@ def test_partitions_that_differ_from_the_declared_columns(table, fitted):
 
 
 @pytest.mark.parametrize("shuffle", SHUFFLES)
-@pytest.mark.parametrize("method", ["disk", "p2p"])
+@pytest.mark.parametrize("method", ["disk", "p2p", "tasks"])
 def test_an_unpersisted_shuffle_is_refused(table, fitted, shuffle, method):
     with dask.config.set({"dataframe.shuffle.method": method}):
         frame = SHUFFLES[shuffle](dd.from_pandas(table, npartitions=3))
@@ -90,6 +98,89 @@ def test_a_persisted_shuffle_is_as_in_memory(table, fitted, shuffle):
     model = RobustRegressor(radius=0.1).fit(X, y)
     expected = robust_weights((model.predict(here[FEATURES]) - here.y) ** 2, radius=0.1)
     assert_allclose(model.weights_.compute(), expected, rtol=1e-6)
+
+
+def lookup(partitions):
+    return dd.from_pandas(pd.DataFrame({"key": range(9), "z": 1.0}), npartitions=partitions)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame.merge(lookup(2), on="key", broadcast=True),
+        lambda frame: lookup(1).merge(frame, on="key"),
+        lambda frame: frame.drop_duplicates("a"),
+    ],
+    ids=["broadcast", "small.merge(large)", "drop_duplicates"],
+)
+def test_an_order_that_depends_on_the_partitions_is_refused(table, fitted, files, change):
+    frame = change(dd.read_parquet(files))
+    with pytest.raises(ValueError, match=r"shuffle .* persist\(\)"):
+        RobustRegressor().fit(frame[FEATURES], frame.y.values)
+    frame = frame.persist()
+    assert_allclose(
+        fitted.score(frame[FEATURES], frame.y.values), fitted.score(table[FEATURES], table.y)
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame.repartition(partition_size="10kB"),
+        lambda frame: frame[[*FEATURES, "y"]].map_partitions(lambda part: part.sort_values("a")),
+        lambda frame: frame.merge(lookup(1), on="key"),
+    ],
+    ids=["partition_size", "map_partitions", "large.merge(small)"],
+)
+def test_partitions_that_dask_merges_when_it_reads_few_columns(fitted, files, change):
+    frame = change(dd.read_parquet(files))
+    here = frame.compute()
+    expected = SCORER(fitted, here[FEATURES], here.y)
+    for y in (frame.y, frame.y.values, here.y):
+        assert_allclose(SCORER(fitted, frame[FEATURES], y), expected)
+    model = RobustRegressor(radius=0.1).fit(frame[FEATURES], frame.y)
+    assert_allclose(model.objective_, fitted.objective_, rtol=2e-6)
+
+
+def test_columns_from_different_sources(table, fitted, files):
+    X, weights = dd.read_parquet(files)[FEATURES], dd.read_parquet(files, columns=["count"])
+    y = dd.from_pandas(table.y, npartitions=X.npartitions)
+    expected = fitted.score(table[FEATURES], table.y, table["count"])
+    assert_allclose(fitted.score(X, y, weights["count"]), expected)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "boolean", "category"])
+def test_labels_that_are_cut_elsewhere_keep_their_type(table, dtype):
+    labels = (table.y > 0).astype(dtype)
+    model = RobustClassifier().fit(table[FEATURES], labels)
+    frame = dd.from_pandas(table, npartitions=5)
+    kept = (table.index >= 1200) | (table.index < 600)  # which empties the second partition
+    X = frame[FEATURES].map_partitions(lambda part: part[kept[part.index]])
+    y = dd.from_pandas(labels[kept], npartitions=7)
+    assert model.score(X, y) == model.score(table[FEATURES][kept], labels[kept])
+
+
+def test_an_array_with_as_many_blocks_but_of_other_lengths(table, fitted):
+    X = dd.from_pandas(table[FEATURES], npartitions=3)
+    y = da.from_array(table.y.to_numpy(), ((100, 0, 2900),))
+    assert_allclose(fitted.score(X, y), fitted.score(table[FEATURES], table.y))
+    with pytest.raises(ValueError, match="y must have 3000 rows"):
+        fitted.score(X, y[1:])
+
+
+def test_one_weight_for_all_rows(table):
+    frame = dd.from_pandas(table, npartitions=3)
+    expected = robust_risk(table.y, rho=5, sample_weight=9.0)
+    for weight in (np.array(9.0), frame["count"].max(), frame["count"].values.max()):
+        assert_allclose(robust_risk(frame.y, rho=5, sample_weight=weight), expected, rtol=1e-7)
+
+
+def test_dates_are_refused_as_in_memory(table, fitted):
+    frame = dd.from_pandas(table.assign(b=pd.to_datetime(table.key, unit="D")), npartitions=3)
+    for use in [lambda X: RobustRegressor().fit(X, frame.y), fitted.predict]:
+        for X in (frame[FEATURES], frame[["b"]].to_dask_array()):
+            with pytest.raises(ValueError, match="holds dates or durations"):
+                use(X)
 
 
 def test_a_target_whose_index_shows_another_order_is_refused(table):
