@@ -21,6 +21,7 @@ from fast.internal import Vector, box_cox
 from fdro._core.arrays import Matrix
 from fdro._dask.table import Table
 from fdro._linear.design import Design
+from fdro._linear.dual import ROUNDING
 from fdro._linear.losses import Expansion, Loss
 from fdro._weights.size import Size
 
@@ -60,7 +61,10 @@ class Taylor(NamedTuple):
         return cls._make(map(sum, zip(*parts, strict=True)))
 
     def less(self, other: "Taylor") -> "Taylor":
-        return Taylor(*map(operator.sub, self, other))
+        """The sum of the remaining rows, whose Hessian must not be made indefinite by rounding."""
+        value, gradient, hessian = map(operator.sub, self, other)
+        margin = ROUNDING * np.abs(self.hessian.diagonal())
+        return Taylor(value, gradient, hessian + np.diag(margin))
 
 
 class Duals(NamedTuple):

@@ -68,6 +68,16 @@ def test_a_ball_so_large_that_the_best_model_is_zero(small_subsample, loss):
     assert_certified(model, X, y)
 
 
+def test_taking_out_the_stiff_rows_leaves_a_convex_rest():
+    """As when the driver takes the support vectors. A concave rest would have no minimum."""
+    from fdro._dask.terms import Taylor
+
+    X = np.random.default_rng(0).normal(size=(100, 6))
+    X[:3] *= 1e10
+    every, stiff = (Taylor(0.0, np.zeros(6), part.T @ part) for part in (X[::-1], X[:3]))
+    assert np.linalg.eigvalsh(every.less(stiff).hessian).min() > 0
+
+
 def test_rounding_is_not_blamed_for_a_lack_of_passes(small_subsample):
     model, X, y, _ = generated(1, 4000)
     with pytest.warns(ConvergenceWarning, match="reached max_iter after 2 steps"):
