@@ -80,7 +80,11 @@ def with_links_for_the_site(text: str) -> str:
 
 def as_mathml(formula: re.Match[str]) -> str:
     """Browsers typeset MathML themselves, so the site needs no script from the network."""
-    return convert(html.unescape(formula[2]), display="block" if formula[1] == "div" else "inline")
+    tex = html.unescape(formula[2])
+    mathml = convert(tex, display="block" if formula[1] == "div" else "inline")
+    if "\\" in mathml:
+        sys.exit(f"A command in this formula cannot be typeset: {tex}")
+    return mathml
 
 
 class AsInHelp(griffe.Extension):
