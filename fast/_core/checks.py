@@ -1,6 +1,7 @@
 """Validation of arguments. Every error names the argument at fault."""
 
 import math
+import sys
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import NamedTuple
@@ -117,4 +118,6 @@ def checked_counts(sample_weight: ArrayLike, size: int) -> Vector:
     with np.errstate(over="ignore"):
         if not 0 < counts.sum() < math.inf:
             raise ValueError("sample_weight must not be all zero, and its sum must be finite")
+    if counts.max() < sys.float_info.min:
+        raise ValueError("sample_weight is so small that it has lost its digits: scale it up")
     return counts

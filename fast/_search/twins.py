@@ -21,6 +21,10 @@ from fast._search.log_search import log_search
 from fast._search.newton_search import newton_search
 from fast._search.path import Path, Solution
 
+# For k < 1 a row can take much weight however small its share of the sample is. Below this share,
+# the ratio of the two nears overflow.
+LEAST_SHARE = 1e-150
+
 
 def divergence(p: ArrayLike, *, k: float = 2.0, sample_weight: ArrayLike | None = None) -> float:
     """The f-divergence of weights from the uniform ones, D(p) = sum_i f_k(n p_i).
@@ -224,10 +228,16 @@ def _solve(
     # Indexing by a mask costs several passes, so it is spared where every row is present.
     present = slice(None) if counts.min() > 0 else counts > 0
     counts = counts[present]
+    n = float(counts.sum())
+    if ball.k < 1 and counts.min() < LEAST_SHARE * n:
+        raise ValueError(
+            f"sample_weight holds {counts.min():.3g}, which is below {LEAST_SHARE:g} of its "
+            "sum. For k < 1 such a row can still decide the risk: set its weight to 0"
+        )
     with np.errstate(all="ignore"):  # a weight may underflow
         mass = None if mass is None else mass[present] / counts
         gain = None if gain is None else gain[present]
-        path = Path(mass, gain, counts, counts.size, float(counts.sum()), ball)
+        path = Path(mass, gain, counts, counts.size, n, ball)
         each, scale = _follow(name, path)
         each *= counts
     if ball.k <= 1:

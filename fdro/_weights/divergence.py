@@ -16,9 +16,6 @@ from fdro._weights.base import Jacobian, Proximal, WeightSet
 STIFFEST = 100.0
 # A weight below this multiple of uniform counts as zero. Its power k - 2 >= -12 cannot overflow.
 VANISHED = 1e-25
-# For k < 1 the worst case can put much weight on a row however small its share of the sample. Below
-# this share, the ratio of the two nears overflow.
-LEAST_SHARE = 1e-150
 
 
 class DivergenceSet(WeightSet):
@@ -32,11 +29,6 @@ class DivergenceSet(WeightSet):
         super().__init__(rows, counts)
         self.k = k
         self.euclidean = False
-        if k < 1 and counts is not None and self.uniform.min() < LEAST_SHARE:
-            raise ValueError(
-                f"sample_weight holds {counts.min():.3g}, which is below {LEAST_SHARE:g} of its "
-                "sum. For k < 1 such a row can still decide the risk: set its weight to 0"
-            )
 
     def proximal_step(self, centre: Vector, losses: Vector, nu: float, guess: float) -> Proximal:
         if self.euclidean:

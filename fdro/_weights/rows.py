@@ -1,6 +1,5 @@
 """From a user's sample weights, groups and size to the set of weights."""
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,8 +57,6 @@ def checked_rows(size: int, sample_weight: ArrayLike | None, sample_group: Any =
     if not np.iterable(sample_weight):  # one weight for every row, as in scikit-learn
         sample_weight = np.full(size, sample_weight)
     counts = checked_counts(sample_weight, size)
-    if counts.max() < sys.float_info.min:
-        raise ValueError("sample_weight is so small that it has lost its digits: scale it up")
     if (present := counts > 0).all():
         return Rows(size, None, counts, groups)
     if groups is not None:

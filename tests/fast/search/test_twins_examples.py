@@ -265,3 +265,9 @@ def test_a_common_offset_in_the_gains_costs_no_digits(k, offset):
     p, gain = [0.2, 0.3, 0.5], np.array([0.25, 0, -0.5])
     shifted = fast.mirror_step(p, gain + offset, rho=0.3, k=k)
     assert shifted == pytest.approx(fast.mirror_step(p, gain, rho=0.3, k=k), abs=1e-13)
+
+
+@pytest.mark.parametrize("counts", [[1, 1, 1e-250], [1e-320] * 3])
+def test_sample_weights_that_float64_cannot_serve_are_refused(counts):
+    with pytest.raises(ValueError, match=r"^sample_weight"):
+        fast.worst_case([0, 0.1, 5], rho=1, k=-1, sample_weight=counts)
