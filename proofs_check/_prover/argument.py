@@ -121,32 +121,137 @@ def _total(index: Term, part: Any) -> Any:
 
 
 def sum_i(part: Any) -> Any:
-    """The sum of a term or a fact over the coordinates i = 1..n."""
+    """The sum of a term or a fact over the coordinates i = 1..n.
+
+    Parameters
+    ----------
+    part : sympy.Expr or Fact
+        A term, or a fact that compares two terms.
+
+    Returns
+    -------
+    sympy.Expr or Fact
+        The term's sum, or the fact that compares those of its two sides.
+
+    Examples
+    --------
+    >>> from proofs_check.sums import COORDINATE, Model, n, variable
+    >>> p = variable("p", COORDINATE)
+    >>> Model({n: 2, p: [1, 3]})(sum_i(p))
+    4.0
+    """
     return _total(COORDINATE, part)
 
 
 def sum_j(part: Any) -> Any:
-    """The sum of a term or a fact over the entries j = 1..d of a second kind of vector."""
+    """The sum of a term or a fact over the entries j = 1..d of a second kind of vector.
+
+    Parameters
+    ----------
+    part : sympy.Expr or Fact
+        A term, or a fact that compares two terms.
+
+    Returns
+    -------
+    sympy.Expr or Fact
+        The term's sum, or the fact that compares those of its two sides.
+
+    Examples
+    --------
+    >>> from proofs_check.sums import ENTRY, Model, d, variable
+    >>> x = variable("x", ENTRY)
+    >>> Model({d: 2, x: [[[[1]]], [[[3]]]]})(sum_j(x))
+    4.0
+    """
     return _total(ENTRY, part)
 
 
 def sum_t(part: Any) -> Any:
-    """The sum of a term or a fact over the rounds t = 1..T."""
+    """The sum of a term or a fact over the rounds t = 1..T.
+
+    Parameters
+    ----------
+    part : sympy.Expr or Fact
+        A term, or a fact that compares two terms.
+
+    Returns
+    -------
+    sympy.Expr or Fact
+        The term's sum, or the fact that compares those of its two sides.
+
+    Examples
+    --------
+    >>> from proofs_check.sums import ROUND, Model, T, variable
+    >>> x = variable("x", ROUND)
+    >>> Model({T: 2, x: [[1], [3]]})(sum_t(x))
+    4.0
+    """
     return _total(ROUND, part)
 
 
 def mean(part: Any) -> Any:
-    """The expectation of a term or a fact."""
+    """The expectation of a term or a fact.
+
+    Parameters
+    ----------
+    part : sympy.Expr or Fact
+        A term, or a fact that compares two terms.
+
+    Returns
+    -------
+    sympy.Expr or Fact
+        The term's expectation, or the fact that compares those of its two sides.
+
+    Examples
+    --------
+    >>> from proofs_check.sums import PATH, Model, variable
+    >>> x = variable("x", PATH)
+    >>> Model({x: [[[1]], [[3]]]}, probabilities=[0.5, 0.5])(mean(x))
+    2.0
+    """
     return _total(PATH, part)
 
 
 def mean_given_past(part: Any) -> Any:
-    """The expectation of a term or a fact, given all that is known before round t's draw."""
+    """The expectation of a term or a fact, given all that is known before round t's draw.
+
+    Parameters
+    ----------
+    part : sympy.Expr or Fact
+        A term, or a fact that compares two terms.
+
+    Returns
+    -------
+    sympy.Expr or Fact
+        The term's conditional expectation, or the fact that compares those of its two sides.
+
+    Examples
+    --------
+    >>> from proofs_check.notation import drawn, p_t
+    >>> law = sympy.Eq(mean_given_past(drawn), p_t)  # i is drawn with chance p_i
+    """
     return _total(DRAW, part)
 
 
 def expected_sum(part: Any) -> Any:
-    """E sum_t sum_i of a term or a fact."""
+    """E sum_t sum_i of a term or a fact.
+
+    Parameters
+    ----------
+    part : sympy.Expr or Fact
+        A term, or a fact that compares two terms.
+
+    Returns
+    -------
+    sympy.Expr or Fact
+        The term's expected sum, or the fact that compares those of its two sides.
+
+    Examples
+    --------
+    >>> from proofs_check.notation import loss
+    >>> expected_sum(loss) == mean(sum_t(sum_i(loss)))
+    True
+    """
     return mean(sum_t(sum_i(part)))
 
 
