@@ -65,6 +65,15 @@ def test_the_missing_extra_is_named_before_anything_runs(monkeypatch, capsys):
     assert "fdro[second-solver]" in capsys.readouterr().err
 
 
+@pytest.fixture
+def interruptible():
+    """A process that a shell starts in the background ignores Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 @pytest.mark.parametrize("delay", [0.005, 0.011, 0.023, 0.05, 0.1])
 def test_ctrl_c_is_never_taken_for_an_answer(delay):
