@@ -208,7 +208,7 @@ def test_a_weight_on_a_low_floor(k, delta, time_ratio, figure):
 
 FIRST_CALLS = {
     "`Adversary`": "a = fast.Adversary(9, rho=1, k=1); a.update(a.sample(), 0.1); a.weight(0)",
-    "Algorithm 1": "p = problem_of(np.eye(2), np.array([1., -1]), 'hinge', 1., 1., 1.); "
+    "the solver bandit": "p = problem_of(np.eye(2), np.array([1., -1]), 'hinge', 1., 1., 1.); "
     "best_average(p, 999, 0)",
 }
 
