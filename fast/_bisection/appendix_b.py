@@ -58,6 +58,8 @@ def project_by_bisection(
         If given, the set is the relaxed one, p >= delta / n with any sum, and not the simplex.
     tol : float, default 1e-9
         Bisection stops when q = n p differs by at most tol max(1, q) across the bracket.
+        The printed slopes cancel when rho / n is tiny, so the bracket itself can then be off by
+        more than that. `project` has no such limit.
 
     Returns
     -------
