@@ -155,7 +155,7 @@ def support(item: JudgedClaim | JudgedStep) -> Status:
 
 
 def _is_about_the_paper(outcome: JudgedClaim) -> bool:
-    return outcome.section is not None or outcome.folder == "mathematics"
+    return outcome.section is not None or outcome.folder in ("mathematics", "paper")
 
 
 def _as_printed(outcome: JudgedClaim) -> Status:

@@ -17,7 +17,7 @@ from proofs_check.claims.games.players import (
     without_underflow,
 )
 from proofs_check.claims.games.rounds import indices
-from proofs_check.claims.mathematics._bounds import first_term
+from proofs_check.claims.symbols.bounds import first_term
 from proofs_check.notation import REGRET, a, estimate, k, p_t, power, step_cost
 from proofs_check.regret import Player, adaptive, parameters, play
 from proofs_check.sums import Model, Result, Term, expected_sum, sum_i

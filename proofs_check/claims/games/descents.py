@@ -12,7 +12,7 @@ from fast.internal import Vector
 from proofs_check import Cases, Claim, Run, close
 from proofs_check.claims.games.players import ALL_PATHS, Unweighted
 from proofs_check.claims.games.precise import KS
-from proofs_check.claims.mathematics import _descent as notation
+from proofs_check.claims.symbols import descent as notation
 from proofs_check.notation import REGRET, loss, p_t
 from proofs_check.regret import Player, play
 from proofs_check.sums import Model, Result, d

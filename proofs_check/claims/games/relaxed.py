@@ -15,7 +15,7 @@ from proofs_check.claims.games.players import (
 )
 from proofs_check.claims.games.precise import f
 from proofs_check.claims.games.tuning import CROSS_CHECK, UNWEIGHTED, Tuning
-from proofs_check.claims.mathematics._bounds import C, V
+from proofs_check.claims.symbols.bounds import C, V
 from proofs_check.notation import delta, k, mass, p_t
 from proofs_check.regret import Player, play
 from proofs_check.sums import Model, Result, Term, n, sum_i

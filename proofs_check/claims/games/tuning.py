@@ -19,7 +19,7 @@ from proofs_check.claims.games.players import (
     small_games,
     without_underflow,
 )
-from proofs_check.claims.mathematics._bounds import best_step, square_root
+from proofs_check.claims.symbols.bounds import best_step, square_root
 from proofs_check.notation import k, p_t
 from proofs_check.regret import Player, adaptive, parameters, play
 from proofs_check.sums import Model, Result, Term, n, sum_i

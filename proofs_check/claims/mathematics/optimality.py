@@ -18,7 +18,7 @@ from sympy import Eq
 from proofs_check import Claim, proof
 from proofs_check.claims.games import projections
 from proofs_check.claims.mathematics import bregman as facts
-from proofs_check.claims.mathematics._one_step import (
+from proofs_check.claims.symbols.one_step import (
     excess,
     lagrangian,
     stationary,

@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Eq
 
 from proofs_check import Claim, Proof, proof, prove
-from proofs_check.claims.mathematics._bounds import V, best_step, for_any_step, square_root
+from proofs_check.claims.symbols.bounds import V, best_step, for_any_step, square_root
 from proofs_check.notation import a, k, rho
 from proofs_check.sums import Argument, Result, Setting, T, Term, n
 

@@ -13,10 +13,10 @@ from sympy import Eq, Implies
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import relaxed
 from proofs_check.claims.mathematics import bregman as facts
-from proofs_check.claims.mathematics import estimates, step_size, weights
-from proofs_check.claims.mathematics._bounds import V
-from proofs_check.claims.mathematics._one_step import stationary
-from proofs_check.claims.paper import b4, theorem4
+from proofs_check.claims.mathematics import estimates, step_size
+from proofs_check.claims.paper import b4, theorem4, weights
+from proofs_check.claims.symbols.bounds import V
+from proofs_check.claims.symbols.one_step import stationary
 from proofs_check.notation import (
     a,
     delta,

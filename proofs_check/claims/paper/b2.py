@@ -17,7 +17,7 @@ from sympy import Eq, S, log
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import projections
 from proofs_check.claims.mathematics import optimality
-from proofs_check.claims.mathematics._one_step import (
+from proofs_check.claims.symbols.one_step import (
     FORMULAS,
     PEAK,
     excess,

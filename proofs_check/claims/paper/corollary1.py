@@ -12,9 +12,9 @@ from sympy import S
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import tuning
 from proofs_check.claims.mathematics import bregman as facts
-from proofs_check.claims.mathematics import step_size, weights
-from proofs_check.claims.mathematics._bounds import first_term, for_any_step
-from proofs_check.claims.paper import theorem1
+from proofs_check.claims.mathematics import step_size
+from proofs_check.claims.paper import theorem1, weights
+from proofs_check.claims.symbols.bounds import first_term, for_any_step
 from proofs_check.notation import REGRET, a, f, k, p, p_t, rho, x
 from proofs_check.sums import Argument, Result, Setting, Term, define, mean, n, sum_i, sum_t
 

@@ -14,7 +14,8 @@ from sympy import Eq, Ge, S, exp, log
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import descents, saddle
 from proofs_check.claims.mathematics import bregman as facts
-from proofs_check.claims.mathematics._descent import (
+from proofs_check.claims.mathematics.estimates import DRAW, LAW
+from proofs_check.claims.symbols.descent import (
     DIRECTION,
     GAP,
     SLOPE,
@@ -31,8 +32,7 @@ from proofs_check.claims.mathematics._descent import (
     x_next,
     x_t,
 )
-from proofs_check.claims.mathematics._one_step import MULTIPLIERS
-from proofs_check.claims.mathematics.estimates import DRAW, LAW
+from proofs_check.claims.symbols.one_step import MULTIPLIERS
 from proofs_check.notation import (
     HALF,
     REGRET,

@@ -13,7 +13,7 @@ from sympy import Eq
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import rounds
 from proofs_check.claims.mathematics import bregman as facts
-from proofs_check.claims.mathematics import weights
+from proofs_check.claims.paper import weights
 from proofs_check.notation import (
     EVERY_K,
     a,

@@ -12,9 +12,9 @@ from sympy import And, Eq, Max, Or
 
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import any_index
-from proofs_check.claims.mathematics import estimates, weights
-from proofs_check.claims.mathematics._bounds import first_term
-from proofs_check.claims.paper import lemma2, lemma3
+from proofs_check.claims.mathematics import estimates
+from proofs_check.claims.paper import lemma2, lemma3, weights
+from proofs_check.claims.symbols.bounds import first_term
 from proofs_check.notation import (
     HALF,
     REGRET,

@@ -11,8 +11,8 @@ from sympy import S, exp
 
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import tuning
-from proofs_check.claims.mathematics import estimates, step_size, weights
-from proofs_check.claims.paper import lemma2, theorem1
+from proofs_check.claims.mathematics import estimates, step_size
+from proofs_check.claims.paper import lemma2, theorem1, weights
 from proofs_check.notation import (
     HALF,
     REGRET,

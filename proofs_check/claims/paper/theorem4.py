@@ -14,9 +14,9 @@ from sympy import Eq
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import relaxed
 from proofs_check.claims.mathematics import bregman as facts
-from proofs_check.claims.mathematics import estimates, step_size, weights
-from proofs_check.claims.mathematics._bounds import C, first_term, for_any_step
-from proofs_check.claims.paper import b4, lemma2, theorem1
+from proofs_check.claims.mathematics import estimates, step_size
+from proofs_check.claims.paper import b4, lemma2, theorem1, weights
+from proofs_check.claims.symbols.bounds import C, first_term, for_any_step
 from proofs_check.notation import (
     REGRET,
     a,

@@ -13,8 +13,8 @@ from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import rounds
 from proofs_check.claims.mathematics import bregman as facts
 from proofs_check.claims.mathematics import optimality
-from proofs_check.claims.mathematics._one_step import MULTIPLIERS
 from proofs_check.claims.paper import b1, b2, b3, b4
+from proofs_check.claims.symbols.one_step import MULTIPLIERS
 from proofs_check.notation import (
     EVERY_K,
     REGRET,

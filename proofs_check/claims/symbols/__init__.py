@@ -1,0 +1,1 @@
+"""The notation that only some of the claims, and their games, share."""
