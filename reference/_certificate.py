@@ -21,7 +21,7 @@ from flint import arb, ctx
 from numpy.typing import ArrayLike, NDArray
 
 from reference._checks import Vector
-from reference._witness import Data, Problem, Witness, read, statement
+from reference._witness import Data, StatedProblem, Witness, read, statement
 
 BITS = 256
 ZERO, ONE = arb(0), arb(1)
@@ -110,7 +110,7 @@ def check_certificate(
 class Risk:
     """The robust risk: the greatest s . (q L), less the charge of a temperature, over allowed q."""
 
-    def __init__(self, problem: Problem, data: Data) -> None:
+    def __init__(self, problem: StatedProblem, data: Data) -> None:
         counts = balls(data.counts)
         self.problem, self.k, self.groups = problem, arb(problem.k), data.groups
         self.uniform = counts / counts.sum()

@@ -29,7 +29,7 @@ LOSSES = {
 }
 
 
-class Problem(msgspec.Struct, forbid_unknown_fields=True):
+class StatedProblem(msgspec.Struct, forbid_unknown_fields=True):
     loss: str
     k: Annotated[float, msgspec.Meta(ge=-10, le=10)]
     alpha: NonNegative
@@ -56,7 +56,7 @@ class Version(msgspec.Struct):
 
 
 class Header(Version):
-    problem: Problem
+    problem: StatedProblem
 
 
 class Witness(Header, forbid_unknown_fields=True):
@@ -159,7 +159,7 @@ def _with_targets(data: Data, loss: str) -> Data:
     return data._replace(y=2.0 * places - 1, classes=classes.tolist())
 
 
-def statement(problem: Problem, data: Data) -> str:
+def statement(problem: StatedProblem, data: Data) -> str:
     """The problem in words."""
     if problem.share is not None:
         risk = f"the mean loss of the worst share {problem.share}"
