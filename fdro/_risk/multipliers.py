@@ -38,8 +38,7 @@ def multipliers(weight_set: WeightSet, losses: Vector) -> Multipliers:
     if isinstance(weight_set, Penalised):
         price = weight_set.temperature
     else:
-        n = weight_set.rows if weight_set.counts is None else float(weight_set.counts.sum())
-        if 0 < (radius := weight_set.rho / n) < SMALL_RADIUS:
+        if 0 < (radius := weight_set.radius) < SMALL_RADIUS:
             depth = float(uniform @ depths)
             deviation = math.hypot(*np.sqrt(uniform) * (depths - depth))
             return Multipliers(depth, min(deviation / math.sqrt(2 * radius), 1e30 * deviation))

@@ -24,6 +24,11 @@ class DivergenceBall(DivergenceSet):
         self.rho = rho
 
     @property
+    def radius(self) -> float:
+        """rho / n, where n is the sum of the counts."""
+        return self.rho / (self.rows if self.counts is None else float(self.counts.sum()))
+
+    @property
     def is_point(self) -> bool:
         return self.rho == 0
 

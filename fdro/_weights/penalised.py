@@ -13,11 +13,11 @@ from fdro._weights.base import Proximal, WorstCase, WorstCases
 from fdro._weights.divergence import DivergenceSet
 from fdro._weights.euclidean_projection import nearest_with_charge
 from fdro._weights.means import weighted_means
+from fdro._weights.size import NO_BALL
 
 # A loss further than this many temperatures below the largest has no weight to speak of at any k.
-# It is raised to that level, so that nothing overflows.
+# It is raised to that level, so that nothing overflows and D stays below NO_BALL.
 DEEPEST = 1e190
-NO_BALL = 1e300  # a rho that such losses cannot reach
 
 
 class Penalised(DivergenceSet):

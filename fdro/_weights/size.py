@@ -12,6 +12,7 @@ from fdro._core.warn import warn
 
 SIZE_NAMES = ("share", "rho", "radius", "temperature")
 DEFAULT_LEVEL = 0.95
+NO_BALL = 1e300  # a rho that does not bind, since `fast` takes no infinite one
 FLOAT32_SLACK = 1e-6  # counts that were computed in single precision are off by up to this share
 
 

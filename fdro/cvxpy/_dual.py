@@ -10,7 +10,7 @@ from scipy import sparse
 import fast
 from fast.internal import Vector
 from fdro._core.arrays import Indices
-from fdro._weights import Grouped, WeightSet
+from fdro._weights import DivergenceBall, Grouped, Penalised, WeightSet, WorstShare
 from fdro.cvxpy._cones import Bound, box_cox_perspective
 
 
@@ -30,19 +30,19 @@ class Dual(NamedTuple):
         groups, between = rows, weight_set
         if isinstance(weight_set, Grouped):
             groups, between = weight_set.groups, weight_set.between
-        uniform, size = between.uniform, between.definition()
+        uniform = between.uniform
         means = sparse.csr_array((weight_set.uniform / uniform[groups], (groups, rows)))
         if weight_set.is_point:
             return cls(means, uniform, share=1.0)
-        if "temperature" in size:
-            return cls(means, uniform, k=size["k"], temperature=size["temperature"])
-        if "k" not in size:
-            return cls(means, uniform, share=size.get("share", 0.0))
-        radius = size["rho"] / (between.rows if between.counts is None else between.counts.sum())
+        if isinstance(between, Penalised):
+            return cls(means, uniform, k=between.k, temperature=between.temperature)
+        if isinstance(between, WorstShare):
+            return cls(means, uniform, share=between.share)
+        assert isinstance(between, DivergenceBall)
         farthest_vertex = np.arange(uniform.size) == uniform.argmin()
-        if fast.divergence(farthest_vertex, k=size["k"], sample_weight=uniform) <= radius:
+        if fast.divergence(farthest_vertex, k=between.k, sample_weight=uniform) <= between.radius:
             return cls(means, uniform, share=0.0)
-        return cls(means, uniform, k=size["k"], radius=radius)
+        return cls(means, uniform, k=between.k, radius=between.radius)
 
     @property
     def is_linear(self) -> bool:

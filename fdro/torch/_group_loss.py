@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 import fast
 from fast.internal import Vector, finite_number, finite_vector
-from fdro._weights.size import Size
+from fdro._weights.size import NO_BALL, Size
 from fdro.torch._autograd import precise_dtype
 from fdro.torch._checks import Labels, check_batch
-
-NO_BALL = 1e300  # a radius that no weights can reach
 
 
 class RobustGroupLoss(torch.nn.Module):

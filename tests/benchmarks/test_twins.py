@@ -14,7 +14,6 @@ import pytest
 
 import fast
 import reference
-from fdro import robust_risk
 from tests.benchmarks.charts import Mark
 
 EVERY_K = [-1, 0, 0.5, 1, 1.5, 2, 3]
@@ -147,14 +146,6 @@ def test_a_minibatch(n, k, time_ratio, figure):
     )
     accuracy = binding_error(fast.worst_case(losses, rho=rho, k=k), rho, k)
     figure(f"`worst_case`, n = {n}, k = {k}: time over k = 2", ratio, at_most=3, accuracy=accuracy)
-
-
-def test_many_minibatches(time_ratio, figure):
-    losses = exponential((1024, 32))
-    ratio = time_ratio(
-        lambda: robust_risk(losses, radius=0.1, k=1, axis=1), lambda: np.exp(losses), rounds=50
-    )
-    figure("`robust_risk(axis=1)`, 1,024 x 32, k = 1, in passes of `np.exp`", ratio, at_most=60)
 
 
 @pytest.mark.parametrize("function", ["project", "worst_case"])

@@ -9,10 +9,9 @@ import numpy as np
 
 import fast
 from fdro._risk.risk import robust_weights
+from fdro._weights.size import NO_BALL
 from fdro.testing._check.case import Case
 from fdro.testing._exact import Vector, exact, exact_share, f
-
-NO_BALL = 1e300  # a rho that does not bind, since `fast` takes no infinite one
 
 
 class Oracle(NamedTuple):

@@ -87,7 +87,7 @@ def formulas(p: Term, eta: Term, lam: Term, y: Term) -> Setting:
 
 
 HERE, THERE = formulas(weights, eta, lam, y), formulas(weights_2, eta_2, lam_2, y_2)
-SUM, MULTIPLIER, WEIGHTS = HERE.assumed[FORMULAS]
+SUM, _, WEIGHTS = HERE.assumed[FORMULAS]
 THETA = grad_psi(target, k)
 models = projections.Bisection((-2.0, -0.5, 0.5), HERE | THERE)
 
