@@ -116,143 +116,43 @@ class Fact:
         return Fact(self._kernel.total(index, statement), self._kernel, cites)
 
 
-def _total(index: Term, part: Any) -> Any:
-    return part._summed(index) if isinstance(part, Fact) else Total(index, part)
+@dataclass(frozen=True)
+class Summation:
+    """A sum or a mean, such as `sum_i` or `mean`, which is called with a term or a fact.
 
-
-def sum_i(part: Any) -> Any:
-    """The sum of a term or a fact over the coordinates i = 1..n.
-
-    Parameters
-    ----------
-    part : sympy.Expr or Fact
-        A term, or a fact that compares two terms.
-
-    Returns
-    -------
-    sympy.Expr or Fact
-        The term's sum, or the fact that compares those of its two sides.
+    Of a term it gives the total. Of a fact that compares two terms, it gives the fact that compares
+    their totals.
 
     Examples
     --------
-    >>> from proofs_check.sums import COORDINATE, Model, n, variable
-    >>> p = variable("p", COORDINATE)
+    >>> from proofs_check.sums import Model, mean, n, sum_i, variable
+    >>> p, x = variable("p", COORDINATE), variable("x", PATH)
     >>> Model({n: 2, p: [1, 3]})(sum_i(p))
     4.0
-    """
-    return _total(COORDINATE, part)
-
-
-def sum_j(part: Any) -> Any:
-    """The sum of a term or a fact over the entries j = 1..d of a second kind of vector.
-
-    Parameters
-    ----------
-    part : sympy.Expr or Fact
-        A term, or a fact that compares two terms.
-
-    Returns
-    -------
-    sympy.Expr or Fact
-        The term's sum, or the fact that compares those of its two sides.
-
-    Examples
-    --------
-    >>> from proofs_check.sums import ENTRY, Model, d, variable
-    >>> x = variable("x", ENTRY)
-    >>> Model({d: 2, x: [[[[1]]], [[[3]]]]})(sum_j(x))
-    4.0
-    """
-    return _total(ENTRY, part)
-
-
-def sum_t(part: Any) -> Any:
-    """The sum of a term or a fact over the rounds t = 1..T.
-
-    Parameters
-    ----------
-    part : sympy.Expr or Fact
-        A term, or a fact that compares two terms.
-
-    Returns
-    -------
-    sympy.Expr or Fact
-        The term's sum, or the fact that compares those of its two sides.
-
-    Examples
-    --------
-    >>> from proofs_check.sums import ROUND, Model, T, variable
-    >>> x = variable("x", ROUND)
-    >>> Model({T: 2, x: [[1], [3]]})(sum_t(x))
-    4.0
-    """
-    return _total(ROUND, part)
-
-
-def mean(part: Any) -> Any:
-    """The expectation of a term or a fact.
-
-    Parameters
-    ----------
-    part : sympy.Expr or Fact
-        A term, or a fact that compares two terms.
-
-    Returns
-    -------
-    sympy.Expr or Fact
-        The term's expectation, or the fact that compares those of its two sides.
-
-    Examples
-    --------
-    >>> from proofs_check.sums import PATH, Model, variable
-    >>> x = variable("x", PATH)
     >>> Model({x: [[[1]], [[3]]]}, probabilities=[0.5, 0.5])(mean(x))
     2.0
     """
-    return _total(PATH, part)
+
+    indices: tuple[Term, ...]  # the innermost first
+
+    def __call__(self, part: Any) -> Any:
+        for index in self.indices:
+            part = part._summed(index) if isinstance(part, Fact) else Total(index, part)
+        return part
 
 
-def mean_given_past(part: Any) -> Any:
-    """The expectation of a term or a fact, given all that is known before round t's draw.
-
-    Parameters
-    ----------
-    part : sympy.Expr or Fact
-        A term, or a fact that compares two terms.
-
-    Returns
-    -------
-    sympy.Expr or Fact
-        The term's conditional expectation, or the fact that compares those of its two sides.
-
-    Examples
-    --------
-    >>> from proofs_check.notation import drawn, p_t
-    >>> law = sympy.Eq(mean_given_past(drawn), p_t)  # i is drawn with chance p_i
-    """
-    return _total(DRAW, part)
-
-
-def expected_sum(part: Any) -> Any:
-    """E sum_t sum_i of a term or a fact.
-
-    Parameters
-    ----------
-    part : sympy.Expr or Fact
-        A term, or a fact that compares two terms.
-
-    Returns
-    -------
-    sympy.Expr or Fact
-        The term's expected sum, or the fact that compares those of its two sides.
-
-    Examples
-    --------
-    >>> from proofs_check.notation import loss
-    >>> expected_sum(loss) == mean(sum_t(sum_i(loss)))
-    True
-    """
-    return mean(sum_t(sum_i(part)))
+sum_i = Summation((COORDINATE,))
+"""`sum_i(x)` is the sum of a term, or of both sides of a fact, over the coordinates i = 1..n."""
+sum_j = Summation((ENTRY,))
+"""`sum_j(x)` is the sum over the entries j = 1..d of a second kind of vector."""
+sum_t = Summation((ROUND,))
+"""`sum_t(x)` is the sum over the rounds t = 1..T."""
+mean = Summation((PATH,))
+"""`mean(x)` is the expectation."""
+mean_given_past = Summation((DRAW,))
+"""`mean_given_past(x)` is the expectation, given all that is known before round t's draw."""
+expected_sum = Summation((COORDINATE, ROUND, PATH))
+"""`expected_sum(x)` is `mean(sum_t(sum_i(x)))`."""
 
 
 class Argument:
