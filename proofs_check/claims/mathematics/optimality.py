@@ -45,6 +45,8 @@ from proofs_check.sums import Argument, Result, Setting, Statement, Term, n, sum
 claim = Claim()
 p = weights
 
+NEARER = {"1% nearer than the nearest": {"factor": 0.99}}
+
 
 def ranges(k: Any) -> Setting:
     return Setting([*index_range(k), n > 0, lam >= 0, *iterate_range(p, k), *weight_range(u, k)])
@@ -131,13 +133,7 @@ def first_order(k: Any, reach: Any = 1) -> Result:
     return by.result()
 
 
-@proof(
-    claim,
-    role="result",
-    each=EVERY_K,
-    on=projections.of_every_kind,
-    faults={"1% nearer than the nearest": {"factor": 0.99}},
-)
+@proof(claim, role="result", each=EVERY_K, on=projections.of_every_kind, faults=NEARER)
 def nearest(k: Any, factor: Any = 1) -> Result:
     """Under the KKT conditions, no point $u$ of the set is nearer to $w$ than $p$ is."""
     w, theta = target, grad_psi(target, k)

@@ -87,8 +87,7 @@ def formulas(p: Term, eta: Term, lam: Term, y: Term) -> Setting:
 
 
 HERE, THERE = formulas(weights, eta, lam, y), formulas(weights_2, eta_2, lam_2, y_2)
-SUM, _, WEIGHTS = HERE.assumed[FORMULAS]
-THETA = grad_psi(target, k)
+SUM, _, _ = HERE.assumed[FORMULAS]
 models = projections.Bisection((-2.0, -0.5, 0.5), HERE | THERE)
 
 
@@ -161,19 +160,26 @@ def slope_of_lambda(less: Any = 1) -> Proof:
 )
 def dual_is_concave(sign: Any = 1) -> Result:
     r"""The dual lies below its line of slope $1 - \sum_i p_i$, as bisection needs."""
-    by, second = Argument(HERE | THERE), {"theta": THETA, "eta": eta_2, "lam": lam_2}
-    second |= {"p": weights_2, "u": weights}
-    slack, over = by.use(slackness()), excess(weights, k)
+    return below_the_tangent(HERE | THERE, k, stationarity(), slackness(), sign)
+
+
+def below_the_tangent(
+    setting: Setting, k: Any, stationary_weight: Proof, slack_weights: Result, sign: Any
+) -> Result:
+    """The proof of that step, from a section's stationarity and slackness. B.3 uses it too."""
+    by, theta = Argument(setting), grad_psi(target, k)
+    second = {"theta": theta, "eta": eta_2, "lam": lam_2, "p": weights_2, "u": weights}
+    slack, over = by.use(slack_weights), excess(weights, k)
     inside = by.have(over <= 0, "The weights meet the constraint.", slack)
     tight = by.have(Eq(lam * over, 0), r"They meet it with equality unless $\lambda = 0$.", slack)
-    by.start(lagrangian(THETA, weights_2, eta_2, lam_2, k))
+    by.start(lagrangian(theta, weights_2, eta_2, lam_2, k))
     by.at_most(
-        lagrangian(THETA, weights, eta_2, lam_2, k),
+        lagrangian(theta, weights, eta_2, lam_2, k),
         "At its own multipliers $q$ is stationary, and so minimises the Lagrangian.",
-        by.use(optimality.least(k).at(**second), by.use(stationarity().at(**second))),
+        by.use(optimality.least(k).at(**second), by.use(stationary_weight.at(**second))),
     )
     by.at_most(
-        lagrangian(THETA, weights, eta, lam, k) + sign * (eta_2 - eta) * (1 - sum_i(weights)),
+        lagrangian(theta, weights, eta, lam, k) + sign * (eta_2 - eta) * (1 - sum_i(weights)),
         "The Lagrangian is linear in the multipliers.",
         lam_2 * inside,
         -tight,
@@ -181,29 +187,28 @@ def dual_is_concave(sign: Any = 1) -> Result:
     return by.result()
 
 
-@proof(
-    claim,
-    role="result",
-    on=models,
-    covers="(17)",
-    faults={"1% nearer than the nearest": {"factor": 0.99}},
-)
+@proof(claim, role="result", on=models, covers="(17)", faults=optimality.NEARER)
 def projection(factor: Any = 1) -> Result:
     """Where the dual's slope is 0, $p$ is the point of the set nearest to $w$."""
+    return nearest_at_the_peak(HERE, k, stationarity(), slackness(), factor)
+
+
+def nearest_at_the_peak(
+    setting: Setting, k: Any, stationary_weight: Proof, slack_weights: Result, factor: Any
+) -> Result:
+    """The proof of that step, which B.3 also uses."""
     peak, same_sum = Eq(sum_i(weights), 1), Eq(sum_i(comparator), 1)
     rival = Setting(weight_range(comparator, k), where=[same_sum, divergence(comparator, k) <= rho])
-    by, used = (
-        Argument(HERE | rival | Setting(assumed={PEAK: [peak]})),
-        divergence(weights, k),
-    )
+    by = Argument(setting | rival | Setting(assumed={PEAK: [peak]}))
+    used = divergence(weights, k)
     member = by.have(
         And(used <= rho, Eq(lam * (used - rho), 0)),
         "The weights sum to 1, so the constraint is the ball's.",
-        by.use(slackness()),
+        by.use(slack_weights),
         by.use(optimality.constraint(k).at(u=weights)),
         by.fact(peak),
     )
-    each = by.use(stationarity().at(theta=THETA, p=weights, u=comparator))
+    each = by.use(stationary_weight.at(theta=grad_psi(target, k), p=weights, u=comparator))
     by.start(sum_i(bregman(weights, target, k)))
     by.at_most(
         factor * sum_i(bregman(comparator, target, k)),

@@ -166,13 +166,7 @@ def dual_is_concave(sign: Any = 1) -> Result:
     return by.result(tangent)
 
 
-@proof(
-    claim,
-    role="result",
-    on=models,
-    covers="(17)",
-    faults={"1% nearer than the nearest": {"factor": 0.99}},
-)
+@proof(claim, role="result", on=models, covers="(17)", faults=optimality.NEARER)
 def projection(factor: Any = 1) -> Result:
     r"""At the dual's peak over $\lambda \geq 0$, $p$ is the point of the set nearest to $w$."""
     peak, same_sum = [SLOPE <= 0, Eq(lam * SLOPE, 0)], Eq(sum_i(comparator), 1)

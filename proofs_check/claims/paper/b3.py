@@ -13,12 +13,11 @@ from sympy import And, Derivative, Eq, Max, S, exp, log
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import projections
 from proofs_check.claims.mathematics import optimality
+from proofs_check.claims.paper import b1
 from proofs_check.claims.symbols.one_step import (
     FORMULAS,
-    PEAK,
     eta_2,
     excess,
-    lagrangian,
     lam_2,
     stationary,
     target,
@@ -27,11 +26,7 @@ from proofs_check.claims.symbols.one_step import (
     y_2,
 )
 from proofs_check.notation import (
-    bregman,
-    comparator,
-    divergence,
     eta,
-    grad_psi,
     lam,
     p,
     psi,
@@ -67,8 +62,7 @@ def formulas(p: Term, eta: Term, lam: Term, y: Term) -> Setting:
 
 
 HERE, THERE = formulas(weights, eta, lam, y), formulas(weights_2, eta_2, lam_2, y_2)
-SUM, _, WEIGHTS = HERE.assumed[FORMULAS]
-THETA = grad_psi(target, k)
+SUM, _, _ = HERE.assumed[FORMULAS]
 models = projections.Bisection((0.0,), HERE | THERE)
 
 
@@ -125,56 +119,13 @@ def slope_of_lambda(exponent: Any = 1) -> Proof:
 )
 def dual_is_concave(sign: Any = 1) -> Result:
     r"""The dual lies below its line of slope $1 - \sum_i p_i$, as bisection needs."""
-    by, second = Argument(HERE | THERE), {"theta": THETA, "eta": eta_2, "lam": lam_2}
-    second |= {"p": weights_2, "u": weights}
-    slack, over = by.use(slackness()), excess(weights, k)
-    inside = by.have(over <= 0, "The weights meet the constraint.", slack)
-    tight = by.have(Eq(lam * over, 0), r"They meet it with equality unless $\lambda = 0$.", slack)
-    by.start(lagrangian(THETA, weights_2, eta_2, lam_2, k))
-    by.at_most(
-        lagrangian(THETA, weights, eta_2, lam_2, k),
-        "At its own multipliers $q$ is stationary, and so minimises the Lagrangian.",
-        by.use(optimality.least(k).at(**second), by.use(stationarity().at(**second))),
-    )
-    by.at_most(
-        lagrangian(THETA, weights, eta, lam, k) + sign * (eta_2 - eta) * (1 - sum_i(weights)),
-        "The Lagrangian is linear in the multipliers.",
-        lam_2 * inside,
-        -tight,
-    )
-    return by.result()
+    return b1.below_the_tangent(HERE | THERE, k, stationarity(), slackness(), sign)
 
 
-@proof(
-    claim,
-    role="result",
-    on=models,
-    covers="(17)",
-    faults={"1% nearer than the nearest": {"factor": 0.99}},
-)
+@proof(claim, role="result", on=models, covers="(17)", faults=optimality.NEARER)
 def projection(factor: Any = 1) -> Result:
     """Where the dual's slope is 0, $p$ is the point of the set nearest to $w$."""
-    peak, same_sum = Eq(sum_i(weights), 1), Eq(sum_i(comparator), 1)
-    rival = Setting([comparator > 0], where=[same_sum, divergence(comparator, k) <= rho])
-    by, used = (
-        Argument(HERE | rival | Setting(assumed={PEAK: [peak]})),
-        divergence(weights, k),
-    )
-    member = by.have(
-        And(used <= rho, Eq(lam * (used - rho), 0)),
-        "The weights sum to 1, so the constraint is the ball's.",
-        by.use(slackness()),
-        by.use(optimality.constraint(k).at(u=weights)),
-        by.fact(peak),
-    )
-    each = by.use(stationarity().at(theta=THETA, p=weights, u=comparator))
-    by.start(sum_i(bregman(weights, target, k)))
-    by.at_most(
-        factor * sum_i(bregman(comparator, target, k)),
-        "So the KKT conditions hold.",
-        by.use(optimality.nearest(k), each, member, by.fact(peak), by.fact(same_sum)),
-    )
-    return by.result(member)
+    return b1.nearest_at_the_peak(HERE, k, stationarity(), slackness(), factor)
 
 
 models.add_reference_check(claim)

@@ -198,10 +198,7 @@ def at_the_peak(theta: Term, k: Any) -> Setting:
     return formulas(theta, weights, lam, k) | peak | rival
 
 
-NEARER = {"1% nearer than the nearest": {"factor": 0.99}}
-
-
-@proof(claim, role="result", on=models, covers="(17)", faults=NEARER)
+@proof(claim, role="result", on=models, covers="(17)", faults=optimality.NEARER)
 def projection(factor: Any = 1) -> Result:
     """At the dual's peak, $p$ is the point of the set nearest to $w$."""
     theta = grad_psi(target, k)
@@ -222,7 +219,7 @@ TWO = S(2)
 chi_square_models = projections.Bisection((2.0,), relaxed=True, signed=True)
 
 
-@proof(claim, role="result", on=chi_square_models, covers="(17)", faults=NEARER)
+@proof(claim, role="result", on=chi_square_models, covers="(17)", faults=optimality.NEARER)
 def euclidean_projection(factor: Any = 1) -> Result:
     """At $k = 2$ the distance is Euclidean, and $w$ may be any real vector."""
     by = Argument(at_the_peak(target, TWO))
