@@ -52,6 +52,29 @@ def algorithm(k: Any) -> Setting:
     return losses | weights.simplex_set(k) | estimates.ESTIMATES
 
 
+def up_to_the_costs(by: Argument, k: Any) -> None:
+    """Under `algorithm(k)`, begin the chain of Theorems 1 to 3. It reaches the steps' costs."""
+    by.start(REGRET)
+    by.equals(
+        expected_sum((loss - shift) * (comparator - p_t)),
+        "The weights sum to 1, so the shift cancels.",
+        by.use(weights.shift_cancels()),
+    )
+    by.at_most(
+        mean(lemma2.GAINED),
+        "The estimates are unbiased, except at a weight of 0, where they can be too high."
+        if k.is_Symbol
+        else "No weight is 0, so the estimates are unbiased, and nothing is lost here.",
+        by.use(estimates.unbiased()),
+    )
+    by.at_most(
+        first_term(k) + mean(lemma2.costs(k)) / a,
+        r"Take the mean of Lemma 2, in which $\sum_i B(u_i, p_{1,i}) \leq \rho n^{-k}$.",
+        mean(by.use(lemma2.on_the_simplex_set(k))),
+        mean(by.use(weights.distance_from_start(k))) / a,
+    )
+
+
 @proof(claim, faults={"m >= 0.9": {"least": 0.9}})
 def bernoulli(least: Any = 1) -> Proof:
     r"""Bernoulli's inequality holds.
@@ -120,23 +143,7 @@ def theorem(factor: Term = FACTOR) -> Result:
     by, gain, first = Argument(algorithm(k)), a * estimate, first_term(k)
     by.give(by.use(estimates.sign().at(**estimates.THIS_DRAW)))
     by.give(by.use(estimates.cost_is_finite().at(p=p_t, g=gain)))
-    by.start(REGRET)
-    by.equals(
-        expected_sum((loss - shift) * (comparator - p_t)),
-        "The weights sum to 1, so the shift cancels.",
-        by.use(weights.shift_cancels()),
-    )
-    by.at_most(
-        mean(lemma2.GAINED),
-        "The estimates are unbiased, except at a weight of 0, where they can be too high.",
-        by.use(estimates.unbiased()),
-    )
-    by.at_most(
-        first + mean(lemma2.costs(k)) / a,
-        r"Take the mean of Lemma 2, in which $\sum_i B(u_i, p_{1,i}) \leq \rho n^{-k}$.",
-        mean(by.use(lemma2.on_the_simplex_set(k))),
-        mean(by.use(weights.distance_from_start(k))) / a,
-    )
+    up_to_the_costs(by, k)
     by.at_most(
         first + factor * a / 2 * expected_sum(power(p_t, 2 - k) * estimate**2),
         "The shift makes each gain at most 0, so the cost of a step is at most quadratic.",

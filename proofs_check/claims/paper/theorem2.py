@@ -12,19 +12,15 @@ from sympy import S, exp
 from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import tuning
 from proofs_check.claims.mathematics import estimates, step_size
-from proofs_check.claims.paper import lemma2, theorem1, weights
+from proofs_check.claims.paper import theorem1, weights
 from proofs_check.notation import (
     HALF,
-    REGRET,
     a,
-    comparator,
     estimate,
     g,
-    loss,
     p,
     p_t,
     rho,
-    shift,
     step_cost,
     x,
 )
@@ -66,23 +62,7 @@ def any_step(share: Any = 1) -> Result:
     """The regret is bounded for any step size."""
     by, first = Argument(theorem1.algorithm(k)), rho / (n * a)
     by.give(by.use(estimates.sign().at(**estimates.THIS_DRAW)))
-    by.start(REGRET)
-    by.equals(
-        expected_sum((loss - shift) * (comparator - p_t)),
-        "The weights sum to 1, so the shift cancels.",
-        by.use(weights.shift_cancels()),
-    )
-    by.at_most(
-        mean(lemma2.GAINED),
-        "No weight is 0, so the estimates are unbiased, and nothing is lost here.",
-        by.use(estimates.unbiased()),
-    )
-    by.at_most(
-        first + mean(lemma2.costs(k)) / a,
-        r"Take the mean of Lemma 2, in which $\sum_i B(u_i, p_{1,i}) \leq \rho / n$.",
-        mean(by.use(lemma2.on_the_simplex_set(k))),
-        mean(by.use(weights.distance_from_start(k))) / a,
-    )
+    theorem1.up_to_the_costs(by, k)
     by.at_most(
         first + a / 2 * expected_sum(p_t * estimate**2),
         r"No loss exceeds the shift $c = 1$, so each gain $g = a \hat\ell_{t,i}$ is at most 0.",
