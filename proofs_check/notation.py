@@ -4,9 +4,10 @@ A function of one coordinate takes k last: the symbol `k`, which stands for ever
 or a number. It returns a named term, so a reader sees f_k(x) and the prover sees its formula.
 """
 
+import inspect
 from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, wraps
+from typing import Any
 
 from sympy import Ne, Or, Rational, S, exp, log, symbols
 
@@ -25,6 +26,8 @@ from proofs_check.sums import (
     symbol,
     variable,
 )
+
+Formula = Callable[..., Term]
 
 HALF = Rational(1, 2)
 
@@ -72,44 +75,90 @@ def conjugate_range(s: Term, k: Any) -> list[Statement]:
     return [] if k == 1 else [Or(k > 1, s < 0)]
 
 
+def for_each_k(name: str, tex: str) -> Callable[[Formula], Formula]:
+    """Make a formula that takes k last into a definition for each k.
+
+    The names have %s in the place of k, and the formula's docstring is the definition's meaning.
+    """
+
+    def named(formula: Formula) -> Formula:
+        signature, meaning = inspect.signature(formula), " ".join((formula.__doc__ or "").split())
+        *slots, _ = symbols(list(signature.parameters), real=True)
+
+        @cache
+        def definition(k: Any) -> Formula:
+            return define(name % k, *slots, body=formula(*slots, k), meaning=meaning, tex=tex % k)
+
+        @wraps(formula)
+        def applied(*arguments: Any, **keywords: Any) -> Term:
+            *terms, k = signature.bind(*arguments, **keywords).args
+            return definition(S(k))(*terms)
+
+        return applied
+
+    return named
+
+
+@for_each_k("f_%s", "f_{%s}")
 def f(x: Term, k: Any) -> Term:
-    """f_k(x), the divergence of one weight."""
-    return _family(S(k)).f(x)
+    """What a weight of $x / n$ adds to the divergence."""
+    if k == 0:
+        return -log(x) + x - 1
+    if k == 1:
+        return Guard(x, x * log(x)) - x + 1
+    return (power(x, k) - k * x + k - 1) / (k * (k - 1))
 
 
-def divergence(p: Term, k: Any) -> Term:
-    """D(p), the sum of f_k(n p_i)."""
-    return _family(S(k)).divergence(p)
+@for_each_k("D_%s", "D_{%s}")
+def divergence(x: Term, k: Any) -> Term:
+    """The divergence of the weights from uniform."""
+    return sum_i(f(n * x, k))
 
 
-def psi(p: Term, k: Any) -> Term:
-    """The mirror map."""
-    return _family(S(k)).psi(p)
+@for_each_k("psi_%s", r"\psi_{%s}")
+def psi(x: Term, k: Any) -> Term:
+    """The mirror map, in one coordinate."""
+    if k == 0:
+        return -log(x)
+    return Guard(x, x * log(x)) if k == 1 else power(x, k) / (k * (k - 1))
 
 
-def grad_psi(p: Term, k: Any) -> Term:
-    """The slope of the mirror map."""
-    return _family(S(k)).grad_psi(p)
+@for_each_k("grad_psi_%s", r"\nabla\psi_{%s}")
+def grad_psi(x: Term, k: Any) -> Term:
+    """The mirror map's slope."""
+    if k == 0:
+        return -1 / x
+    return log(x) + 1 if k == 1 else power(x, k - 1) / (k - 1)
 
 
+# The formula holds within `conjugate_range`.
+@for_each_k("psi*_%s", r"\psi^*_{%s}")
 def conjugate(s: Term, k: Any) -> Term:
-    """psi*(s), within `conjugate_range`."""
-    return _family(S(k)).conjugate(s)
+    """The mirror map's conjugate."""
+    if k == 0:
+        return -1 - log(-s)
+    return exp(s - 1) if k == 1 else power((k - 1) * s, k / (k - 1)) / k
 
 
+# It is the inverse of `grad_psi`.
+@for_each_k("grad_psi*_%s", r"\nabla\psi^*_{%s}")
 def grad_conjugate(s: Term, k: Any) -> Term:
-    """The slope of psi*, which is the inverse of the slope of psi."""
-    return _family(S(k)).grad_conjugate(s)
+    """The conjugate's slope."""
+    if k == 0:
+        return -1 / s
+    return exp(s - 1) if k == 1 else power((k - 1) * s, 1 / (k - 1))
 
 
-def bregman(p: Term, w: Term, k: Any) -> Term:
-    """B(p, w), the Bregman divergence of the mirror map."""
-    return _family(S(k)).bregman(p, w)
+@for_each_k("B_%s", "B_{%s}")
+def bregman(x: Term, y: Term, k: Any) -> Term:
+    """The mirror map's Bregman divergence."""
+    return psi(x, k) - psi(y, k) - grad_psi(y, k) * (x - y)
 
 
+@for_each_k("B*_%s", "B^*_{%s}")
 def dual_bregman(x: Term, y: Term, k: Any) -> Term:
-    """B*(x, y), the Bregman divergence of the conjugate."""
-    return _family(S(k)).dual_bregman(x, y)
+    """The conjugate's Bregman divergence."""
+    return conjugate(x, k) - conjugate(y, k) - grad_conjugate(y, k) * (x - y)
 
 
 def step_cost(p: Term, g: Term, k: Any) -> Term:
@@ -144,53 +193,3 @@ def _positive_unless(p: Term, zero_is_allowed: Statement) -> list[Statement]:
     if zero_is_allowed in (S.true, S.false):
         return [p >= 0 if zero_is_allowed else p > 0]
     return [p >= 0, Or(p > 0, zero_is_allowed)]
-
-
-class _Formulas(NamedTuple):
-    f: Term
-    psi: Term
-    grad_psi: Term
-    conjugate: Term
-    grad_conjugate: Term
-
-
-def _formulas(k: Any) -> _Formulas:
-    """In x for a weight, and in s for a slope."""
-    if k == 0:
-        return _Formulas(-log(x) + x - 1, -log(x), -1 / x, -1 - log(-s), -1 / s)
-    if k == 1:
-        entropy = Guard(x, x * log(x))
-        return _Formulas(entropy - x + 1, entropy, log(x) + 1, exp(s - 1), exp(s - 1))
-    return _Formulas(
-        f=(power(x, k) - k * x + k - 1) / (k * (k - 1)),
-        psi=power(x, k) / (k * (k - 1)),
-        grad_psi=power(x, k - 1) / (k - 1),
-        conjugate=power((k - 1) * s, k / (k - 1)) / k,
-        grad_conjugate=power((k - 1) * s, 1 / (k - 1)),
-    )
-
-
-class _Family:
-    """The definitions for one k, which is their subscript."""
-
-    def __init__(self, k: Any) -> None:
-        def named(name: str, tex: str, meaning: str, body: Term, *of: Term) -> Callable[..., Term]:
-            return define(f"{name}_{k}", *of, body=body, meaning=meaning, tex=f"{tex}_{{{k}}}")
-
-        of = _formulas(k)
-        self.f = named("f", "f", "What a weight of $x / n$ adds to the divergence.", of.f, x)
-        self.psi = named("psi", r"\psi", "The mirror map, in one coordinate.", of.psi, x)
-        self.grad_psi = named("grad_psi", r"\nabla\psi", "The mirror map's slope.", of.grad_psi, x)
-        self.conjugate = named("psi*", r"\psi^*", "The mirror map's conjugate.", of.conjugate, s)
-        self.grad_conjugate = named(
-            "grad_psi*", r"\nabla\psi^*", "The conjugate's slope.", of.grad_conjugate, s
-        )
-        above_tangent = self.psi(x) - self.psi(y) - self.grad_psi(y) * (x - y)
-        self.bregman = named("B", "B", "The mirror map's Bregman divergence.", above_tangent, x, y)
-        dual = self.conjugate(x) - self.conjugate(y) - self.grad_conjugate(y) * (x - y)
-        self.dual_bregman = named("B*", "B^*", "The conjugate's Bregman divergence.", dual, x, y)
-        total = sum_i(self.f(n * x))
-        self.divergence = named("D", "D", "The divergence of the weights from uniform.", total, x)
-
-
-_family = cache(_Family)

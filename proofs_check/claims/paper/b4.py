@@ -8,7 +8,6 @@ expressions (18) and (19) are proved as printed.
 """
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from sympy import And, Eq, Ge, Implies, Max, Or, S
@@ -35,6 +34,7 @@ from proofs_check.notation import (
     delta,
     divergence,
     f,
+    for_each_k,
     grad_conjugate,
     grad_psi,
     index_range,
@@ -76,16 +76,10 @@ def shrunk(theta: Term, lam: Term, k: Any) -> Term:
     return (theta + n**k * lam * grad_psi(1 / n, k)) / (1 + n**k * lam)
 
 
-@cache
-def weight(k: Any) -> Any:
-    return define(
-        f"p_B4_{k}",
-        theta,
-        lam,
-        body=Max(FLOOR, grad_conjugate(shrunk(theta, lam, k), k)),
-        tex=f"p_{{B.4, {k}}}",
-        meaning=r"B.4's weight, at $\theta = \nabla\psi(w)$.",
-    )
+@for_each_k("p_B4_%s", "p_{B.4, %s}")
+def weight(theta: Term, lam: Term, k: Any) -> Term:
+    r"""B.4's weight, at $\theta = \nabla\psi(w)$."""
+    return Max(FLOOR, grad_conjugate(shrunk(theta, lam, k), k))
 
 
 def finite(theta: Term, lam: Term, k: Any) -> list[Statement]:
@@ -98,7 +92,7 @@ def as_printed(exponent: Any = 1) -> Proof:
     r"""The weight is the printed one, and is above the floor on the printed set $I(\lambda)$."""
     base = (w ** (k - 1) + n**exponent * lam) / (1 + n**k * lam)
     on_support = w ** (k - 1) >= FLOOR ** (k - 1) * (1 + n**k * lam) - n * lam
-    formula = weight(k)(grad_psi(w, k), lam)
+    formula = weight(grad_psi(w, k), lam, k)
     return prove(
         And(
             Implies(on_support, Eq(formula, base ** (1 / (k - 1)))),
@@ -134,7 +128,7 @@ def floored(k: Any, factor: Any = 1) -> Proof:
 
 def formulas(theta: Term, p: Term, lam: Term, k: Any) -> Setting:
     ranges = [*index_range(k), n > 0, delta > 0, lam >= 0, *finite(theta, lam, k), p > 0]
-    return Setting(ranges, {FORMULAS: [Eq(p, weight(k)(theta, lam))]})
+    return Setting(ranges, {FORMULAS: [Eq(p, weight(theta, lam, k))]})
 
 
 def models(run: Run, k: Any = k) -> Iterator[Model]:
@@ -280,7 +274,7 @@ def chi_square_weight(index: Any = 2) -> Proof:
     """At $k = 2$ each weight's use of the ball is a quadratic in $w$, for any real $w$."""
     free, floor = (1 - ALPHA) ** 2 * (n * w - 1) ** 2 / 2, (1 - delta) ** 2 / 2
     goal = Eq(f(n * p, index), on_support(w) * free + (1 - on_support(w)) * floor)
-    given = [*RANGES, Eq(p, weight(TWO)(w, lam))]
+    given = [*RANGES, Eq(p, weight(w, lam, TWO))]
     return prove(goal, given=given, cases=[MARGIN > 0, w + n * lam > 0])
 
 
@@ -292,7 +286,7 @@ def chi_square_weight(index: Any = 2) -> Proof:
 )
 def chi_square(two: Any = 2) -> Result:
     """(18) and (19) are multiples of the dual's slope, so either can be bisected."""
-    by = Argument(Setting(RANGES, {FORMULAS: [Eq(weights, weight(TWO)(target, lam))]}))
+    by = Argument(Setting(RANGES, {FORMULAS: [Eq(weights, weight(target, lam, TWO))]}))
     used = sum_i(by.use(chi_square_weight().at(p=weights, w=target)))
     count, total, squares = (sum_i(on_support(target) * target**power) for power in range(3))
     known, slope = (count, total, squares, n, delta, rho), (divergence(weights, TWO) - rho) / n**2

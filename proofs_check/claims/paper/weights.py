@@ -99,7 +99,7 @@ def simplex_set(k: Any) -> Setting:
 def relaxed_set(k: Any) -> Setting:
     """Algorithm 1's steps on the relaxed set, with a comparator u in that set."""
     ranges = [delta > 0, delta <= 1, u >= delta / n, p_t > 0, p_next > 0]
-    return steps(k, ranges, b4.weight(k)(theta(k), lam_t), *b4.finite(theta(k), lam_t, k))
+    return steps(k, ranges, b4.weight(theta(k), lam_t, k), *b4.finite(theta(k), lam_t, k))
 
 
 @proof(claim, on=rounds.on_the_simplex_set, faults={"a sum of 2": {"total": 2}})

@@ -1,10 +1,9 @@
 """The notation of Appendix B, which is about one step of the weights."""
 
-from functools import cache
 from typing import Any
 
-from proofs_check.notation import eta, grad_psi, lam, psi, rho, theta, x
-from proofs_check.sums import COORDINATE, Statement, Term, define, n, sum_i, symbol, variable
+from proofs_check.notation import for_each_k, grad_psi, psi, rho
+from proofs_check.sums import COORDINATE, Statement, Term, n, sum_i, symbol, variable
 
 weights = variable("p", COORDINATE, meaning="The weights that the formulas give.")
 target = variable("w", COORDINATE, meaning="The point to project.")
@@ -28,34 +27,17 @@ def stationary(theta: Term, p: Term, u: Term, eta: Term, lam: Term, k: Any) -> S
     return (theta + eta - (1 + lam) * grad_psi(p, k)) * (u - p) <= 0
 
 
-def excess(p: Term, k: Any) -> Term:
-    return _excess(k)(p)
+@for_each_k("X_%s", "X_%s")
+def excess(x: Term, k: Any) -> Term:
+    r"""The excess over the ball. For weights of sum 1 it is $n^{-k} (D(x) - \rho)$."""
+    return sum_i(psi(x, k)) - n * psi(1 / n, k) - n**-k * rho
 
 
-def lagrangian(theta: Term, p: Term, eta: Term, lam: Term, k: Any) -> Term:
-    return _lagrangian(k)(theta, p, eta, lam)
+@for_each_k("L_%s", r"\mathcal{L}_%s")
+def lagrangian(theta: Term, x: Term, eta: Term, lam: Term, k: Any) -> Term:
+    r"""The Lagrangian of the projection.
 
-
-@cache
-def _excess(k: Any) -> Any:
-    return define(
-        f"X_{k}",
-        x,
-        body=sum_i(psi(x, k)) - n * psi(1 / n, k) - n**-k * rho,
-        meaning=r"The excess over the ball. For weights of sum 1 it is $n^{-k} (D(x) - \rho)$.",
-    )
-
-
-@cache
-def _lagrangian(k: Any) -> Any:
-    return define(
-        f"L_{k}",
-        theta,
-        x,
-        eta,
-        lam,
-        body=sum_i(psi(x, k) - theta * x) - eta * (sum_i(x) - 1) + lam * excess(x, k),
-        tex=rf"\mathcal{{L}}_{k}",
-        meaning=r"The Lagrangian of the projection. At $\theta = \nabla\psi(w)$, the sum of "
-        r"$\psi(x_i) - \theta_i x_i$ is that of $B(x_i, w_i)$, less a constant.",
-    )
+    At $\theta = \nabla\psi(w)$, the sum of $\psi(x_i) - \theta_i x_i$ is that of $B(x_i, w_i)$,
+    less a constant.
+    """
+    return sum_i(psi(x, k) - theta * x) - eta * (sum_i(x) - 1) + lam * excess(x, k)
