@@ -1,16 +1,17 @@
 """Finding claims: every file in `claims/`, or a file of the user's own."""
 
-import importlib
-import inspect
 import pkgutil
 import re
 import runpy
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
-from proofs_check._runner.claim import Claim, Step
+from proofs_check._runner.claim import Claim, Step, title_and_text
+
+AnyStep = TypeVar("AnyStep")
 
 FOLDERS = ("mathematics", "paper", "errata", "ours")
 # The order of reading: that of the appendix, with each shared result beside its first use.
@@ -21,7 +22,9 @@ ORDER = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class Entry(Generic[AnyStep]):
+    """A claim, with its steps as they were written or as they were judged."""
+
     id: str
     title: str
     text: str
@@ -30,26 +33,38 @@ class Entry:
     errata: tuple[str, ...]
     caveat: str
     folder: str | None  # of `claims/`; None for a file of the user's own
-    steps: tuple[Step, ...]
+    source: str  # what to type to run it again
+    steps: Sequence[AnyStep]
 
 
 def claim_ids() -> list[str]:
     return sorted(_modules(), key=lambda name: (_rank(name), name))
 
 
-def load(name: str) -> Entry:
+def load(source: str) -> Entry[Step]:
     """The claim with this id, or in this Python file."""
-    if name.endswith(".py"):
-        return _entry(Path(name).stem, runpy.run_path(name), None)
-    if name not in claim_ids():
-        raise LookupError(f"unknown claim {name!r}: --list shows them all")
-    module = _modules()[name]
-    return _entry(name, vars(importlib.import_module(module)), module.split(".")[-2])
-
-
-def title_and_text(docstring: str | None, name: str) -> tuple[str, str]:
-    title, _, text = inspect.cleandoc(docstring or name).partition("\n\n")
-    return " ".join(title.split()).rstrip("."), text
+    if source.endswith(".py"):
+        name, folder, namespace = Path(source).stem, None, runpy.run_path(source)
+    elif module := _modules().get(source):
+        name, folder, namespace = source, module.split(".")[-2], vars(import_module(module))
+    else:
+        raise LookupError(f"unknown claim {source!r}: --list shows them all")
+    claim = namespace.get("claim")
+    if not isinstance(claim, Claim):
+        raise LookupError(f"{name} does not define `claim = Claim(...)`")
+    title, text = title_and_text(namespace["__doc__"], name)
+    return Entry(
+        id=name,
+        title=title,
+        text=text,
+        formulas=claim._formulas,
+        section=claim._section,
+        errata=claim._errata,
+        caveat=claim._caveat,
+        folder=folder,
+        source=source,
+        steps=tuple(claim._steps),
+    )
 
 
 def _modules() -> dict[str, str]:
@@ -64,21 +79,3 @@ def _modules() -> dict[str, str]:
 
 def _rank(name: str) -> int:
     return next(place for place, pattern in enumerate(ORDER) if re.match(pattern, name))
-
-
-def _entry(name: str, namespace: Mapping[str, Any], folder: str | None) -> Entry:
-    claim = namespace.get("claim")
-    if not isinstance(claim, Claim):
-        raise LookupError(f"{name} does not define `claim = Claim(...)`")
-    title, text = title_and_text(namespace["__doc__"], name)
-    return Entry(
-        id=name,
-        title=title,
-        text=text,
-        formulas=claim._formulas,
-        section=claim._section,
-        errata=claim._errata,
-        caveat=claim._caveat,
-        folder=folder,
-        steps=tuple(claim._steps),
-    )

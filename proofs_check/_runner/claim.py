@@ -14,15 +14,24 @@ MUST_FAIL = ("counterexample", "misprint")
 
 
 @dataclass(frozen=True)
-class Step:
-    check: Check
-    role: Role
+class Description:
+    """What the author of a step says of it."""
+
+    name: str
+    title: str
+    text: str
     formula: str
+    role: Role
     by: str
-    faults: Mapping[str, Mapping[str, Any]]
     plot: str | None
     covers: tuple[str, ...]
     cross_check: bool
+
+
+@dataclass(frozen=True)
+class Step(Description):
+    check: Check
+    faults: Mapping[str, Mapping[str, Any]]
 
 
 class Claim:
@@ -118,12 +127,20 @@ class Claim:
         def add(check: Check) -> Check:
             for arguments in (faults or {}).values():
                 inspect.signature(check).bind(None, **arguments)
-            self._steps.append(
-                Step(check, role, formula, by, faults or {}, plot, keys, cross_check)
+            name = check.__name__
+            title, text = title_and_text(check.__doc__, name)
+            step = Step(
+                name, title, text, formula, role, by, plot, keys, cross_check, check, faults or {}
             )
+            self._steps.append(step)
             return check
 
         return add
+
+
+def title_and_text(docstring: str | None, name: str) -> tuple[str, str]:
+    title, _, text = inspect.cleandoc(docstring or name).partition("\n\n")
+    return " ".join(title.split()).rstrip("."), text
 
 
 def _as_tuple(names: str | Sequence[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import traceback
 import zlib
 from collections.abc import Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -13,8 +13,8 @@ from mpmath import mp
 
 from proofs_check._prover.record import Record
 from proofs_check._runner.cases import DIGITS, Case, Cases, Verdict
-from proofs_check._runner.catalogue import load, title_and_text
-from proofs_check._runner.claim import MUST_FAIL, Role, Step
+from proofs_check._runner.catalogue import Entry, load
+from proofs_check._runner.claim import MUST_FAIL, Description, Step
 from proofs_check._runner.run import Run
 
 
@@ -26,16 +26,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class JudgedStep:
-    name: str
-    title: str
-    text: str
-    formula: str
-    role: Role
-    by: str
-    plot: str | None
-    covers: tuple[str, ...]
-    cross_check: bool
+class JudgedStep(Description):
     cases: list[Case]
     faults: dict[str, bool]  # whether each was caught
     crash: str | None
@@ -97,19 +88,7 @@ class JudgedStep:
         return {case.inputs[self.plot]: case for case in ranked}
 
 
-@dataclass(frozen=True)
-class JudgedClaim:
-    id: str
-    title: str
-    text: str
-    formulas: tuple[str, ...]
-    section: str | None
-    errata: tuple[str, ...]
-    caveat: str
-    folder: str | None
-    steps: list[JudgedStep]
-    source: str  # what to type to run it again
-
+class JudgedClaim(Entry[JudgedStep]):
     @property
     def expected(self) -> Verdict:
         return "refuted" if self._with_role("counterexample") else "holds"
@@ -188,29 +167,17 @@ def judge(name: str, settings: Settings) -> JudgedClaim:
         entry = load(name)
         with mp.workdps(DIGITS):
             steps = [_judge_step(step, settings) for step in entry.steps]
-    return JudgedClaim(
-        entry.id,
-        entry.title,
-        entry.text,
-        entry.formulas,
-        entry.section,
-        entry.errata,
-        entry.caveat,
-        entry.folder,
-        steps,
-        name,
-    )
+    judged: dict[str, Any] = vars(entry) | {"steps": steps}
+    return JudgedClaim(**judged)
 
 
 def _judge_step(step: Step, settings: Settings) -> JudgedStep:
-    name = step.check.__name__
-
     def run(**fault: Any) -> Cases:
         # A fault meets the same code and the same random numbers as the true step.
-        rng = np.random.default_rng([settings.seed, zlib.crc32(name.encode())])
+        rng = np.random.default_rng([settings.seed, zlib.crc32(step.name.encode())])
         for case in step.check(Run(rng, settings.thorough, settings.jobs), **fault):
             if not isinstance(case, Case):
-                raise TypeError(f"{name} must yield comparisons such as at_most(), not {case!r}")
+                raise TypeError(f"{step.name} must yield comparisons like at_most(), not {case!r}")
             yield case
 
     cases: list[Case] = []
@@ -221,21 +188,12 @@ def _judge_step(step: Step, settings: Settings) -> JudgedStep:
             faults[fault] = any(c.verdict == "refuted" or c.refused for c in run(**arguments))
     except Exception:  # a crash proves nothing, catches no fault, and stops no other step
         crash = traceback.format_exc()
-    title, text = title_and_text(step.check.__doc__, name)
     return JudgedStep(
-        name,
-        title,
-        text,
-        step.formula,
-        step.role,
-        step.by,
-        step.plot,
-        step.covers,
-        step.cross_check,
-        [replace(case, proof=None) for case in cases],  # a theorem is void in another process
-        faults,
-        crash,
-        [case.proof.record() for case in cases if case.proof and case.proved],
+        **{field.name: getattr(step, field.name) for field in fields(Description)},
+        cases=[replace(case, proof=None) for case in cases],  # a theorem is void in another process
+        faults=faults,
+        crash=crash,
+        records=[case.proof.record() for case in cases if case.proof and case.proved],
     )
 
 
