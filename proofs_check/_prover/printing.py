@@ -7,7 +7,7 @@ the product that follows it, and no further.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import repeat
 from typing import Any, ClassVar
@@ -48,7 +48,7 @@ def latex(part: Statement | Term, colours: bool = False, slashes: bool = False) 
 
     With `slashes`, a quotient stays on one line, as it does in an exponent or an argument.
     """
-    return _TeX(colours, slashes).write(part)
+    return _TeX(colours=colours, slashes=slashes).write(part)
 
 
 def sides(relation: Statement) -> tuple[Term, Term]:
@@ -71,12 +71,31 @@ def theorem_text(
 
 
 @dataclass(frozen=True)
-class _Notation:
-    """The walk. A subclass supplies the signs."""
+class _Plain:
+    """The walk over a term, in plain notation. `_TeX` replaces only how each part is set."""
 
+    paths: bool = False
     # The indices that a definition sums its argument over. D(p) takes all of p, not one p_i.
-    bound: frozenset[Term] = field(default=frozenset(), kw_only=True)
-    signs: ClassVar[dict[str, str]]
+    bound: frozenset[Term] = frozenset()
+
+    signs: ClassVar[dict[str, str]] = {
+        **{sign: f"%s {sign} %s" for sign in ("<", "<=", ">", ">=", "!=")},
+        "==": "%s = %s",
+        "not": "not %s",
+        "and": " and ",
+        "or": " or ",
+        "implies": " => ",
+        "iff": " <=> ",
+        "times": " ",
+        "guard": "%s if %s > 0 else 0",
+        "d": "(d/d%s)",
+        "abs": "abs(%s)",
+        "sqrt": "sqrt(%s)",
+        "name": "%s",
+        "sum": "sum_%s",
+        PATH.name: "E",
+        DRAW.name: "E_t",
+    }
 
     def write(self, part: Any) -> str:
         if isinstance(part, sympy.Expr):
@@ -228,46 +247,6 @@ class _Notation:
         return self._term(term)
 
     def _raised(self, base: Term, exponent: Term) -> str:
-        raise NotImplementedError
-
-    def _symbol(self, symbol: Term) -> str:
-        raise NotImplementedError
-
-    def _variable(self, variable: Variable) -> str:
-        raise NotImplementedError
-
-    def _pattern(self, definition: Defined) -> str:
-        raise NotImplementedError
-
-    def _other(self, part: Any) -> str:
-        """What lies outside the language is printed only to be refused."""
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class _Plain(_Notation):
-    paths: bool
-
-    signs: ClassVar[dict[str, str]] = {
-        **{sign: f"%s {sign} %s" for sign in ("<", "<=", ">", ">=", "!=")},
-        "==": "%s = %s",
-        "not": "not %s",
-        "and": " and ",
-        "or": " or ",
-        "implies": " => ",
-        "iff": " <=> ",
-        "times": " ",
-        "guard": "%s if %s > 0 else 0",
-        "d": "(d/d%s)",
-        "abs": "abs(%s)",
-        "sqrt": "sqrt(%s)",
-        "name": "%s",
-        "sum": "sum_%s",
-        PATH.name: "E",
-        DRAW.name: "E_t",
-    }
-
-    def _raised(self, base: Term, exponent: Term) -> str:
         return f"{self._base(base)}^{self._base(exponent)}"
 
     def _symbol(self, symbol: Term) -> str:
@@ -282,13 +261,14 @@ class _Plain(_Notation):
         return definition.label.text
 
     def _other(self, part: Any) -> str:
+        """What lies outside the language is printed only to be refused."""
         return str(part)
 
 
 @dataclass(frozen=True)
-class _TeX(_Notation):
-    colours: bool
-    slashes: bool
+class _TeX(_Plain):
+    colours: bool = False
+    slashes: bool = False
 
     signs: ClassVar[dict[str, str]] = {
         "<": "%s < %s",
