@@ -1,4 +1,4 @@
-"""The paper's functions of one coordinate, as defined, for SymPy symbols and mpmath numbers.
+"""The paper's functions of one coordinate, as defined, for mpmath numbers.
 
 This is a second copy on purpose: a counterexample shares no code with `fast` or with the prover.
 Nothing guards against cancellation, because 60 digits absorb it.
@@ -7,7 +7,6 @@ Nothing guards against cancellation, because 60 digits absorb it.
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import sympy
 from mpmath import mp, mpf
 
 KS = (-1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
@@ -15,7 +14,7 @@ KS = (-1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
 
 def f(t: Any, k: Any) -> Any:
     if k == 0:
-        return -_log(t) + t - 1
+        return -mp.log(t) + t - 1
     if k == 1:
         return psi(t, 1) - t + 1
     return (t**k - k * t + k - 1) / (k * (k - 1))
@@ -24,21 +23,21 @@ def f(t: Any, k: Any) -> Any:
 def psi(p: Any, k: Any) -> Any:
     """The mirror map."""
     if k == 0:
-        return -_log(p)
+        return -mp.log(p)
     if k == 1:
-        return p * _log(p) if p != 0 else p
+        return p * mp.log(p) if p != 0 else p
     return p**k / (k * (k - 1))
 
 
 def grad_psi(p: Any, k: Any) -> Any:
-    return _log(p) + 1 if k == 1 else p ** (k - 1) / (k - 1)
+    return mp.log(p) + 1 if k == 1 else p ** (k - 1) / (k - 1)
 
 
 def conjugate(s: Any, k: Any) -> Any:
     """sup over p >= 0 of s p - psi(p). For k < 1 it is finite only at s < 0."""
     if k == 0:
-        return -1 - _log(-s)
-    return _exp(s - 1) if k == 1 else _positive_part((k - 1) * s) ** (k / (k - 1)) / k
+        return -1 - mp.log(-s)
+    return mp.exp(s - 1) if k == 1 else max((k - 1) * s, mpf(0)) ** (k / (k - 1)) / k
 
 
 def bregman(p: Any, w: Any, k: Any) -> Any:
@@ -69,16 +68,3 @@ def sign_change(function: Callable[[Any], Any], low: Any, high: Any) -> Any:
         middle = (low + high) / 2
         low, high = (middle, high) if function(middle) > 0 else (low, middle)
     return (low + high) / 2
-
-
-def _log(x: Any) -> Any:
-    return sympy.log(x) if isinstance(x, sympy.Basic) else mp.log(x)
-
-
-def _exp(x: Any) -> Any:
-    return sympy.exp(x) if isinstance(x, sympy.Basic) else mp.exp(x)
-
-
-def _positive_part(x: Any) -> Any:
-    """Symbols are taken to lie inside the domain."""
-    return x if isinstance(x, sympy.Basic) else max(x, mpf(0))
