@@ -3,17 +3,17 @@
 A counterexample, and a witness that a range is not empty, count only if they pass here.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import sympy
-from mpmath import iv
+from mpmath.ctx_iv import MPIntervalContext
 
 from proofs_check._prover.kernel.language import CONNECTIVES, Guard, Statement, Term
 from proofs_check._prover.kernel.substitution import Joined
 
-BITS = 256  # sums and products of a few floats stay exact, so that equality can be certified
+iv = MPIntervalContext()  # our own, so that its precision is no one else's concern
+iv.prec = 256  # sums and products of a few floats stay exact, so that equality can be certified
 
 Interval = Any
 Point = Mapping[Term, Interval]
@@ -21,15 +21,6 @@ Point = Mapping[Term, Interval]
 
 class Undecided(Exception):
     """A term may be undefined at the point, or the two sides of a comparison overlap."""
-
-
-@contextmanager
-def precise() -> Iterator[None]:
-    before, iv.prec = iv.prec, BITS
-    try:
-        yield
-    finally:
-        iv.prec = before
 
 
 def truth(statement: Statement, point: Point) -> bool:

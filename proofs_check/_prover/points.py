@@ -4,13 +4,13 @@ The search is in float64 and is not trusted: `intervals` has the last word on wh
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
 import sympy
-from mpmath import iv
 
-from proofs_check._prover.intervals import Point, Undecided, enclosure, precise, truth
+from proofs_check._prover.intervals import Point, Undecided, enclosure, iv, truth
 from proofs_check._prover.kernel.language import Statement, Term
 from proofs_check._prover.numerical import Array, Values
 
@@ -72,15 +72,12 @@ class Sample:
     def _first(self, likely: Array, false: Statement) -> Point | None:
         places = np.flatnonzero(likely)
         for place in places[:: places.size // CANDIDATES + 1]:
-            try:
-                with precise():
-                    point = {s: iv.mpf(float(x[place])) for s, x in self._model.values.items()}
-                    for symbol, solution in self._solved.values():
-                        point[symbol] = enclosure(solution, point)
-                    if all(self._holds(s, point) for s in self._given) and not truth(false, point):
-                        return point
-            except Undecided:
-                continue
+            point = {s: iv.mpf(float(x[place])) for s, x in self._model.values.items()}
+            with suppress(Undecided):
+                for symbol, solution in self._solved.values():
+                    point[symbol] = enclosure(solution, point)
+                if all(self._holds(s, point) for s in self._given) and not truth(false, point):
+                    return point
         return None
 
     def _holds(self, statement: Statement, point: Point) -> bool:

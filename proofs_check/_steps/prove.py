@@ -8,7 +8,7 @@ import sympy
 
 from proofs_check._prover.citing import Citable, Instance, exact
 from proofs_check._prover.derive import Taylor, derive
-from proofs_check._prover.intervals import Point, enclosure, precise
+from proofs_check._prover.intervals import Point, enclosure
 from proofs_check._prover.kernel.language import (
     CONNECTIVES,
     Refused,
@@ -125,8 +125,7 @@ def _refuted(case: Proof, goal: Statement, point: Point) -> Proof:
     case = replace(case, verdict="refuted", evidence=INTERVALS, inputs=inputs)
     if not goal.is_Relational:
         return case
-    with precise():
-        left, right = (float(enclosure(unfold(side), point).mid) for side in sides(goal))
+    left, right = (float(enclosure(unfold(side), point).mid) for side in sides(goal))
     return replace(case, left=left, right=right)
 
 
