@@ -30,6 +30,17 @@ class Move(NamedTuple):
     largest: float  # the size of the direction's largest entry
 
 
+def step_of_x(domain: Domain, x: Vector, direction: Vector, size: float, radius: float) -> Move:
+    """A Euclidean step projected onto the ball, or an entropic step on the simplex."""
+    if domain == "ball":
+        x = x - size * direction
+        divisor = max(1.0, float(np.linalg.norm(x)) / radius)
+    else:
+        x = x * np.exp(-size * direction)
+        divisor = float(x.sum())
+    return Move(x / divisor, divisor, np.abs(direction).max())
+
+
 class QuadraticGame(NamedTuple):
     """Loss i is offsets[i] + linear[i] . x + squares[i] . x^2."""
 
@@ -55,15 +66,9 @@ class QuadraticGame(NamedTuple):
     def moves(self, draws: Sequence[int], masses: Sequence[float]) -> Iterator[Move]:
         x = self.start
         for i, mass in zip(draws, masses, strict=True):
-            direction = mass * self.subgradients(x)[i]
-            if self.domain == "ball":
-                x = x - STEP_X * direction
-                divisor = max(1.0, float(np.linalg.norm(x)) / self.radius)
-            else:
-                x = x * np.exp(-STEP_X * direction)
-                divisor = float(x.sum())
-            x = x / divisor
-            yield Move(x, divisor, np.abs(direction).max())
+            move = step_of_x(self.domain, x, mass * self.subgradients(x)[i], STEP_X, self.radius)
+            x = move.x
+            yield move
 
     def model(self) -> Model:
         def losses(past: Any) -> Any:

@@ -10,13 +10,14 @@ Here a real run is replayed with `regret.Player`, on which the theorems are chec
 
 from dataclasses import replace
 from itertools import product
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 import fast
 from fast.internal import Vector
 from proofs_check import Cases, Claim, Run, at_most, close
+from proofs_check.claims.games.descents import DOMAINS, Domain, step_of_x
 from proofs_check.claims.games.players import Unweighted, tuned
 from proofs_check.regret import Player
 
@@ -26,15 +27,6 @@ claim = Claim(
 
 N, STEPS, A_X, MAX_NORM = 5, 30, 0.3, 0.7
 START = np.array([0.2, 0.3, 0.5])
-
-Domain = Literal["ball", "simplex"]
-
-
-def step_in(domain: Domain, x: Vector, move: Vector) -> Vector:
-    """A Euclidean step projected onto the ball, or an entropic step on the simplex."""
-    if domain == "ball":
-        return np.asarray((x - move) / max(1, np.linalg.norm(x - move) / MAX_NORM))
-    return np.asarray(x * np.exp(-move) / (x @ np.exp(-move)))
 
 
 def replay(player: Player, domain: Domain, oracle: Any, seed: int, power: int) -> Vector:
@@ -47,7 +39,7 @@ def replay(player: Player, domain: Domain, oracle: Any, seed: int, power: int) -
         loss, slope = oracle(i, x)
         gain = player.gain(p, (i,), np.array([loss]))
         draws.update(i, gain[i])
-        x = step_in(domain, x, A_X * p.sum() ** power * slope)
+        x = step_of_x(domain, x, p.sum() ** power * slope, A_X, MAX_NORM).x
         p = fast.mirror_step(p, gain, **player.ball)
     return np.asarray(np.mean(iterates, axis=0))
 
@@ -65,8 +57,7 @@ def replay(player: Player, domain: Domain, oracle: Any, seed: int, power: int) -
 )
 def same_averages(run: Run, change: Any = replace, power: int = 1) -> Cases:
     """The averages agree, on both sets and both domains, with the default shift and step of p."""
-    domains: tuple[Domain, ...] = ("ball", "simplex")
-    for k, delta, domain in product((-1.0, 0.0, 1.0, 1.5, 2.0), (None, 0.5), domains):
+    for k, delta, domain in product((-1.0, 0.0, 1.0, 1.5, 2.0), (None, 0.5), DOMAINS):
         slopes, bound = run.rng.uniform(-0.3, 0.3, (N, 3)), run.rng.uniform(0.5, 2)
         seed, rho = int(run.rng.integers(2**32)), run.rng.uniform(0.1, 1)
 
