@@ -27,13 +27,7 @@ from proofs_check._prover.kernel.language import (
     is_plain,
 )
 from proofs_check._prover.kernel.normal_form import Context, Formula
-from proofs_check._prover.kernel.substitution import (
-    derivative,
-    minus,
-    substitute,
-    times,
-    unfold,
-)
+from proofs_check._prover.kernel.substitution import derivative, minus, substitute, times, unfold
 
 
 class Theorem:

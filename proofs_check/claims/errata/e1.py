@@ -26,10 +26,7 @@ import numpy as np
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims.games.players import (
-    ALL_PATHS,
-    total_spread,
-)
+from proofs_check.claims.games.players import ALL_PATHS, total_spread
 from proofs_check.claims.games.precise import f
 from proofs_check.regret import Player, all_paths
 

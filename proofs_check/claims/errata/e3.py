@@ -20,10 +20,7 @@ can be 4. At $k = 2$ its second term is at least 222 times that of `theorem4_sha
 
 import fast
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims.games.players import (
-    ALL_PATHS,
-    total_spread,
-)
+from proofs_check.claims.games.players import ALL_PATHS, total_spread
 from proofs_check.regret import Player, all_paths
 
 BOUND = (

@@ -11,14 +11,7 @@ import fast
 from fast.internal import Vector, b1_power, b2_kullback_leibler, b3_empirical_likelihood, b4_relaxed
 from proofs_check import Cases, Claim, Run
 from proofs_check.claims.games.against_reference import REFERENCE, agrees, points
-from proofs_check.claims.symbols.one_step import (
-    FORMULAS,
-    eta_2,
-    lam_2,
-    target,
-    tilt,
-    weights,
-)
+from proofs_check.claims.symbols.one_step import FORMULAS, eta_2, lam_2, target, tilt, weights
 from proofs_check.notation import comparator, delta, eta, grad_psi, k, lam, rho
 from proofs_check.sums import Model, Setting, n
 

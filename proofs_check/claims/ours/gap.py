@@ -16,11 +16,7 @@ from functools import cache
 from math import sqrt
 
 from proofs_check import Cases, Claim, Run, at_most, close
-from proofs_check.claims.games.players import (
-    INDUCTION,
-    SMALL_RHO,
-    tuned,
-)
+from proofs_check.claims.games.players import INDUCTION, SMALL_RHO, tuned
 from proofs_check.regret import adaptive, in_hindsight
 
 claim = Claim()

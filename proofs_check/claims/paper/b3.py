@@ -25,18 +25,7 @@ from proofs_check.claims.symbols.one_step import (
     weights_2,
     y_2,
 )
-from proofs_check.notation import (
-    eta,
-    lam,
-    p,
-    psi,
-    rho,
-    theta,
-    u,
-    w,
-    x,
-    y,
-)
+from proofs_check.notation import eta, lam, p, psi, rho, theta, u, w, x, y
 from proofs_check.sums import Argument, Result, Setting, Term, define, n, sum_i
 
 claim = Claim(section="B.3")

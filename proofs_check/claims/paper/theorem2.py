@@ -13,17 +13,7 @@ from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import tuning
 from proofs_check.claims.mathematics import estimates, step_size
 from proofs_check.claims.paper import theorem1, weights
-from proofs_check.notation import (
-    HALF,
-    a,
-    estimate,
-    g,
-    p,
-    p_t,
-    rho,
-    step_cost,
-    x,
-)
+from proofs_check.notation import HALF, a, estimate, g, p, p_t, rho, step_cost, x
 from proofs_check.sums import Argument, Result, T, expected_sum, mean, n, sum_t
 
 claim = Claim(section="A.5")

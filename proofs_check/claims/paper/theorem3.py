@@ -12,18 +12,7 @@ from proofs_check import Claim, Proof, proof, prove
 from proofs_check.claims.games import tuning
 from proofs_check.claims.mathematics import estimates, step_size
 from proofs_check.claims.paper import theorem1, weights
-from proofs_check.notation import (
-    HALF,
-    a,
-    estimate,
-    g,
-    mass,
-    p,
-    p_t,
-    rho,
-    step_cost,
-    x,
-)
+from proofs_check.notation import HALF, a, estimate, g, mass, p, p_t, rho, step_cost, x
 from proofs_check.sums import Argument, Result, T, expected_sum, mean, sum_t
 
 claim = Claim(section="A.6")
