@@ -25,13 +25,15 @@ from proofs_check._prover.kernel.language import (
     Guard,
     Refused,
     Statement,
-    T,
     Term,
-    d,
-    n,
 )
 from proofs_check._prover.names import define, symbol, variable
 from proofs_check._steps.models import Model
+
+# The sizes of the indices. They equal the kernel's symbols of these names.
+n = symbol("n", "The number of weights, which the coordinate $i$ counts.")
+d = symbol("d", "The number of entries of $x$, which $j$ counts.")
+T = symbol("T", "The number of rounds, which $t$ counts.")
 
 __all__ = [
     "COORDINATE",

@@ -1,7 +1,7 @@
 """Giving names to symbols, variables and definitions, which a reader must not mistake."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import sympy
@@ -22,16 +22,19 @@ from proofs_check._prover.kernel.language import (
     is_plain,
 )
 from proofs_check._prover.printing import SLOT, latex, text
-from proofs_check._prover.record import MEANINGS
 
 FUNCTIONS = {"abs", "exp", "log", "max", "min", "sqrt"}
 LIKE_A_FORMULA = re.compile(r"^\d|^$|[\s+\-/(<=>]|[\^*]\w")
 # The letters that the printer uses for Euler's number and for a mean.
 EULER, MEAN = sympy.symbols("e E", cls=sympy.Dummy)
+# Each object that `symbol` has returned, and its meaning. Equal symbols may differ in meaning.
+_DESCRIBED: list[tuple[Term, str]] = []
 
 
 def symbol(name: str, meaning: str) -> Term:
     """A real number, with a sentence for the report's table of notation.
+
+    The sentence is shown for a claim whose file makes or imports the symbol at its top level.
 
     Parameters
     ----------
@@ -41,16 +44,22 @@ def symbol(name: str, meaning: str) -> Term:
     Returns
     -------
     sympy.Symbol
-        The same as `sympy.Symbol(name, real=True)`.
+        Equal to `sympy.Symbol(name, real=True)`.
 
     Examples
     --------
     >>> symbol("gamma", "The exploration rate.") > 0
     gamma > 0
     """
-    made = sympy.Symbol(name, real=True)
-    MEANINGS[made] = meaning
+    made = sympy.Symbol.__xnew__(sympy.Symbol, name, real=True)  # not the one in SymPy's cache
+    _DESCRIBED.append((made, meaning))
     return made
+
+
+def meanings_in(namespaces: Iterable[Mapping[str, object]]) -> dict[Term, str]:
+    """What the symbols that these files make or import stand for."""
+    held = {id(value) for namespace in namespaces for value in namespace.values()}
+    return {made: meaning for made, meaning in _DESCRIBED if id(made) in held}
 
 
 def variable(

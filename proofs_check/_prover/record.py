@@ -16,20 +16,10 @@ from proofs_check._prover.kernel.language import (
     Defined,
     Refused,
     Statement,
-    T,
     Term,
     Variable,
-    d,
-    n,
 )
 from proofs_check._prover.kernel.rules import Theorem, content
-
-# What each described symbol stands for. A variable or a definition carries its own description.
-MEANINGS: dict[Term, str] = {
-    n: "The number of weights, which the coordinate $i$ counts.",
-    d: "The number of entries of $x$, which $j$ counts.",
-    T: "The number of rounds, which $t$ counts.",
-}
 
 
 class Citation(NamedTuple):
@@ -102,14 +92,17 @@ class Proved:
             return False
         return True
 
-    def record(self) -> Record:
-        """Every hypothesis is shown: under its name, or else as part of the range."""
+    def record(self, meanings: Mapping[Term, str] | None = None) -> Record:
+        """Every hypothesis is shown: under its name, or else as part of the range.
+
+        `meanings` describes symbols. A variable or a definition carries its own description.
+        """
         hypotheses, goal, _ = content(self.theorem)
         groups = {x: tuple(s for s in self.assumed[x] if s in hypotheses) for x in self.assumed}
         named = {statement for group in groups.values() for statement in group}
         given = tuple(statement for statement in hypotheses if statement not in named)
         shown = (*hypotheses, goal, *(line.statement for line in self.lines))
-        notation = dict.fromkeys(entry for statement in shown for entry in _notation(statement))
+        notation = dict.fromkeys(entry for x in shown for entry in _notation(x, meanings or {}))
         return Record(goal, given, groups, self.lines, self.uses, tuple(notation))
 
 
@@ -125,17 +118,19 @@ def check_undecided(goal: Statement) -> None:
         )
 
 
-def _notation(whole: Statement | Term, parameters: Sequence[Term] = ()) -> Iterator[Notation]:
+def _notation(
+    whole: Statement | Term, meanings: Mapping[Term, str], parameters: Sequence[Term] = ()
+) -> Iterator[Notation]:
     for part in sympy.postorder_traversal(whole):
         if isinstance(part, Defined):
             label = part.label
-            yield from _notation(label.body, label.slots)
+            yield from _notation(label.body, meanings, label.slots)
             yield Notation(Defined(label, *label.slots), label.meaning, label.body)
         elif isinstance(part, Variable):
             term = part.in_round(ROUND)
             yield Notation(term, part.label.meaning, timing=_timing(part))
-        elif part in MEANINGS and part not in parameters:
-            yield Notation(part, MEANINGS[part])
+        elif part in meanings and part not in parameters:
+            yield Notation(part, meanings[part])
 
 
 def _timing(variable: Variable) -> Literal["fixed", "known", "random"]:

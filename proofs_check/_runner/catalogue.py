@@ -3,12 +3,15 @@
 import pkgutil
 import re
 import runpy
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
+from proofs_check._prover.kernel.language import Term
+from proofs_check._prover.names import meanings_in
 from proofs_check._runner.claim import Claim, Step, title_and_text
 
 AnyStep = TypeVar("AnyStep")
@@ -34,6 +37,7 @@ class Entry(Generic[AnyStep]):
     caveat: str
     folder: str | None  # of `claims/`; None for a file of the user's own
     source: str  # what to type to run it again
+    meanings: dict[Term, str]  # of its symbols
     steps: Sequence[AnyStep]
 
 
@@ -63,6 +67,7 @@ def load(source: str) -> Entry[Step]:
         caveat=claim._caveat,
         folder=folder,
         source=source,
+        meanings=meanings_in(_own_namespaces() if folder else [namespace]),
         steps=tuple(claim._steps),
     )
 
@@ -75,6 +80,11 @@ def _modules() -> dict[str, str]:
         for module in pkgutil.iter_modules([str(Path(__file__).parents[1] / "claims" / folder)])
         if not module.name.startswith("_")
     }
+
+
+def _own_namespaces() -> list[dict[str, Any]]:
+    """The project's claims share their letters. A user's file may mean something else by them."""
+    return [vars(x) for name, x in sys.modules.copy().items() if name.startswith("proofs_check.")]
 
 
 def _rank(name: str) -> int:

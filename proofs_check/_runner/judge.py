@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from mpmath import mp
 
+from proofs_check._prover.kernel.language import Term
 from proofs_check._prover.record import Record
 from proofs_check._runner.cases import DIGITS, Case, Cases, Verdict
 from proofs_check._runner.catalogue import Entry, load
@@ -166,12 +167,14 @@ def judge(name: str, settings: Settings) -> JudgedClaim:
     with redirect_stdout(sys.stderr):
         entry = load(name)
         with mp.workdps(DIGITS):
-            steps = [_judge_step(step, settings) for step in entry.steps]
+            steps = [_judge_step(step, settings, entry.meanings) for step in entry.steps]
     judged: dict[str, Any] = vars(entry) | {"steps": steps}
     return JudgedClaim(**judged)
 
 
-def _judge_step(step: Step, settings: Settings) -> JudgedStep:
+def _judge_step(
+    step: Step, settings: Settings, meanings: dict[Term, str] | None = None
+) -> JudgedStep:
     def run(**fault: Any) -> Cases:
         # A fault meets the same code and the same random numbers as the true step.
         rng = np.random.default_rng([settings.seed, zlib.crc32(step.name.encode())])
@@ -193,7 +196,7 @@ def _judge_step(step: Step, settings: Settings) -> JudgedStep:
         cases=[replace(case, proof=None) for case in cases],  # a theorem is void in another process
         faults=faults,
         crash=crash,
-        records=[case.proof.record() for case in cases if case.proof and case.proved],
+        records=[case.proof.record(meanings) for case in cases if case.proof and case.proved],
     )
 
 

@@ -18,6 +18,7 @@ from proofs_check._report import argument, graph, page
 from proofs_check._report.errata import manual_page
 from proofs_check._report.tex import as_mathml, as_text
 from proofs_check._runner.appendix import KEYS
+from proofs_check._runner.catalogue import load
 from proofs_check._runner.judge import Settings, judge
 from tests.claim_files import HEAD, SOUND, step
 
@@ -181,8 +182,34 @@ def test_a_cited_statement_brings_the_notation_that_it_shows_and_the_reader_lack
     assert argument.further_notation([cited], known=further[:1]) == further[1:]
 
 
+LETTERS = """
+from sympy import symbols
+from proofs_check.notation import rho
+from proofs_check.sums import symbol
+a, n = symbols("a n", real=True)
+share = symbol("sigma", "My own share.")
+
+@proof(claim, faults={"too large": {"two": 3}})
+def squares(two=2):
+    return prove(two * (a * n + rho * share) <= a**2 + n**2 + rho**2 + share**2)
+"""
+
+
+def test_a_letter_has_the_meaning_that_its_own_file_gives_it_or_imports(written):
+    def meanings(source):
+        entries = argument.notation([judge(source, Settings())])
+        return {plain(entry.term): entry.meaning for entry in entries}
+
+    load("cvar")  # which has a sigma too
+    mine = meanings(written(HEAD + LETTERS))
+    assert mine.keys() == {"rho", "sigma"}
+    assert mine["rho"].startswith("The size of the ball")
+    assert mine["sigma"] == "My own share."
+    assert "CVaR" in meanings("cvar")["sigma"]
+
+
 def test_no_claim_takes_a_described_letter_for_something_else():
-    """A letter's meaning holds for the whole process, so the page would give it the wrong one."""
+    """The project's claims share their letters, so the page would give it the wrong meaning."""
     paths = (Path(__file__).parents[2] / "proofs_check").rglob("*.py")
     source = "".join(path.read_text(encoding="utf-8") for path in paths)
     described = {"n", "d", "T", *re.findall(r'= symbol\("([^"]*)"', source)}
