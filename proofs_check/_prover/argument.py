@@ -71,6 +71,7 @@ class Result(Citable):
 
     setting: Setting
     proof: Proved
+    _kernel: SumDerivation
 
     @property
     def goal(self) -> Statement:
@@ -81,6 +82,10 @@ class Result(Citable):
     def hypotheses(self) -> tuple[Statement, ...]:
         """What it needs, as the kernel has it."""
         return content(self.proof.theorem).hypotheses
+
+    def is_vacuous(self) -> bool:
+        """Whether the hypotheses, with all that the proof drew from them, are seen to conflict."""
+        return self._kernel.is_contradictory()
 
 
 @dataclass(frozen=True)
@@ -241,8 +246,8 @@ class Argument:
         check_names(goal, *self._setting.hypotheses, *(line.statement for line in self._lines))
         cites = [*self._uses, *_unweighted(facts)]
         uses = distinct(citation for citation in cites if citation.kind != "line")
-        theorem = self._kernel.conclude(goal)
-        return Result(self._setting, Proved(theorem, self._setting.assumed, (*self._lines,), uses))
+        proof = Proved(self._kernel.conclude(goal), self._setting.assumed, (*self._lines,), uses)
+        return Result(self._setting, proof, self._kernel)
 
     def one_term(self, fact: Fact) -> Fact:
         """From left <= right at every coordinate, that right - left is at most its sum over i."""

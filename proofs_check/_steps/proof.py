@@ -116,6 +116,8 @@ def _on_models(result: Result, models: Iterable[Model]) -> Case:
         count += 1
     if count == 0:
         return Case("inconclusive", PROVER, "", "", {}, reason="no model tests its hypotheses")
+    if result.is_vacuous():  # by less than the rounding that a model must allow for
+        return Case("inconclusive", PROVER, "", "", {}, reason="its hypotheses are contradictory")
     return _proved(result, f"{PROVER}; its hypotheses hold on numerical examples")
 
 

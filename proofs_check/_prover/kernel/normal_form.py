@@ -86,6 +86,10 @@ class Context:
         ]
         return contradictory([*texts, *increasing])
 
+    def contradicts(self, facts: Iterable[Formula]) -> bool:
+        """Z3 is not told here that exp increases: with many facts, that takes it minutes."""
+        return contradictory(formula.text for formula in (*self._given, *facts))
+
     def value(self, term: Term) -> Term:
         """Refuses a term that may be undefined."""
         return self._value(unfold(term), {})

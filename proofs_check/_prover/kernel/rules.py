@@ -123,6 +123,10 @@ class _Derivation:
         _ISSUED[theorem] = Content(self._hypotheses, fact, isinstance(self, SumDerivation))
         return theorem
 
+    def is_contradictory(self) -> bool:
+        """Whether Z3 shows that the facts so far cannot all hold, so that anything follows."""
+        return self._context.contradicts(self._facts.values())
+
     def _known(self, fact: Statement) -> Formula:
         if fact not in self._facts:
             raise Refused("this is not a known fact", fact)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sympy import Derivative, Eq, Ge, Symbol
+from sympy import Derivative, Eq, Ge, Rational, Symbol
 
 from proofs_check import Claim, Run, proof
 from proofs_check.sums import (
@@ -137,6 +137,28 @@ def test_rounding_does_not_reconcile_two_assumptions():
     case = judged(absurd, Model({n: 6, p: [1 / 6] * 6}))
     assert not case.proved
     assert "breaks the hypothesis sum_i p[i] < 1" in case.reason
+
+
+HAIR = Rational(1, 10**12)
+
+
+@pytest.mark.parametrize(
+    "both",
+    [
+        (x <= 1, x >= 1 + HAIR),
+        (x**2 <= 1, x >= 1 + HAIR),
+        (p <= 1, sum_i(p) >= n * (1 + HAIR)),
+    ],
+)
+def test_a_contradiction_that_a_model_takes_for_rounding_proves_nothing(both):
+    def absurd():
+        by = Argument(Setting([x > 0, n >= 1], {"both": both}))
+        first, second = map(by.fact, both)
+        return by.result(by.have(n <= 6, "Anything follows.", first, sum_i(first), second))
+
+    case = judged(absurd, Model({n: 6, x: 1, p: 1}))
+    assert (case.verdict, case.proved) == ("inconclusive", False)
+    assert "contradictory" in case.reason
 
 
 def test_a_stake_must_be_placed_before_the_toss():
