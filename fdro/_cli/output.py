@@ -18,15 +18,15 @@ from rich.table import Table
 class Report:
     """A command's result as JSON fields and as text, and what failed its check, if anything.
 
-    `table` is a table to lay out, text to print as it is, or a function that writes a file.
+    `text` is printed as it is, or is a function that writes a file.
     """
 
     fields: dict[str, Any]
-    table: Table | str | Callable[[TextIO], None]
+    text: str | Callable[[TextIO], None]
     mismatch: str | None = None
 
 
-def summary(rows: dict[str, str]) -> Table:
+def summary(rows: dict[str, str]) -> str:
     """Headings beside their texts. One with no text is left out."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
@@ -34,30 +34,24 @@ def summary(rows: dict[str, str]) -> Table:
     for heading, text in rows.items():
         if text:
             table.add_row(heading, text)
-    return table
-
-
-def show(report: Report, warnings: list[str], *, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps({**report.fields, "warnings": warnings}, allow_nan=False), flush=True)
-        return
-    if callable(report.table):
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a file must not depend on the locale
-            sys.stdout.reconfigure(encoding="utf-8")
-        report.table(sys.stdout)
-        sys.stdout.flush()
-        return
-    text = report.table if isinstance(report.table, str) else laid_out(report.table)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-
-
-def laid_out(table: Table) -> str:
     # Without markup or emoji, a column called [red] or :x: stays text.
     terminal, page = sys.stdout.isatty(), io.StringIO()
     width = None if terminal else 200
     Console(file=page, force_terminal=terminal, width=width, markup=False, emoji=False).print(table)
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def show(report: Report, warnings: list[str], *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({**report.fields, "warnings": warnings}, allow_nan=False))
+    elif isinstance(report.text, str):
+        encoding = sys.stdout.encoding or "utf-8"
+        print(report.text.encode(encoding, "backslashreplace").decode(encoding))
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a file must not depend on the locale
+            sys.stdout.reconfigure(encoding="utf-8")
+        report.text(sys.stdout)
+    sys.stdout.flush()
 
 
 @contextmanager

@@ -8,8 +8,6 @@ from timeit import repeat
 from typing import Any
 
 import numpy as np
-from rich import box
-from rich.table import Table
 
 import fast
 import reference
@@ -17,6 +15,7 @@ from fast.internal import Vector, checked_k
 from fdro._cli.output import Report, progress_bar
 from fdro._core.memory import require_memory
 from fdro._core.warn import warn
+from fdro.testing._table import markdown_table
 
 DEFAULT_N = 300
 EVERY_K = (-1.0, 0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
@@ -101,19 +100,17 @@ def verdict(row: list[Comparison]) -> str:
     return "ok" if all(one.agrees for one in row) else "mismatch"
 
 
-def table_of(results: dict[float, list[Comparison]], n: int) -> Table:
-    table = Table(
-        title=f"fast against reference (CVXPY), n = {n:,}",
-        caption=f"Allowed: {WEIGHT_TOLERANCE:.0e} in n p, and {RISK_TOLERANCE:.0e} in the risk",
-        box=box.MARKDOWN,
-    )
-    for heading in ("k", "checks", "error in n p", "error in risk", "speed-up", "verdict"):
-        table.add_column(heading, justify="right")
+def table_of(results: dict[float, list[Comparison]], n: int) -> str:
+    rows = []
     for k, row in results.items():
         figures = ["", "", ""]
         if row:
             speed_up = sum(c.reference_seconds for c in row) / sum(c.fast_seconds for c in row)
             errors = np.max([(c.error, c.risk_error) for c in row], axis=0)
             figures = [*(f"{error:.1e}" for error in errors), f"{speed_up:,.0f}x"]
-        table.add_row(f"{k:g}", str(len(row)), *figures, verdict(row))
-    return table
+        rows.append([f"{k:g}", len(row), *figures, verdict(row)])
+    headings = ("k", "checks", "error in n p", "error in risk", "speed-up", "verdict")
+    return (
+        f"fast against reference (CVXPY), n = {n:,}\n\n{markdown_table(headings, rows)}\n\n"
+        f"Allowed: {WEIGHT_TOLERANCE:.0e} in n p, and {RISK_TOLERANCE:.0e} in the risk"
+    )
