@@ -31,6 +31,8 @@ class Libsvm(msgspec.Struct):
 
 
 class Csv(msgspec.Struct, omit_defaults=True):
+    """The keys are named as the fields of a `Schema`, or of its options."""
+
     header: bool
     columns: tuple[str, ...]
     target: str
@@ -70,19 +72,10 @@ def write_model(path: Path, model: SavedModel, notes: dict[str, Any]) -> None:
     if isinstance(schema.features, range):
         fields["libsvm"] = {"first_index": int(schema.features.start)}
     else:
-        options = schema.options
-        csv = Csv(
-            bool(options.header),
-            schema.columns,
-            str(schema.target),
-            options.missing,
-            schema.impute,
-            schema.features,
-            schema.target_notation,
-            replace(options, header=None, missing=()),
-            schema.decimal_marks,
-            schema.checksum,
-        )
+        options = schema.options  # two of them have keys of their own, as in format 1
+        keys: dict[str, Any] = {"header": options.header, "missing": options.missing}
+        keys["options"] = replace(options, header=None, missing=())
+        csv = msgspec.convert(vars(schema) | keys, Csv, from_attributes=True)
         fields["csv"] = _without_nulls(msgspec.to_builtins(csv))
     fields |= {"intercept": model.intercept.tolist(), "coef": model.coef.tolist()}
     with path.open("w", encoding="utf-8") as stream:
@@ -124,22 +117,12 @@ def _checked(file: ModelFile) -> SavedModel:
         names = [feature.name for feature in csv.features]
         known = {*names} & {*csv.columns} - {csv.target}
         _require(len(known) == len(names), "a feature is repeated, or is not among 'columns'")
-        for feature in csv.features:
-            _require(
-                feature.categories or not csv.impute or feature.median is not None, "no median"
-            )
-        schema = Schema(
-            csv.features,
-            classes,
-            csv.target,
-            columns=csv.columns,
-            impute=csv.impute,
-            options=replace(csv.options, header=csv.header, missing=csv.missing),
-            target_notation=csv.target_notation,
-            decimal_marks=csv.decimal_marks,
-            checksum=csv.checksum,
-            verbatim=file.format == 1,
-        )
+        can_fill = all(one.categories or one.median is not None for one in csv.features)
+        _require(can_fill or not csv.impute, "no median")
+        keys = msgspec.structs.asdict(csv)
+        header, missing = keys.pop("header"), keys.pop("missing")
+        keys["options"] = replace(csv.options, header=header, missing=missing)
+        schema = Schema(**keys, classes=classes, verbatim=file.format == 1)
     else:
         raise ValueError("it has neither 'csv' nor 'libsvm'")
     outputs = len(classes) if classes and len(classes) > 2 else 1
