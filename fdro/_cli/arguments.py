@@ -1,13 +1,15 @@
-"""The commands and their options."""
+"""The commands and their options, apart from their code so that --help is instant."""
 
 import argparse
-from typing import Any, NoReturn
+from inspect import signature
+from typing import Any, NoReturn, TypeVar
 
 from fdro._cli.argument_types import character, encoding, epochs, integer
-from fdro._cli.verify_arguments import add_verify
 
 DATASETS = ("breast-cancer", "diabetes", "digits", "iris", "wine")
 TABLE = "a table: CSV (also .gz, .bz2 or .xz), .xlsx or .parquet"
+
+Record = TypeVar("Record")
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,6 +34,16 @@ def build_parser() -> Parser:
         add_options(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
+
+
+def gathered(kind: type[Record], args: argparse.Namespace) -> Record:
+    """The dataclass whose fields are the options of the same names."""
+    given = {name: getattr(args, name) for name in signature(kind).parameters}
+    for name, value in given.items():
+        if isinstance(value, list):
+            # Before Python 3.13, argparse turns --missing=-- into an empty list.
+            given[name] = tuple("--" if text == [] else text for text in value)
+    return kind(**given)
 
 
 def add_fit(parser: Parser) -> None:
@@ -95,6 +107,29 @@ def add_interval(parser: Parser) -> None:
     )
     method("--no-calibrate", action="store_true", help="the plain ball, too short at a small n")
     add_csv(parser)
+
+
+def add_verify(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--n", type=integer(2), help="the number of weights (default: 300)")
+    add("--k", type=float, nargs="+", action="extend", help="default: -1 0 0.5 1 1.5 2 3")
+    add("--seed", type=integer(0), default=0, help="for the random inputs (default: 0)")
+
+    add = parser.add_argument_group(
+        "checking your own routine",
+        "It is called as NAME(values, size), or NAME(p, gain, size) for mirror_step, and returns "
+        "the weights, or one number for risk. With --size none it takes no size, and there is no "
+        "ball. --k takes one value (default: 2), and --n is the largest n (default: 5000).",
+    ).add_argument
+    add("--against", metavar="TARGET", help="the routine, as FILE.py:NAME or MODULE:NAME")
+    operations = ("worst_case", "project", "mirror_step", "risk")
+    add("--operation", choices=operations, help="what it computes (default: worst_case)")
+    sizes = ("rho", "radius", "share", "temperature", "none")
+    add("--size", choices=sizes, help="what its last argument means (default: rho)")
+    add("--delta", type=float, help="use the relaxed set, p >= DELTA / n (default: the simplex)")
+    add("--tol", type=float, help="the relative error allowed (default: 1e-6)")
+    add("--float32", action="store_true", default=None, help="it computes in float32 (tol: 1e-3)")
+    add("--timeout", type=float, metavar="SECONDS", help="allowed for one call (default: 10)")
 
 
 def add_csv(parser: Parser) -> None:

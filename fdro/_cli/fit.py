@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 
+from fdro._cli.arguments import gathered
 from fdro._cli.describe import Fields, describe_fit
 from fdro._cli.estimator import Model, estimator_for
 from fdro._cli.files.data import Data
 from fdro._cli.files.files import output_file
 from fdro._cli.files.later import read_like
 from fdro._cli.files.model_file import SavedModel, write_model
+from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.results import write_weights
 from fdro._cli.files.schema import Roles
 from fdro._cli.files.training import bundled, read_training
-from fdro._cli.options import csv_options
 from fdro._cli.output import Report, progress_bar, summary
 from fdro._core.memory import require_memory
 from fdro._core.warn import warn
@@ -35,15 +36,7 @@ def run(args: Namespace) -> Report:
     refuse_conflicts(args)
     Size.of(args)  # refused before a long read
     classify = None if args.loss is None else is_classifier(estimator_for(args.loss))
-    options = csv_options(args)
-    roles = Roles(
-        args.target,
-        (*args.ignore,),
-        (*args.categorical,),
-        (*args.group,),
-        (*args.keep,),
-        args.impute,
-    )
+    options, roles = gathered(CsvOptions, args), gathered(Roles, args)
     inputs = [path for path in (args.file, args.test) if path is not None]
     with ExitStack() as outputs:
         weights_out, model_out = (
@@ -83,21 +76,12 @@ def refuse_conflicts(args: Namespace) -> None:
 
 
 def estimator(args: Namespace, data: Data) -> Model:
+    """Each of its settings is an option, and most have the same name."""
     loss = args.loss or ("log_loss" if data.schema.classes else "squared_error")
-    model: Model = estimator_for(loss).set_params(
-        k=args.k,
-        rho=args.rho,
-        radius=args.radius,
-        share=args.share,
-        temperature=args.temperature,
-        alpha=args.alpha,
-        max_norm=args.max_norm,
-        fit_intercept=not args.no_intercept,
-        solver=args.solver,
-        tol=args.tol,
-        max_iter=args.epochs,
-        random_state=args.seed,
-    )
+    renamed = {"max_iter": args.epochs, "random_state": args.seed}
+    settings = vars(args) | renamed | {"loss": loss, "fit_intercept": not args.no_intercept}
+    model = estimator_for(loss)
+    model.set_params(**{name: settings[name] for name in model.get_params()})
     return model
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fast.internal import Vector, checked_k
+from fdro._cli.arguments import gathered
 from fdro._cli.files.files import quoted
+from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.sample import read_sample
-from fdro._cli.options import csv_options
 from fdro._cli.output import Report, summary
 from fdro._core.warn import warn
 from fdro._risk.intervals import checked_bounds, checked_level, confidence_interval
@@ -23,7 +24,7 @@ class Method(NamedTuple):
 
 def run(args: Namespace) -> Report:
     checked_k(args.k), checked_level(args.level), checked_bounds(args.bounds)  # before a long read
-    name, sample, notes = read_sample(args.file, csv_options(args), args.column)
+    name, sample, notes = read_sample(args.file, gathered(CsvOptions, args), args.column)
     method = method_for(sample, args)
     if sample.min() == sample.max():
         if method.name == "calibrated":

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
+from fdro._cli.arguments import gathered
 from fdro._cli.estimator import Model, estimator_for
 from fdro._cli.files.data import Data
 from fdro._cli.files.later import read_like
 from fdro._cli.files.model_file import SavedModel, read_model
+from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.results import write_predictions
-from fdro._cli.options import csv_options
 from fdro._cli.output import Report
 
 
@@ -22,7 +23,7 @@ def run(args: Namespace) -> Report:
         model = restored(saved)
     except ValueError as error:
         raise ValueError(f"{args.model} is damaged, or from a newer fdro: {error}") from None
-    data = read_like(saved.schema, args.file, csv_options(args), labelled=False)
+    data = read_like(saved.schema, args.file, gathered(CsvOptions, args), labelled=False)
     classes = saved.schema.classes
     with np.errstate(all="ignore"):
         scores = model.decision_function(data.X) if classes else model.predict(data.X)

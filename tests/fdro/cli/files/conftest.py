@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from fdro._cli import arguments
+from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.sample import read_sample
 from fdro._cli.files.schema import Roles
 from fdro._cli.files.training import read_training
-from fdro._cli.options import csv_options
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def column(cli):
     def read(text, *options):
         Path("f").write_bytes(text.encode())
         args = arguments.build_parser().parse_args(["interval", "f", *options])
-        return read_sample("f", csv_options(args), args.column).values.tolist()
+        return read_sample("f", arguments.gathered(CsvOptions, args), args.column).values.tolist()
 
     return read
 
@@ -28,6 +28,8 @@ def training(cli):
     def read(text, *options, classify=None, **roles):
         Path("f").write_bytes(text.encode())
         args = arguments.build_parser().parse_args(["fit", "f", *options])
-        return read_training("f", csv_options(args), Roles(**roles), classify=classify)
+        return read_training(
+            "f", arguments.gathered(CsvOptions, args), Roles(**roles), classify=classify
+        )
 
     return read
