@@ -36,20 +36,17 @@ class Texts:
     codes: NDArray[Any]
 
     @classmethod
-    def of(cls, texts: Sequence[str], codes: NDArray[Any], *, sort: bool = False) -> Self:
+    def of(cls, texts: Sequence[str], codes: NDArray[Any]) -> Self:
         """From texts that may repeat, or that no row may hold."""
         used = np.zeros(len(texts), dtype=bool)
         used[codes] = True
-        ranks, distinct = pd.factorize(np.array(texts, dtype=object)[used], sort=sort)
+        ranks, distinct = pd.factorize(np.array(texts, dtype=object)[used])
         position = np.zeros(len(texts), np.min_scalar_type(len(distinct)))
         position[used] = ranks
         return cls(distinct.tolist(), position.take(codes))
 
     def __getitem__(self, rows: Mask) -> Self:
         return self.of(self.texts, self.codes[rows])
-
-    def sorted(self) -> Self:
-        return self.of(self.texts, self.codes, sort=True)
 
     def map(self, rewrite: Callable[[str], str]) -> Self:
         texts = [*map(rewrite, self.texts)]
@@ -65,6 +62,11 @@ class Texts:
         if {*texts}.isdisjoint(self.texts):
             return np.zeros(self.codes.size, dtype=bool)
         return np.fromiter(map(texts.__contains__, self.texts), bool).take(self.codes)
+
+    def places_in(self, known: Sequence[str]) -> NDArray[np.int32]:
+        """The position of each row's text among these, or -1."""
+        place = {text: place for place, text in enumerate(known)}
+        return np.array([place.get(text, -1) for text in self.texts], np.int32).take(self.codes)
 
     def spread(self, values: Sequence[float] | Numbers) -> Numbers:
         """From a number for each of `words` to a number for each row."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from fdro._cli.files import labels
 from fdro._cli.files.cells import Cells, Texts
 from fdro._cli.files.features import encode, merged_column, read_categorical
 from fdro._cli.files.files import listed, quoted
@@ -45,11 +45,10 @@ def from_table(table: Table, schema: Schema, columns: list[Column], answers: lis
     assert not isinstance(schema.features, range)
     X = encode(table, columns, schema.features)
     data = Data(table.sheet.path, schema, X, table.rows, table.size, table.sheet.notes)
-    if groups := [c.cells.sorted() for c in answers[1:] if isinstance(c.cells, Texts)]:
-        keys = np.column_stack([cells.codes for cells in groups])
-        keys, codes = np.unique(keys, axis=0, return_inverse=True)
-        names = (" & ".join(g.texts[j] for g, j in zip(groups, key, strict=True)) for key in keys)
-        data = replace(data, groups=codes.ravel(), group_names=tuple(names))
+    if groups := [c.cells for c in answers[1:] if isinstance(c.cells, Texts)]:
+        crossed = pd.MultiIndex([one.texts for one in groups], [one.codes for one in groups])
+        codes, names = crossed.factorize(sort=True)
+        data = replace(data, groups=codes, group_names=tuple(map(" & ".join, names)))
     return with_target(data, answers[0].cells) if answers else data
 
 
@@ -57,7 +56,7 @@ def with_target(data: Data, cells: Cells) -> Data:
     if not isinstance(cells, Texts):
         return replace(data, y=cells)
     classes = data.schema.classes or []
-    codes = labels.class_codes(cells, classes)
+    codes = cells.places_in([*map(str, classes)])
     if codes.min() < 0:
         row = int(codes.argmin())
         raise ValueError(

@@ -141,16 +141,14 @@ def _filled(values: Numbers, feature: Feature) -> Numbers:
 
 def _one_hot(table: Table, cells: Texts, feature: Feature, start: int) -> tuple[Any, Any]:
     """Whether each row's category is known, and its column of X."""
-    position = {category: place for place, category in enumerate(feature.categories or ())}
-    unseen = sorted({*cells.texts} - position.keys())
-    is_known = ~cells.holds({*unseen})
-    if unseen:
+    known = feature.categories or []
+    places = cells.places_in(known)
+    if unseen := sorted({*cells.texts} - {*known}):
         table.warn(
-            f"{np.count_nonzero(~is_known):,} row(s) have a category of {quoted(feature.name)} "
+            f"{np.count_nonzero(places < 0):,} row(s) have a category of {quoted(feature.name)} "
             f"that training never saw, and that counts for 0: {listed(unseen)}"
         )
-    index = start + np.array([position.get(text, 0) for text in cells.texts], dtype=np.int32)
-    return is_known, index.take(cells.codes)
+    return places >= 0, start + np.maximum(places, 0)
 
 
 def _row_major(columns: Sequence[NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fdro._cli.files import categories, numbers
 from fdro._cli.files.categories import MOST_LEVELS
@@ -88,11 +87,3 @@ def learn_classes(cells: Texts, target: str, *, are_numbers: bool) -> list[Label
     if len(classes) < 2:
         raise ValueError(f"{target} has only one class, {listed(classes)}")
     return classes
-
-
-def class_codes(cells: Texts, classes: list[Label]) -> NDArray[np.intp]:
-    """Each row's position among the classes, or -1."""
-    position = {str(label): code for code, label in enumerate(classes)}
-    return np.array([position.get(text, -1) for text in cells.texts], dtype=np.intp).take(
-        cells.codes
-    )
