@@ -73,8 +73,6 @@ def _later_table(
             answers.append(_read_known_target(table, others[0], schema))
         answers += read_groups(table, others[1:], {p for p, feature in pairs if feature.exact})
     table.keep_complete_rows(answers, columns, impute=schema.impute)
-    if labelled:
-        table.refuse_unlabelled_totals([*columns, answers[0]])
     if options.header is None and not sheet.has_header:
         _refuse_unknown_first_row(sheet, columns, features)
     return from_table(table, schema, columns, answers)

@@ -32,5 +32,4 @@ def read_sample(path: str, options: CsvOptions, wanted: str | None) -> Sample:
     if np.isnan(column.cells).all():
         raise sheet.error(f"column {quoted(name)} is empty: give another --column")
     table.keep_complete_rows([column])
-    table.refuse_unlabelled_totals([column])
     return Sample(name, column.cells, sheet.notes)

@@ -20,7 +20,7 @@ from fdro._cli.files.cells import (
     unquoted,
 )
 from fdro._cli.files.faults import Faults
-from fdro._cli.files.files import listed, quoted
+from fdro._cli.files.files import quoted
 from fdro._cli.files.options import DateOrder
 from fdro._cli.files.quantities import Notation, Quantities
 from fdro._cli.files.sheet import Sheet
@@ -43,13 +43,13 @@ class Table:
 
     def __init__(self, sheet: Sheet, as_text: Collection[int]) -> None:
         self.sheet, self.options, self.expected = sheet, sheet.options, sheet.expected
-        self.raw, self.lines, self.is_bare = sheet.read(as_text)
+        self.raw, self.lines, self.is_bare = rows = sheet.read(as_text)
         self.faults = Faults(sheet)
         self._texts: dict[object, Texts] = {}  # both are kept, because several rules ask
         self._readings: dict[int, dict[str, list[numbers.Number]]] = {}
         self.rows = np.arange(self.lines.size) + 1
         if self.options.skip_footer is None:
-            self._leave_out_totals()
+            self.keep(totals.rows_of_data(sheet, rows, self._every_reading()))
         if not self.expected.keeps_bare_rows:  # a spreadsheet saves its empty rows below the table
             self.keep(np.logical_or.accumulate(~self.is_bare[::-1])[::-1])
         if not self.rows.size:
@@ -63,23 +63,6 @@ class Table:
             self.is_bare = self.is_bare[rows]
             self._texts, self._readings = {}, {}
 
-    def _leave_out_totals(self) -> None:
-        rows = totals.labelled_rows(self.raw, self.is_bare, self.expected.categories)
-        if not rows or not (columns := [*self._every_reading()]):
-            return
-        first, places = rows[0], np.arange(self.lines.size)
-        others, are_last = ~np.isin(places, rows), totals.are_last(rows, self.is_bare)
-        may_be_totals = are_last or len(rows) == 1
-        if may_be_totals and all(totals.summarises(row, others, columns) for row in rows):
-            lines = listed(self.lines[rows])
-            self.sheet.note(f"left out the totals on {self.sheet.line_word} {lines}")
-            self.keep(others)
-        elif are_last and first > 0:
-            raise self._doubt(first, "is called a total, but is not the sum of the others")
-        elif first > 1 and totals.summarises(first, places < first, columns):
-            reason = "is a total of the rows above it, but more rows follow"
-            raise self._doubt(first, reason, "remove the totals")
-
     def _every_reading(self) -> Iterator[np.ndarray]:
         for column in self.sheet.names:
             if isinstance(cells := self.raw[column], Texts):
@@ -87,21 +70,6 @@ class Table:
                     yield self._tidied(column, GAP_WORDS).spread([one.value for one in found])
             else:
                 yield cells
-
-    def refuse_unlabelled_totals(self, columns: Sequence[Column]) -> None:
-        values = [column.cells for column in columns if not isinstance(column.cells, Texts)]
-        texts = [cells.texts[cells.codes[-1]] for cells in self.raw if isinstance(cells, Texts)]
-        has_name = any(text and quantities.kind_of(text) is None for text in texts)
-        if self.options.skip_footer is None and totals.may_end_in_totals(values, has_name=has_name):
-            raise self._doubt(-1, "is the sum of the rows above it")
-
-    def _doubt(self, row: int, reason: str, remedy: str | None = None) -> ValueError:
-        footer = self.sheet.lines_from(self.lines[row])
-        remedy = remedy or f"give --skip-footer {footer} if it is a row of totals"
-        return self.sheet.error(
-            f"{self.sheet.line_word} {self.lines[row]} {reason}: "
-            f"{remedy}, or give --skip-footer {self.sheet.footer} if it is data"
-        )
 
     @cached_property
     def missing(self) -> tuple[str, ...]:
@@ -249,10 +217,16 @@ class Table:
     def keep_complete_rows(
         self, needed: Sequence[Column], features: Sequence[Column] = (), *, impute: bool = False
     ) -> None:
+        """Where there are rows to learn from or to score, the last must be no row of totals."""
+        columns = [*needed, *features]
         if not (keep := self.complete_rows(needed, features, impute=impute)).all():
             self.rows = self.rows[keep]
-            for column in [*needed, *features]:
+            for column in columns:
                 column.cells = column.cells[keep]
+        if needed and self.options.skip_footer is None:
+            values = [column.cells for column in columns if not isinstance(column.cells, Texts)]
+            last = [cells.texts[cells.codes[-1]] for cells in self.raw if isinstance(cells, Texts)]
+            totals.refuse_unlabelled(self.sheet, self.lines[-1], last, values)
 
     def warn(self, message: str) -> None:
         warn(f"{self.sheet.path}: {message}")

@@ -1,16 +1,45 @@
 """A row of totals is no observation. One that has its label and adds up is left out."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from fdro._cli.files.cells import Cells, Mask, Numbers, Texts
+from fdro._cli.files.files import listed
+from fdro._cli.files.quantities import kind_of
+from fdro._cli.files.sheet import Rows, Sheet
 
 SUMS = {"total", "totals", "subtotal", "grand total", "sum", "totale", "totaal", "total général"}
 SUMS |= {"summe", "gesamt", "gesamtergebnis"}
 MEANS = {"mean", "average", "mittelwert", "durchschnitt", "moyenne"}
 ROUNDED, EXACT = 5e-3, 1e-6  # the terms may be shown rounded; a total may have seven digits
+
+
+def rows_of_data(sheet: Sheet, rows: Rows, readings: Iterable[Numbers]) -> Mask:
+    """All but the labelled totals. `readings` are the columns in each way that gives numbers."""
+    found = labelled_rows(rows.columns, rows.is_bare, sheet.expected.categories)
+    places = np.arange(rows.lines.size)
+    if found and (columns := [*readings]):
+        first, others, at_end = found[0], ~np.isin(places, found), are_last(found, rows.is_bare)
+        if (at_end or len(found) == 1) and all(summarises(row, others, columns) for row in found):
+            sheet.note(f"left out the totals on {sheet.line_word} {listed(rows.lines[found])}")
+            return others
+        if at_end and first > 0:
+            reason = "is called a total, but is not the sum of the others"
+            raise _doubt(sheet, rows.lines[first], reason)
+        if first > 1 and summarises(first, places < first, columns):
+            reason = "is a total of the rows above it, but more rows follow"
+            raise _doubt(sheet, rows.lines[first], reason, "remove the totals")
+    return np.ones(places.size, dtype=bool)
+
+
+def _doubt(sheet: Sheet, line: int, reason: str, remedy: str | None = None) -> ValueError:
+    remedy = remedy or f"give --skip-footer {sheet.lines_from(line)} if it is a row of totals"
+    return sheet.error(
+        f"{sheet.line_word} {line} {reason}: "
+        f"{remedy}, or give --skip-footer {sheet.footer} if it is data"
+    )
 
 
 def labelled_rows(columns: Iterable[Cells], is_bare: Mask, known: Collection[str]) -> list[int]:
@@ -51,15 +80,17 @@ def summarises(row: int, terms: Mask, columns: Iterable[Numbers]) -> bool:
     return any(agree) and 2 * sum(agree) >= len(agree)
 
 
-def may_end_in_totals(columns: Sequence[Numbers], *, has_name: bool) -> bool:
-    """Whether the last row is the sum of the others in half of the columns, and not by chance.
+def refuse_unlabelled(sheet: Sheet, line: int, texts: list[str], columns: list[Numbers]) -> None:
+    """The last row, which has these texts, must not be the others' sum in half of the columns.
 
     Chance explains few terms, as in 1, 2, 3; and a row that has a name of its own needs more.
     """
+    has_name = any(text and kind_of(text) is None for text in texts)
     sums = [numbers for numbers in columns if _ends_in_its_sum(numbers)]
     terms = [np.count_nonzero(np.nan_to_num(numbers[:-1])) for numbers in sums]
     enough = sum(count for count in terms if count >= 3) >= (5 if has_name else 3)
-    return bool(enough) and 2 * len(sums) >= len(columns)
+    if enough and 2 * len(sums) >= len(columns):
+        raise _doubt(sheet, line, "is the sum of the rows above it")
 
 
 def _ends_in_its_sum(numbers: Numbers) -> bool:

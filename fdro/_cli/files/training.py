@@ -71,7 +71,6 @@ def _training_table(sheet: Sheet, roles: Roles, classify: bool | None) -> Data:
     if not columns and not table.faults.by_column:
         raise sheet.error(f"no feature is left ({'; '.join(sheet.notes)}): see --keep")
     table.keep_complete_rows(answers, columns, impute=roles.impute)
-    table.refuse_unlabelled_totals([*columns, answers[0]])
     schema = _schema(table, parts, columns, answers[0], roles.impute)
     return from_table(table, schema, columns, answers)
 
