@@ -174,8 +174,7 @@ def scores(model: Model, data: Data, training_rows: int) -> Fields:
 def reference_fields(model: Model, data: Data) -> Fields | None:
     """The same fit by CVXPY. If that fails, the fit in hand is still worth printing."""
     if math.isinf(model.gap_):
-        message = "no gap is proved, so --verify judges nothing: give --alpha above 0 or --max-norm"
-        warn(message)
+        warn("no gap is proved, so --verify judges nothing: give --alpha above 0 or --max-norm")
     check = clone(model).set_params(solver="reference", max_iter=None)
     try:
         return solution_fields(fitted(check, data))

@@ -66,9 +66,9 @@ def merged(cells: Texts) -> Texts:
     for texts in spellings.values():
         if may_differ(texts):
             raise Unreadable(
-                texts[0],
                 f"holds {listed(texts)}, which may be one category or {len(texts)}",
                 "write them alike, or give --categorical COLUMN to keep them apart",
+                texts[0],
             )
         best = max(texts, key=lambda text: (counts[text], not text.isupper(), -len(text)))
         usual |= dict.fromkeys(texts, best)
@@ -90,7 +90,7 @@ def respelt(cells: Texts, known: Sequence[str], *, exact: bool) -> Texts:
         if is_code and exact:
             return text
         complaint = f"holds {quoted(text)}, which may be new, or training's {listed(alike)}"
-        raise Unreadable(text, complaint, "write it as in training, or give it another name")
+        raise Unreadable(complaint, "write it as in training, or give it another name", text)
 
     return cells.map(respell)
 

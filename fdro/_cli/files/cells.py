@@ -21,9 +21,12 @@ GAP_WORDS = frozenset(
 
 
 class Unreadable(ValueError):
-    """A cell that has no reading, or two. In `advice`, COLUMN stands for its column."""
+    """A column has no reading, or two. In `advice`, "--flag COLUMN" stands for that flag with it.
 
-    def __init__(self, text: str, complaint: str, advice: str) -> None:
+    `text` is the cell that is to blame, if one is.
+    """
+
+    def __init__(self, complaint: str, advice: str, text: str = "") -> None:
         super().__init__(f"{complaint}: {advice}")
         self.text, self.complaint, self.advice = text, complaint, advice
 

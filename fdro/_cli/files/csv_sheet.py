@@ -27,7 +27,8 @@ NO_DECIMAL = "\x1e"  # with this mark, pandas leaves every number with a point o
 class CsvSheet(Sheet):
     """`data` is the text between the lines that are skipped, and `above` counts those above it.
 
-    `top` is the header, or the first row if there is none. `head` holds the first rows of data.
+    `top` is the header, or the first row if there is none. `head` holds the first rows of data, and
+    `start` is the record at which they begin. `shift` is 1 if the first column names the rows.
     """
 
     def __init__(self, path: str, data: bytes, options: CsvOptions, expected: Expected) -> None:
@@ -43,16 +44,17 @@ class CsvSheet(Sheet):
         self._cut(data)
         self.outline = records.outline(self.data, self.dialect)
         self._find_top()
+        self._doubt_the_header()
+        self.shift = int(bool(options.row_names) or self._has_numbered_rows())
         self.names = self._names()
         self._refuse_stray_quotes()
         self._refuse_ragged_rows()
         self.decimal = self._decimal()
 
     def _cut(self, data: bytes) -> None:
-        options, stream = self.options, io.BytesIO(data)
+        options = self.options
         self.above = layout.comment_lines(data) if options.skip_rows is None else options.skip_rows
-        next(islice(stream, self.above, self.above), None)
-        self.data = _without_last_lines(data[stream.tell() :], options.skip_footer or 0)
+        self.data = _without_last_lines(data.split(b"\n", self.above)[-1], options.skip_footer or 0)
         if not self.data or self.data.isspace():
             raise self.error("no rows are left by --skip-rows or --skip-footer")
         declared = match[1].decode("latin-1") if (match := layout.SEP_LINE.match(data)) else None
@@ -70,38 +72,40 @@ class CsvSheet(Sheet):
             self.note(f"skipped {notes} line(s) below the table")
 
     def _find_top(self) -> None:
-        options, names, found = self.options, self.expected.names, self._first_records()
-        if not (head := [record for record in found if record.filled]):
-            head = found[:1] if not self.has_header else []
-        if not head:
+        options, found = self.options, self._first_records()
+        head = [record for record in found if record.filled]
+        if not head and self.has_header:
             raise self.error("it has nothing but separators")
+        head = head or found[:1]
         if options.skip_rows is not None or options.row_names:
             top = 0
+        elif self.has_header:
+            top = layout.find_header(head, self.expected.names)
         else:
-            top = (
-                layout.find_header(head, names) if self.has_header else layout.find_first_row(head)
-            )
+            top = layout.find_first_row(head)
         self.top, self.head = head[top], head[top + self.has_header :]
         if self.top.cells[0] == "#" and {len(row.cells) for row in self.head} == {self.width - 1}:
             del self.top.cells[0]  # NumPy's savetxt writes "# x y"
         if options.skip_rows is None and (top or self.above):
             self.note(f"skipped {self._number(self.top.line) - 1} line(s) above the table")
-        self.start = found.index(self.top) + 1  # the first record of data
+        self.start = found.index(self.top) + 1
         if not self.has_header:  # an empty row may come first
             self.start = found.index(head[top - 1]) + 1 if top else 0
         if self.start == self.outline.lines.size:
             raise self.error(f"no rows follow line {self._number(self.top.line)}; see --no-header")
-        may_be_data = options.header is None and not layout.has_names(self.top, names)
-        if (
-            may_be_data
-            and self.head
-            and layout.looks_like_data(self.top, self.head, options.missing)
-        ):
+
+    def _doubt_the_header(self) -> None:
+        """It may be a row of data, or the first row of data may be the header."""
+        if not self.head:
+            return
+        top, marks = self.top, self.options.missing
+        is_settled = self.options.header is not None or layout.has_names(top, self.expected.names)
+        if not is_settled and layout.looks_like_data(top, self.head, marks):
             raise self.error(
-                f"{self._quote(self.top.line)} has data where names should be: "
+                f"{self._quote(top.line)} has data where names should be: "
                 "give --no-header if it is data, or --header if it is the header"
             )
-        if self.head and layout.has_only_words(self.head, options.missing):
+        if layout.has_only_words(self.head, marks):
             line = self._number(self.head[0].line)
             option = f"--skip-rows {line - 1}" if self.has_header else "--header"
             self.hint = f"; if line {line} is the header, give {option}; if units, remove it"
@@ -116,7 +120,6 @@ class CsvSheet(Sheet):
 
     def _names(self) -> dict[int, str]:
         """Without the columns that have neither name nor cells, as a spare separator makes."""
-        self.shift = int(bool(self.options.row_names) or self._has_numbered_rows())
         names = self.top.cells
         used = {c for c, name in enumerate(names) if name or any(self.sample(c))}
         if self.has_header:

@@ -110,7 +110,7 @@ def encode(table: Table, columns: list[Column], features: list[Feature]) -> Any:
     """X, which is sparse if there are many categories. Says what was filled in or never seen."""
     counts = [np.count_nonzero(gaps(column.cells)) for column in columns]
     if filled := [feature.name for feature, count in zip(features, counts, strict=True) if count]:
-        table.warn(f"filled {sum(counts):,} missing cell(s) in {listed(filled)}")
+        table.sheet.warn(f"filled {sum(counts):,} missing cell(s) in {listed(filled)}")
 
     # A feature gives each row one entry: its number, or a 1 in the column of its category.
     starts = np.cumsum([0, *(len(feature.names) for feature in features)], dtype=np.int32)
@@ -144,7 +144,7 @@ def _one_hot(table: Table, cells: Texts, feature: Feature, start: int) -> tuple[
     known = feature.categories or []
     places = cells.places_in(known)
     if unseen := sorted({*cells.texts} - {*known}):
-        table.warn(
+        table.sheet.warn(
             f"{np.count_nonzero(places < 0):,} row(s) have a category of {quoted(feature.name)} "
             f"that training never saw, and that counts for 0: {listed(unseen)}"
         )

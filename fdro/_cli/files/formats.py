@@ -30,7 +30,7 @@ def open_sheet(path: str, options: CsvOptions, expected: Expected) -> Sheet:
     if suffix in WORKBOOKS:
         text = _worksheet(path, options, expected.options.sheet)
         sheet = CsvSheet(path, text, replace(options, sep=",", quotes=True), expected)
-        sheet.options = replace(sheet.options, sep=options.sep, quotes=options.quotes)
+        sheet.options = replace(sheet.options, quotes=options.quotes)  # the model keeps the user's
         return sheet
     text = read_utf8(path, options.encoding or expected.options.encoding)
     return CsvSheet(path, text, options, expected)

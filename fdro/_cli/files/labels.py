@@ -29,10 +29,10 @@ def calls_for_classes(values: Numbers, classify: bool | None) -> bool:
         if classify:
             return True
         complaint = f"holds {different.size:,} different whole numbers, as counts or classes do"
-        raise Unreadable("", complaint, "give --loss squared_error for counts, or --loss log_loss")
+        raise Unreadable(complaint, "give --loss squared_error for counts, or --loss log_loss")
     if classify:
         complaint = f"looks like a quantity, not classes ({listed(different[:11].tolist())})"
-        raise Unreadable("", complaint, "give --loss squared_error, or another --target")
+        raise Unreadable(complaint, "give --loss squared_error, or another --target")
     return False
 
 
@@ -57,7 +57,7 @@ def read_target(table: Table, position: int, classify: bool | None, *, exact: bo
     if not found and categories.mixes_in_numbers(cells.words):
         raise why_unreadable(cells, table.options, ", or give --categorical COLUMN")
     if len(cells.words) > MOST_LEVELS and categories.are_names(cells):
-        raise Unreadable("", f"looks like names ({listed(cells.words)})", "give another --target")
+        raise Unreadable(f"looks like names ({listed(cells.words)})", "give another --target")
     if found and found.notation.kind == "number" and not found.notation.unit:
         categories.merged(cells)  # refuses 1.1 beside 1.10
         return Column(position, as_labels(found.values, cells), found.notation)
@@ -68,7 +68,7 @@ def refuse_ids(table: Table, position: int) -> None:
     """For the last column, which is the target only by default."""
     found = table.quantities(position)
     if found and are_ids(table.sheet.names[position], found.values[~table.is_bare]):
-        raise Unreadable("", "holds ids", "give --target to say which column to predict")
+        raise Unreadable("holds ids", "give --target to say which column to predict")
 
 
 def as_labels(values: Numbers, spelt: Texts | None = None) -> Texts:

@@ -97,7 +97,7 @@ def _read_known_feature(table: Table, position: int, feature: Feature, schema: S
     for text in sorted({*column.cells.texts} - {*feature.categories}):
         if encoding not in (None, "utf-8") and not text.isascii():
             complaint = f"holds {quoted(text)}, which is a new category or in another encoding"
-            raise Unreadable(text, complaint, f"give --encoding {encoding} or --encoding utf-8")
+            raise Unreadable(complaint, f"give --encoding {encoding} or --encoding utf-8", text)
     return column
 
 

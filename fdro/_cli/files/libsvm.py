@@ -2,7 +2,6 @@
 
 import io
 import re
-from bisect import bisect_left
 from typing import Any
 
 import numpy as np
@@ -41,10 +40,9 @@ def read_libsvm(path: str, data: bytes) -> tuple[Any, Vector]:
         return _parse(data)
     except ValueError:
         lines = data.split(b"\n")
-    # scikit-learn does not say where: find the block of lines, and then the line.
-    blocks = (range(start, start + 4096) for start in range(0, len(lines), 4096))
-    block = next(block for block in blocks if _fault(lines[block.start : block.stop]))
-    line = block[bisect_left(block, True, key=lambda end: bool(_fault(lines[block[0] : end + 1])))]
+    line, stop = 0, len(lines)  # scikit-learn does not say where, so the lines are bisected
+    while (middle := (line + stop) // 2) > line:
+        line, stop = (line, middle) if _fault(lines[line:middle]) else (middle, stop)
     raise ValueError(
         f"{path}: line {line + 1}, {quoted(lines[line].decode())}, is not a LIBSVM row, 'label "
         f"index:value ...' with one label and indices rising: {_fault([lines[line]])[:120]}"
@@ -56,8 +54,7 @@ def select_features(path: str, X: Any, indices: range) -> Any:
     X.resize(X.shape[0], max(X.shape[1], indices.stop))
     selected = X[:, indices.start : indices.stop]
     if unseen := X.nnz - selected.nnz:
-        message = f"{path}: features that the training file lacks count for 0 ({unseen:,} values)"
-        warn(message)
+        warn(f"{path}: features that the training file lacks count for 0 ({unseen:,} values)")
     return selected
 
 

@@ -62,10 +62,10 @@ def as_numbers(
         word, point, comma = next(pair for pair in pairs if pair[1] != pair[2])
         if file_marks or any("," in text for text in cells.words):
             raise Unreadable(
-                word,
                 f"holds {quoted(word)}, which is {numbers.plain(point.value)} with a decimal "
                 f"point and {numbers.plain(comma.value)} with a decimal comma",
                 "give --decimal . or --decimal ,",
+                word,
             )
         mark = "."
     chosen = found[mark or "."]
@@ -88,7 +88,7 @@ def as_dates(cells: Texts, given: DateOrder | None, shown: set[DateOrder]) -> Qu
         return None
     if fitting == ["day-first"] and not given and dates.may_start_with_years(words):
         complaint = f"holds {quoted(words[0])}, whose year may come first or last"
-        raise Unreadable(words[0], complaint, "write the year in full, or give --dates day-first")
+        raise Unreadable(complaint, "write the year in full, or give --dates day-first", words[0])
     has_dots = all(re.match(r"\d+\.", word) for word in year_last)
     if len(fitting) == 2:  # nobody writes the month first with dots
         fitting = ["day-first"] if has_dots else [*shown]
@@ -96,10 +96,10 @@ def as_dates(cells: Texts, given: DateOrder | None, shown: set[DateOrder]) -> Qu
     if order is None and (differ := found["day-first"] != found["month-first"]).any():
         word = words[differ.argmax()]
         raise Unreadable(
-            word,
             f"holds {quoted(word)}, which is {dates.year_first(word, 'day-first')} with the day "
             f"first and {dates.year_first(word, 'month-first')} with the month first",
             "give --dates day-first or --dates month-first",
+            word,
         )
     notation = Notation("date", dates=None if has_dots else order)  # dots say nothing of 01/02
     return Quantities(cells.spread(found[order or "day-first"]), notation)
@@ -114,16 +114,16 @@ def require_same_measure(values: Numbers, found: Notation, trained: Notation) ->
     """A later file must count what training counted, though it may leave out a mere unit."""
     if found.kind != trained.kind:
         complaint = f"holds {found.kind}s, where training had {trained.kind}s"
-        raise Unreadable("", complaint, f"write {trained.kind}s")
+        raise Unreadable(complaint, f"write {trained.kind}s")
     if found.unit and trained.unit and found.unit != trained.unit:
         complaint = f"is in {quoted(found.unit)}, where training had {quoted(trained.unit)}"
-        raise Unreadable("", complaint, "convert it")
+        raise Unreadable(complaint, "convert it")
     for unit, other in ((found.unit, trained.unit), (trained.unit, found.unit)):
         if unit and not other and SCALE.fullmatch(unit) and np.nan_to_num(values).any():
             fault = "has a {} that training lacked" if found.unit else "lacks training's {}"
             doubt = "12% could be 12 or 0.12" if unit == "%" else "its scale is in doubt"
             complaint = f"{fault.format(quoted(unit))}, so {doubt}"
-            raise Unreadable("", complaint, "write it as in training")
+            raise Unreadable(complaint, "write it as in training")
 
 
 def why_unreadable(cells: Texts, options: CsvOptions, otherwise: str = "") -> Unreadable:
@@ -138,7 +138,7 @@ def why_unreadable(cells: Texts, options: CsvOptions, otherwise: str = "") -> Un
         examples = {one.unit: word for word, one in zip(cells.words, found, strict=True) if one}
         word, other = (examples[unit] for unit in sorted(examples, reverse=True)[:2])
         complaint = f"holds {quoted(word)} and {quoted(other)}, which differ in their units"
-        return Unreadable(word, complaint, f"write them in one unit{otherwise}")
+        return Unreadable(complaint, f"write them in one unit{otherwise}", word)
 
     wanted = "a finite number"
     if 2 * sum(dates.year_first(word) is not None for word in odd) >= len(cells.words):
@@ -152,4 +152,4 @@ def why_unreadable(cells: Texts, options: CsvOptions, otherwise: str = "") -> Un
         advice = f"if that marks a gap, give --missing{mark}; if not, {advice}"
     elif len(odd) < len(cells.words):
         wanted += " written like the others"
-    return Unreadable(word, f"holds {quoted(word)}, not {wanted}", advice + otherwise)
+    return Unreadable(f"holds {quoted(word)}, not {wanted}", advice + otherwise, word)

@@ -11,7 +11,6 @@ from fdro._cli.files.labels import Label
 from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.quantities import Notation
 from fdro._cli.files.sheet import Sheet
-from fdro._core.warn import warn
 
 
 @dataclass(frozen=True)
@@ -106,7 +105,7 @@ def matching_columns(sheet: Sheet, schema: Schema, wanted: list[str]) -> list[in
     refuse_unclear_names(sheet, columns)
     known = {folded(name) for name in (*schema.columns, "")}
     if extra := [name for name in unique if folded(name) not in known]:
-        warn(f"{sheet.path}: the model does not use {listed(extra)}")
+        sheet.warn(f"the model does not use {listed(extra)}")
     return columns
 
 

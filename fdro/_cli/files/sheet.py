@@ -15,6 +15,7 @@ from fdro._cli.files.categories import folded
 from fdro._cli.files.cells import Cells, Mask, Texts
 from fdro._cli.files.files import listed, quoted
 from fdro._cli.files.options import CsvOptions
+from fdro._core.warn import warn
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,9 @@ class Sheet(ABC):
         name = self.names[column]
         plain = re.fullmatch(r"\w[\w .()/%-]{,40}", name) and self.named(name) == [column]
         return shlex.quote(name) if plain else str(column + 1)
+
+    def warn(self, message: str) -> None:
+        warn(f"{self.path}: {message}")
 
     def error(self, message: str) -> ValueError:
         return ValueError(f"{self.path}: {message}{self.hint}")

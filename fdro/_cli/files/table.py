@@ -24,7 +24,6 @@ from fdro._cli.files.files import quoted
 from fdro._cli.files.options import DateOrder
 from fdro._cli.files.quantities import Notation, Quantities
 from fdro._cli.files.sheet import Sheet
-from fdro._core.warn import warn
 
 USUAL_DECIMAL: dict[str | None, str] = {",": ".", ";": ","}  # beside each separator
 
@@ -211,7 +210,7 @@ class Table:
             advice = ": fit with --impute to fill the gaps" if features and not impute else ""
             raise self.sheet.error(f"no row is complete{advice}")
         if incomplete.any():
-            self.warn(f"dropped {incomplete.sum():,} of {rows:,} rows for missing cells")
+            self.sheet.warn(f"dropped {incomplete.sum():,} of {rows:,} rows for missing cells")
         return keep
 
     def keep_complete_rows(
@@ -227,9 +226,6 @@ class Table:
             values = [column.cells for column in columns if not isinstance(column.cells, Texts)]
             last = [cells.texts[cells.codes[-1]] for cells in self.raw if isinstance(cells, Texts)]
             totals.refuse_unlabelled(self.sheet, self.lines[-1], last, values)
-
-    def warn(self, message: str) -> None:
-        warn(f"{self.sheet.path}: {message}")
 
     @contextmanager
     def reading(self, column: int) -> Iterator[None]:

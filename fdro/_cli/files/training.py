@@ -67,7 +67,7 @@ def _training_table(sheet: Sheet, roles: Roles, classify: bool | None) -> Data:
     for column in answers:
         with table.reading(column.position):
             if gaps(column.cells).all():
-                raise Unreadable("", "is empty throughout", "give another --target or --group")
+                raise Unreadable("is empty throughout", "give another --target or --group")
     if not columns and not table.faults.by_column:
         raise sheet.error(f"no feature is left ({'; '.join(sheet.notes)}): see --keep")
     table.keep_complete_rows(answers, columns, impute=roles.impute)
