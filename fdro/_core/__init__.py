@@ -1,1 +1,1 @@
-"""What every part of `fdro` uses: the types of array, and warnings."""
+"""What every part of `fdro` uses: the types of array, warnings, and the check of memory."""

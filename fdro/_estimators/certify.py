@@ -21,7 +21,6 @@ from fdro._estimators.fitting import NEWTON_STEPS, check_settings
 from fdro._estimators.linear_model import RobustLinearModel
 from fdro._linear.certificate import zero_bound
 from fdro._linear.conditioning import conditioned, shifted_intercept
-from fdro._linear.losses import loss_names
 from fdro._linear.problem import LinearProblem, LowerBound
 from fdro._linear.solvers.newton.solve import solve_newton
 from fdro._linear.stopping import allowed_gap, rounding_error_at
@@ -112,7 +111,7 @@ def certify(
             "model must be a RobustClassifier or a RobustRegressor, whose settings state the "
             f"problem, not a {type(model).__name__}: give another model as coef and intercept"
         )
-    check_settings(model, loss_names(model._task))
+    check_settings(model)
     if model.alpha == 0 and model.max_norm is None:
         raise ValueError("nothing can be proved at alpha = 0: give alpha > 0 or a max_norm")
     if is_dask(X):

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 
 from fast.internal import finite_number, positive_integer
 from fdro._core.warn import warn
+from fdro._linear.losses import loss_names
 from fdro._linear.problem import LinearProblem, Progress, Solution
 from fdro._linear.shortfall import warn_of_shortfall
 from fdro._linear.solvers.newton.solve import solve_newton
@@ -20,7 +21,8 @@ SOLVERS = ("auto", "bandit", "reference")
 NEWTON_STEPS = 1000
 
 
-def check_settings(estimator: Any, losses: tuple[str, ...]) -> None:
+def check_settings(estimator: Any) -> None:
+    losses = loss_names(estimator._task)
     for name, choices in (("loss", losses), ("solver", SOLVERS), ("fit_intercept", (True, False))):
         if (value := getattr(estimator, name)) not in choices:
             raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")

@@ -16,7 +16,7 @@ from fdro._core.arrays import Matrix, is_dask
 from fdro._estimators.fitting import check_settings, chosen_solver, timed, warn_about
 from fdro._linear.conditioning import solve_conditioned
 from fdro._linear.design import Design
-from fdro._linear.losses import Loss, Task, loss_names
+from fdro._linear.losses import Loss, Task
 from fdro._linear.problem import LinearProblem, Progress, Solution
 from fdro._weights.rows import Rows, checked_rows
 from fdro._weights.size import Size
@@ -144,7 +144,7 @@ class RobustLinearModel(BaseEstimator):  # type: ignore[misc]
         sample_group: Any = None,
         progress: Progress | None = None,
     ) -> Self:
-        check_settings(self, loss_names(self._task))
+        check_settings(self)
         if is_dask(X):
             from fdro._estimators.on_dask import fit_dask
 

@@ -87,7 +87,6 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         sample_group: Any = None,
     ) -> float:
-        self._check_groups(sample_group)
         losses = partial(row_losses, self.loss, estimator)
         if not is_dask(X):
             return -self._risk(losses(X, y), sample_weight, sample_group)
@@ -98,7 +97,7 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
 
     __call__ = score
 
-    def _check_groups(self, sample_group: Any) -> None:
+    def _risk(self, losses: Vector, sample_weight: ArrayLike | None, sample_group: Any) -> float:
         if sample_group is None and self.radius == math.inf:
             raise ValueError(
                 "a scorer with radius=inf scores the worst group, but got no sample_group. "
@@ -106,8 +105,6 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
                 "sklearn.set_config(enable_metadata_routing=True). For the worst row, give a tiny "
                 "share instead."
             )
-
-    def _risk(self, losses: Vector, sample_weight: ArrayLike | None, sample_group: Any) -> float:
         return robust_risk(
             losses,
             radius=self.radius,
@@ -134,6 +131,5 @@ class RobustScorer(BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         sample_group: Any = None,
     ) -> float:
-        self._check_groups(sample_group)
         losses = losses_of_predictions(self.loss, y, predictions)
         return self._risk(losses, sample_weight, sample_group)

@@ -124,42 +124,40 @@ class Family(NamedTuple):
     lengths: tuple[int, ...] = SMALL_N
 
 
+FAMILIES_OF_VALUES = {
+    "ordinary": Family(size=binding(1), lengths=tuple(sorted(2 * SMALL_N))),
+    "one row": Family(size=between(1e-3, 10), lengths=(1, 1, 1)),
+    "sorted": Family(in_order, lengths=FEWER_N),
+    "negative": Family(scale(-1)),
+    "mixed signs": Family(lambda rng, n: rng.normal(size=n)),
+    "ties": Family(ties, between(1e-2, 30), SMALL_N[1:]),
+    "near ties": Family(near_ties, between(1e-1, 30)),
+    "all equal": Family(lambda rng, n: np.full(n, rng.choice([1, 0.1, 0, -0.7]))),
+    "zeros": Family(zeros),
+    "negatives and zeros": Family(scale(-1, zeros), between(1e-2, 10)),
+    "heavy tails": Family(lambda rng, n: rng.lognormal(sigma=3, size=n)),
+    "high outlier": Family(outlier, lengths=FEWER_N),
+    "low outlier": Family(lambda rng, n: 3 - outlier(rng, n), lengths=FEWER_N),
+    "offset 1e3": Family(offset(1e3), lengths=FEWER_N),
+    "offset 1e6": Family(offset(1e6), lengths=FEWER_N),
+    "offset -1e6": Family(offset(-1e6), lengths=FEWER_N),
+    "scale 1e-6": Family(scale(1e-6), lengths=FEWER_N),
+    "scale 1e-20": Family(scale(1e-20), lengths=FEWER_N),
+    "scale 1e6": Family(scale(1e6), lengths=FEWER_N),
+    "scale 1e20": Family(scale(1e20), lengths=FEWER_N),
+}
+
+
 def families(size: str | None, largest_n: int) -> dict[str, Family]:
     """Every family for this kind of size by its name, from ordinary to hostile."""
-    large = np.geomspace(min(100, largest_n), largest_n, 6).round().astype(int).tolist()
-    chosen = _families_of_values() | {
-        "large n": Family(size=between(1e-4, 3), lengths=(*large, largest_n, largest_n))
-    }
+    lengths = np.geomspace(min(100, largest_n), largest_n, 6).round().astype(int).tolist()
+    large = Family(size=between(1e-4, 3), lengths=(*lengths, largest_n, largest_n))
+    chosen = FAMILIES_OF_VALUES
     if size in ("share", "temperature"):
         usual = between(0.02, 1) if size == "share" else times_range(0.02, 10)
         chosen = {name: family._replace(size=usual) for name, family in chosen.items()}
-    largest = {"large n": chosen.pop("large n")}
-    return chosen | _families_of_sizes(size) | largest
-
-
-def _families_of_values() -> dict[str, Family]:
-    return {
-        "ordinary": Family(size=binding(1), lengths=tuple(sorted(2 * SMALL_N))),
-        "one row": Family(size=between(1e-3, 10), lengths=(1, 1, 1)),
-        "sorted": Family(in_order, lengths=FEWER_N),
-        "negative": Family(scale(-1)),
-        "mixed signs": Family(lambda rng, n: rng.normal(size=n)),
-        "ties": Family(ties, between(1e-2, 30), SMALL_N[1:]),
-        "near ties": Family(near_ties, between(1e-1, 30)),
-        "all equal": Family(lambda rng, n: np.full(n, rng.choice([1, 0.1, 0, -0.7]))),
-        "zeros": Family(zeros),
-        "negatives and zeros": Family(scale(-1, zeros), between(1e-2, 10)),
-        "heavy tails": Family(lambda rng, n: rng.lognormal(sigma=3, size=n)),
-        "high outlier": Family(outlier, lengths=FEWER_N),
-        "low outlier": Family(lambda rng, n: 3 - outlier(rng, n), lengths=FEWER_N),
-        "offset 1e3": Family(offset(1e3), lengths=FEWER_N),
-        "offset 1e6": Family(offset(1e6), lengths=FEWER_N),
-        "offset -1e6": Family(offset(-1e6), lengths=FEWER_N),
-        "scale 1e-6": Family(scale(1e-6), lengths=FEWER_N),
-        "scale 1e-20": Family(scale(1e-20), lengths=FEWER_N),
-        "scale 1e6": Family(scale(1e6), lengths=FEWER_N),
-        "scale 1e20": Family(scale(1e20), lengths=FEWER_N),
-    }
+        large = large._replace(size=usual)
+    return chosen | _families_of_sizes(size) | {"large n": large}
 
 
 def _families_of_sizes(size: str | None) -> dict[str, Family]:
