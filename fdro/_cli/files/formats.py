@@ -28,7 +28,7 @@ def open_sheet(path: str, options: CsvOptions, expected: Expected) -> Sheet:
     if suffix in PARQUET:
         return ParquetSheet(path, options, expected)
     if suffix in WORKBOOKS:
-        text = _worksheet(path, options, expected.options.sheet)
+        text = _worksheet(path, options, expected)
         sheet = CsvSheet(path, text, replace(options, sep=",", quotes=True), expected)
         sheet.options = replace(sheet.options, quotes=options.quotes)  # the model keeps the user's
         return sheet
@@ -36,27 +36,33 @@ def open_sheet(path: str, options: CsvOptions, expected: Expected) -> Sheet:
     return CsvSheet(path, text, options, expected)
 
 
-def _worksheet(path: str, options: CsvOptions, expected: str | None) -> bytes:
+def _worksheet(path: str, options: CsvOptions, expected: Expected) -> bytes:
     """The sheet as CSV, so that titles and cells of text follow the same rules."""
     with _reading(path, extra="excel"):
         book = pd.read_excel(
             path, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
         )
     filled = [name for name, frame in book.items() if not frame.empty]
-    name = options.sheet or (filled[0] if len(filled) == 1 else expected)
+    name = options.sheet or (filled[0] if len(filled) == 1 else expected.options.sheet)
     if name not in filled:
         raise ValueError(f"{path}: give --sheet to choose among {listed(filled) or 'no sheets'}")
-    cells = book[name].map(_spelt, options=options)
+    cells = book[name].map(_spelt, mark=_decimal_mark(options, expected))
     text: str = cells.to_csv(index=False, header=False, lineterminator="\n")
     return text.replace("\r", "").encode()
 
 
-def _spelt(cell: object, options: CsvOptions) -> object:
+def _decimal_mark(options: CsvOptions, expected: Expected) -> str:
+    """For stored numbers. Another than training's would change how the cells of text are read."""
+    trained = [mark for mark in options.decimal_marks if mark in expected.decimal_marks]
+    return (trained or options.decimal_marks)[0]
+
+
+def _spelt(cell: object, mark: str) -> object:
     """A stored number as text that has one reading: 1.1250, and never 1.125."""
     if not isinstance(cell, float) or np.isnan(cell):
         return cell
     is_like_a_group = len(repr(cell).partition(".")[2]) == 3 and "e" not in repr(cell)
-    return (repr(cell) + "0" * is_like_a_group).replace(".", options.decimal_marks[0])
+    return (repr(cell) + "0" * is_like_a_group).replace(".", mark)
 
 
 class ParquetSheet(Sheet):
@@ -80,6 +86,7 @@ class ParquetSheet(Sheet):
 
     def read(self, as_text: Collection[int]) -> Rows:
         columns: list[Cells] = []
+        mark = _decimal_mark(self.options, self.expected)
         for column, (_, cells) in enumerate(self.frame.items()):
             if pd.api.types.infer_dtype(cells) == "decimal":
                 cells = cells.astype(float)
@@ -87,7 +94,7 @@ class ParquetSheet(Sheet):
                 columns.append(cells.to_numpy(np.float64, na_value=np.nan))
             else:  # a list in a cell cannot be hashed
                 cells = cells.astype(object).where(cells.notna(), "")
-                columns.append(texts_of(cells.map(lambda cell: str(_spelt(cell, self.options)))))
+                columns.append(texts_of(cells.map(lambda cell: str(_spelt(cell, mark)))))
         rows = len(self.frame)
         return Rows(columns, np.arange(rows) + 1, np.zeros(rows, dtype=bool))
 

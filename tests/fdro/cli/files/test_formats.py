@@ -83,6 +83,17 @@ def test_a_number_in_a_workbook_is_never_regrouped(cli):
         assert cli.json(f"interval f.xlsx --column v {options}")["mean"] == (25.461 + 1.125) / 2
 
 
+@pytest.mark.parametrize("training", ["f.xlsx --decimal ,", "f.xlsx --thousands .", "f"])
+def test_a_workbook_is_predicted_with_the_decimal_mark_of_its_fit(cli, training):
+    frame = pd.DataFrame({"x": ["1,500", "2,250", "4,125"], "y": [1.5, 2.25, 4.125]})
+    frame.to_excel("f.xlsx", index=False)
+    frame[:2].to_excel("t.xlsx", index=False)
+    command = f"fit {training} --loss squared_error --rho 0 --alpha 1e-12 --model-out m"
+    cli.text(command, f="x;y\n1,5;1,5\n2,25;2,25\n5;5\n")
+    assert cli.json("predict m f.xlsx")["predictions"] == pytest.approx([1.5, 2.25, 4.125])
+    assert cli.json("predict m t.xlsx")["predictions"] == pytest.approx([1.5, 2.25])
+
+
 @pytest.mark.parametrize("options", ["", "--decimal ,"])
 def test_a_number_in_parquet_is_never_regrouped(cli, options):
     pd.DataFrame({"a": ["1,5", "2,5"] * 2, "y": [25.461, 1.125] * 2}).to_parquet("f.parquet")
