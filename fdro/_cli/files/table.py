@@ -224,8 +224,9 @@ class Table:
                 column.cells = column.cells[keep]
         if needed and self.options.skip_footer is None:
             values = [column.cells for column in columns if not isinstance(column.cells, Texts)]
-            last = [cells.texts[cells.codes[-1]] for cells in self.raw if isinstance(cells, Texts)]
-            totals.refuse_unlabelled(self.sheet, self.lines[-1], last, values)
+            last = np.flatnonzero(keep)[-1]
+            texts = [one.texts[one.codes[last]] for one in self.raw if isinstance(one, Texts)]
+            totals.refuse_unlabelled(self.sheet, self.lines[last], texts, values)
 
     @contextmanager
     def reading(self, column: int) -> Iterator[None]:

@@ -105,6 +105,7 @@ def test_rising_years_are_names(training):
         (ALONE + '""\n', "", "--drop-missing"),
         (CLEAN + "e,1010.75\n", "--column v --skip-footer 0 --missing 1010.75", None),
         (ALONE + "1010.75\n", "", "--skip-footer 1"),
+        (CLEAN + ",1010.75\nchecked,\n", "--column v --drop-missing", "--skip-footer 2"),
         (CLEAN + "Total,7\nMean,7\n", "--column v", "--skip-footer 2"),
         (CLEAN + "Total,7\n\n\nSource: a survey\n", "--column v", "--skip-footer 4"),
         (CLEAN + "Compiled by us\n# the end\n", "--column v", "--skip-footer 2"),
