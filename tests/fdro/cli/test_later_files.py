@@ -130,6 +130,11 @@ def test_the_training_file_is_predicted_with_no_options(cli):
     assert cli.json("predict m t", t="1,000:0\n2,000:1\n")["predictions"] == expected[:2]
 
 
+def test_the_options_of_a_fit_apply_to_its_test_file_too(cli):
+    files = {"f": "x,y\n1,a\n2,b\n4,a\n", "t": "x,y\n1,a\n2,b\n5,a\n9,b\n"}
+    assert cli.json("fit f --test t --skip-footer 1 --rho 0", **files)["test"]["n"] == 3
+
+
 def test_a_file_in_another_encoding_is_not_read_as_new_categories(cli):
     text = "c,y\n" + "B\xe9rn,a\nOslo,b\n" * 2
     cli.text("fit f --rho 0 --encoding cp1252 --model-out m", f=text.encode("cp1252"))
