@@ -21,8 +21,11 @@ def lower_bound(problem: LinearProblem, others: Sums, held: Terms, step: Vector)
     a step that only the held rows take can cancel what is left of the gradient.
     """
     settings, k = held.settings, held.settings.k
-    weights, slopes = held.duals_after(step)
-    weights, slopes = np.maximum(weights, KEPT_WEIGHT * held.weights), held.loss.admissible(slopes)
+    after = held.duals_after(step)
+    weights = np.maximum(after.weights, KEPT_WEIGHT * held.weights)
+    # Newton's step cancels the gradient if each product of weight and slope is linear in it.
+    products = held.weights * after.slopes + (after.weights - held.weights) * held.rows.slopes
+    slopes = held.loss.admissible(products / np.where(weights > 0, weights, 1.0))
     mass = others.mass + float(weights.sum())
     # Otherwise a few rows swamp the sums, and what they say of the others is lost in rounding.
     if not 0.5 < mass < 2:
