@@ -9,8 +9,7 @@ from fdro._dask.sweep import Sums
 from fdro._dask.terms import LAMBDA, Terms
 from fdro._linear.dual import DualSums
 from fdro._linear.problem import LinearProblem
-
-KEPT_WEIGHT = 1e-3  # of a weight, if a step predicts less: at k <= 0, zero is infeasible
+from fdro._linear.solvers.newton.multipliers import KEPT_WEIGHT
 
 
 def lower_bound(problem: LinearProblem, others: Sums, held: Terms, step: Vector) -> float:

@@ -23,6 +23,7 @@ from fdro._dask.table import Table
 from fdro._linear.design import Design
 from fdro._linear.dual import ROUNDING
 from fdro._linear.losses import Expansion, Loss
+from fdro._linear.solvers.newton.hessian import Duals
 from fdro._weights.size import Size
 
 ETA, LAMBDA = -2, -1  # their places in a point, after the model
@@ -65,13 +66,6 @@ class Taylor(NamedTuple):
         value, gradient, hessian = map(operator.sub, self, other)
         margin = ROUNDING * np.abs(self.hessian.diagonal())
         return Taylor(value, gradient, hessian + np.diag(margin))
-
-
-class Duals(NamedTuple):
-    """The dual variables of some rows."""
-
-    weights: Vector
-    slopes: Matrix
 
 
 class Unsmoothed(NamedTuple):
