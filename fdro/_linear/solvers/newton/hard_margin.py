@@ -22,6 +22,7 @@ from fdro._linear.stopping import rounding_error
 from fdro._weights import WorstShare
 
 FAINT = 1e-4  # of the least share of a row; a larger objective is found as any other is
+FAINT_IF_ROUNDED = 0.05  # takes its place once the rounding of the margins has exceeded tol
 LEAST_OBJECTIVE = 1e-250  # the multipliers would underflow
 # Of a row's share, for the objective with the stronger ridge. A margin that falls short of 1 then
 # costs at least twice what it saves, so a small gap leaves a small shortfall.
@@ -29,7 +30,9 @@ STRONGER = 0.25
 SLACK = 1 / 16  # of tol: the margins end this far above 1, beyond their rounding, to leave no loss
 
 
-def separating_penalty(problem: LinearProblem, model: Matrix, residuals: Matrix) -> float | None:
+def separating_penalty(
+    problem: LinearProblem, model: Matrix, residuals: Matrix, *, rounded: bool
+) -> float | None:
     """The objective of this model at margins of 1 or more, if that shows the ridge to be faint."""
     if not (
         isinstance(problem.loss, Hinge) and problem.alpha and problem.loss.separates(residuals)
@@ -37,7 +40,8 @@ def separating_penalty(problem: LinearProblem, model: Matrix, residuals: Matrix)
         return None
     coef = problem.design.split(model).coef / _least_margin(problem, residuals)
     penalty = problem.penalty(coef)
-    faint = LEAST_OBJECTIVE < penalty < FAINT * problem.weight_set.uniform.min()
+    limit = (FAINT_IF_ROUNDED if rounded else FAINT) * problem.weight_set.uniform.min()
+    faint = LEAST_OBJECTIVE < penalty < limit
     return penalty if faint and np.linalg.norm(coef) < (problem.max_norm or np.inf) else None
 
 

@@ -48,16 +48,16 @@ def _solve(
         before = method.error
         moved = method.step()
         idle = 0 if moved or method.error < 0.99 * before else idle + 1
-        penalty = separating_penalty(problem, method.iterate.model, method.iterate.residuals)
+        best = method.rescored() if method.runs_away() or method.is_solved() else None
+        iterate, rounded = method.iterate, method.rounding > tol * method.objective
+        penalty = separating_penalty(problem, iterate.model, iterate.residuals, rounded=rounded)
         if penalty is not None and n_iter < max_iter:
             rest = partial(_solve, max_iter=max_iter - n_iter, progress=progress)
             found = hard_margin(problem, penalty, tol, rest)
             return replace(found, n_iter=n_iter + found.n_iter)
-        if method.runs_away() or method.is_solved():
-            best = method.rescored()
-            if method.runs_away() or method.error <= method.allowed:
-                report(100, 100)
-                return _finished(method, best, n_iter, "solved")
+        if best is not None and (method.runs_away() or method.error <= method.allowed):
+            report(100, 100)
+            return _finished(method, best, n_iter, "solved")
         report(percentage_done(method.error, method.objective, tol), 100)
         if idle >= PATIENCE:
             break
