@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -14,6 +14,8 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.dataframe.multi import merge_chunk
+from dask.task_spec import Task
 
 from fdro._core.arrays import is_dask
 
@@ -24,6 +26,7 @@ Result = TypeVar("Result")
 UNORDERED_SHUFFLE = re.compile(
     "zpartd-|shuffle-transfer-|hash-join-transfer-|group-.*shuffle-|inter-broadcastjoin-"
 )
+FILES_READ_TOGETHER = re.compile("-fused-[0-9a-f]{32}")
 PERSIST = "call persist() on the whole DataFrame or array, and take the columns from the result"
 
 
@@ -74,10 +77,8 @@ class Blocks:
 def require_fixed_order(name: str, collection: Any) -> None:
     if not is_dask(collection):
         return
-    steps = () if isinstance(collection, da.Array) else collection.expr.walk()
-    if any(map(_is_merge_into_one_partition, steps)) or any(
-        UNORDERED_SHUFFLE.search(str(key)) for key in collection.__dask_graph__()
-    ):
+    graph = collection.__dask_graph__()
+    if _merges_into_one_partition(graph) or any(UNORDERED_SHUFFLE.search(str(k)) for k in graph):
         raise ValueError(
             f"{name} comes from a shuffle (as in set_index, sort_values, merge or "
             "drop_duplicates), which may put its rows in another order each time that it is "
@@ -85,10 +86,30 @@ def require_fixed_order(name: str, collection: Any) -> None:
         )
 
 
-def _is_merge_into_one_partition(step: Any) -> bool:
-    """`small.merge(large)` needs no shuffle, but puts each partition in the order of `small`."""
-    is_inner_merge = type(step).__name__ == "Merge" and step.how == "inner"
-    return is_inner_merge and bool(step.left.npartitions == 1 < step.right.npartitions)
+def _merges_into_one_partition(graph: Mapping[Any, Any]) -> bool:
+    """`small.merge(large)` needs no shuffle, but puts each partition in the order of `small`.
+
+    An array has only its tasks to show this. Its `large` may have been read as one partition.
+    """
+    tasks = list(_tasks(graph))
+    is_repartitioned = any(FILES_READ_TOGETHER.search(str(task.key)) for task in tasks)
+    lefts: defaultdict[str, dict[Any, Any]] = defaultdict(dict)  # by merge and by partition
+    for task in tasks:
+        if task.func is merge_chunk and task.kwargs["how"] == "inner":
+            lefts[task.key[0]][task.key] = task.args[0].key
+    return any(
+        len(set(left.values())) == 1 and (len(left) > 1 or is_repartitioned)
+        for left in lefts.values()
+    )
+
+
+def _tasks(graph: Mapping[Any, Any]) -> Iterator[Task]:
+    """Every task, with those that were fused into another."""
+    for task in graph.values():
+        if isinstance(task, Task):
+            yield task
+            if task.args and isinstance(task.args[0], dict):
+                yield from _tasks(task.args[0])
 
 
 def _is_constant(argument: Any) -> bool:

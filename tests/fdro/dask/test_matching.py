@@ -117,10 +117,21 @@ def test_an_order_that_depends_on_the_partitions_is_refused(table, fitted, files
     frame = change(dd.read_parquet(files))
     with pytest.raises(ValueError, match=r"shuffle .* persist\(\)"):
         RobustRegressor().fit(frame[FEATURES], frame.y.values)
+    with pytest.raises(ValueError, match=r"shuffle .* persist\(\)"):
+        RobustRegressor().fit(frame[FEATURES].values, frame.y.values)
     frame = frame.persist()
     assert_allclose(
         fitted.score(frame[FEATURES], frame.y.values), fitted.score(table[FEATURES], table.y)
     )
+
+
+def test_an_array_from_a_merge_whose_files_are_read_as_one_partition(table, tmp_path):
+    wide = table.assign(**{f"unused{column}": 0.0 for column in range(30)})
+    dd.from_pandas(wide, npartitions=2).to_parquet(tmp_path)
+    frame = lookup(1).merge(dd.read_parquet(tmp_path), on="key")
+    X = (frame[FEATURES] + 0).abs().to_dask_array()
+    with pytest.raises(ValueError, match=r"shuffle .* persist\(\)"):
+        RobustRegressor().fit(X, frame.compute().y)
 
 
 @pytest.mark.parametrize(
@@ -138,6 +149,8 @@ def test_partitions_that_dask_merges_when_it_reads_few_columns(fitted, files, ch
     expected = SCORER(fitted, here[FEATURES], here.y)
     for y in (frame.y, frame.y.values, here.y):
         assert_allclose(SCORER(fitted, frame[FEATURES], y), expected)
+    model = RobustRegressor(radius=0.1).fit(frame[FEATURES].values, frame.y.values)
+    assert_allclose(model.objective_, fitted.objective_, rtol=2e-6)
     model = RobustRegressor(radius=0.1).fit(frame[FEATURES], frame.y)
     assert_allclose(model.objective_, fitted.objective_, rtol=2e-6)
 
