@@ -17,7 +17,7 @@ from fdro._core.arrays import Matrix
 from fdro._core.warn import warn
 from fdro._dask.blocks import Blocks
 from fdro._dask.survey import Survey, surveyed
-from fdro._dask.table import Reader, Table, read_values
+from fdro._dask.table import Reader, Table
 from fdro._weights.base import WorstCase
 from fdro._weights.means import weighted_mean
 from fdro._weights.rows import checked_rows
@@ -62,9 +62,8 @@ class Bounds(NamedTuple):
 class ShardedValues:
     """A one-dimensional Dask collection with its sample weights, after one pass to check them."""
 
-    def __init__(self, name: str, values: Any, sample_weight: Any) -> None:
-        blocks = Blocks(**{name: values}, sample_weight=sample_weight)
-        self._data = surveyed(blocks, partial(read_values, name=name))
+    def __init__(self, name: str, blocks: Blocks, read: Reader) -> None:
+        self._data = surveyed(blocks, read)
         self.survey: Survey = self._data.survey
         if not self.survey.rows:
             raise ValueError(f"{name} must not be empty, nor sample_weight all zero")

@@ -78,7 +78,7 @@ def surveyed(blocks: Blocks, read: Reader) -> Surveyed:
     found = blocks.reduce(partial(_survey_block, read), _merge)
     if not math.isfinite(found.total):
         raise ValueError("the sum of sample_weight must be finite")
-    return Surveyed(blocks, partial(_read_again, read, found.checksums), found)
+    return Surveyed(blocks, partial(read_again, read, found.checksums), found)
 
 
 def _survey_block(read: Reader, index: int, *parts: Any) -> Survey:
@@ -89,7 +89,7 @@ def _survey_block(read: Reader, index: int, *parts: Any) -> Survey:
     low, high = design.stored_ranges() if design.rows else (infinite, -infinite)
     return Survey(
         [np.shape(parts[0])[0]],
-        [_checksum(table)],
+        [checksum(table)],
         design.rows,
         float(table.counts.sum()),
         X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes,
@@ -104,7 +104,7 @@ def _survey_block(read: Reader, index: int, *parts: Any) -> Survey:
 def _merge(parts: Sequence[Survey]) -> Survey:
     return Survey(
         [length for part in parts for length in part.lengths],
-        [checksum for part in parts for checksum in part.checksums],
+        [each for part in parts for each in part.checksums],
         sum(part.rows for part in parts),
         sum(part.total for part in parts),
         sum(part.nbytes for part in parts),
@@ -131,9 +131,9 @@ def _rows_with(ids: Any, read: Reader, index: int, *parts: Any) -> Table:
     return table.take(np.searchsorted(table.ids, ids[ids // ROWS_PER_BLOCK == index]))
 
 
-def _read_again(read: Reader, checksums: list[int], index: int, *parts: Any) -> Table:
+def read_again(read: Reader, checksums: list[int], index: int, *parts: Any) -> Table:
     table = read(index, *parts)
-    if _checksum(table) != checksums[index]:
+    if checksum(table) != checksums[index]:
         raise ValueError(
             f"block {index} of the Dask input has other rows than when it was first read, as "
             f"happens if its files change or its graph draws random numbers: {PERSIST}"
@@ -141,7 +141,7 @@ def _read_again(read: Reader, checksums: list[int], index: int, *parts: Any) -> 
     return table
 
 
-def _checksum(table: Table) -> int:
+def checksum(table: Table) -> int:
     """The sum of a hash of each row, modulo 2^64. A row's place counts only if it has features."""
     X, hashed = table.X, pd.util.hash_array
     rows = hashed(table.y) + table.counts.view(np.uint64)

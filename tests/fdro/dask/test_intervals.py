@@ -1,5 +1,7 @@
 """The intervals of Dask input agree with those in memory."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,6 +63,24 @@ def test_every_block_is_looked_at():
         confidence_interval(da.from_array(zeros), sample_weight=last + 1, weights_are="counts")
     with pytest.raises(ValueError, match="outside the bounds"):
         confidence_interval(da.from_array(last, 16_000), bounds=(0, 0.4))
+
+
+@pytest.mark.parametrize(
+    "interval",
+    [
+        confidence_interval,
+        lambda values: confidence_interval(values, calibrate=False),
+        lambda values: confidence_interval(values, bounds=(0, 1000)),
+        lambda values: risk_interval(values, share=0.1),
+    ],
+)
+def test_values_that_change_after_the_first_pass_are_refused(interval):
+    reads = itertools.count()
+    values = da.from_array(LOSSES).map_blocks(
+        lambda block: block / 2 if next(reads) else block, meta=LOSSES[:0]
+    )
+    with pytest.raises(ValueError, match="other rows than when it was first read"):
+        interval(values)
 
 
 def test_refusals():
