@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fast.internal import Vector
-from fdro._dask.solve import ShardedNewton, Visit
-from fdro._dask.start import standing_for_all
+from fdro._dask.solve import ShardedNewton
+from fdro._dask.start import Found, Start, standing_for_all
+from fdro._dask.support import fit_support_vectors
 from fdro._dask.survey import Survey, Surveyed
 from fdro._dask.table import Reader, Table
-from fdro._dask.terms import ETA
 from fdro._dask.worst_case import Losses, sharded_worst_case
 from fdro._linear.conditioning import exact_offsets, refuse_extreme, shifted_intercept
 from fdro._linear.design import Design
@@ -76,19 +76,19 @@ class Encoding:
     def read(self, read: Reader, *block: Any) -> Table:
         return self.encode(read(*block))
 
-    def intercept(self, point: Vector) -> Vector:
+    def intercept(self, model: Vector) -> Vector:
         """The intercept for the data as they were given."""
         if not self.fit_intercept:
             return np.zeros(1)
-        coef, intercept = point[None, : self.offsets.size], point[self.offsets.size : ETA]
+        coef, intercept = model[None, : self.offsets.size], model[self.offsets.size :]
         return np.array(shifted_intercept(coef, intercept, -self.offsets, -self.level))
 
-    def storable(self, point: Vector) -> Vector:
-        """The point after that intercept is rounded, so that a pass scores the model as stored."""
-        coef, point = point[None, : self.offsets.size], point.copy()
-        intercept = shifted_intercept(coef, self.intercept(point), self.offsets, self.level)
-        point[self.offsets.size : ETA] = intercept  # an empty slice if there is no intercept
-        return point
+    def storable(self, model: Vector) -> Vector:
+        """The model after that intercept is rounded, so that a pass scores it as it is stored."""
+        coef, model = model[None, : self.offsets.size], model.copy()
+        intercept = shifted_intercept(coef, self.intercept(model), self.offsets, self.level)
+        model[self.offsets.size :] = intercept  # an empty slice if there is no intercept
+        return model
 
 
 def fit_blocks(data: Surveyed, request: Request, progress: Progress | None) -> ShardedFit:
@@ -108,25 +108,43 @@ def fit_blocks(data: Surveyed, request: Request, progress: Progress | None) -> S
     )
     # Trial points may overflow. They are then rejected, and prove nothing.
     with np.errstate(all="ignore"):
-        newton = ShardedNewton(data, problem, subsample, encoding.storable, size, request.tol)
-        status = newton.run(request.max_passes, progress)
-    best = _zero_model_if_better(problem, newton.best)
-    losses = Losses(data.read, best.settings, best.point[None, :ETA])
-    risk, weights = sharded_worst_case(data, losses, standing_for_all(subsample, newton.held))
+        start = Start.of(problem, subsample, size)
+        found = _solve(data, start, encoding, request, progress or (lambda done, total: None))
+    found = _zero_model_if_better(problem, found)
+    losses = Losses(data.read, request.loss, request.fit_intercept, found.model[None])
+    risk, weights = sharded_worst_case(data, losses, size, standing_for_all(subsample, found.held))
 
     coef, intercept = problem.design.split(losses.model)
-    objective = min(best.objective, risk + problem.penalty(coef))  # both are upper bounds
-    gap = max(0.0, objective - newton.bound) if problem.certifiable else math.inf
+    objective = min(found.objective, risk + problem.penalty(coef))  # both are upper bounds
+    gap = max(0.0, objective - found.bound) if problem.certifiable else math.inf
     solution = Solution(
-        coef, intercept, np.empty(0), objective, gap, newton.passes, status, rounding=best.rounding
+        coef,
+        intercept,
+        np.empty(0),
+        objective,
+        gap,
+        found.passes,
+        found.status,
+        rounding=found.rounding,
     )
-    intercept = encoding.intercept(best.point)
-    return ShardedFit(problem, solution, intercept, weights, rho, best.sums.separated)
+    intercept = encoding.intercept(found.model)
+    return ShardedFit(problem, solution, intercept, weights, rho, found.separated)
 
 
-def _zero_model_if_better(problem: LinearProblem, best: Visit) -> Visit:
+def _solve(
+    data: Surveyed, start: Start, encoding: Encoding, request: Request, progress: Progress
+) -> Found:
+    given, limit = (data, start, encoding.storable, request.tol), request.max_passes
+    tried = fit_support_vectors(*given, limit - 1, progress)  # Newton's method needs one pass
+    if isinstance(tried, Found):
+        return tried
+    found = ShardedNewton(*given).run(limit - tried, progress)
+    return found._replace(passes=tried + found.passes)
+
+
+def _zero_model_if_better(problem: LinearProblem, found: Found) -> Found:
     """The zero classifier has one loss on every row, so it can be scored without a pass."""
     losses = problem.loss.values(np.zeros((1, problem.design.rows)) - problem.loss.target)
-    if problem.loss.regression or losses.max() > best.objective:
-        return best
-    return best._replace(point=np.zeros_like(best.point), objective=float(losses.max()))
+    if problem.loss.regression or losses.max() > found.objective:
+        return found
+    return found._replace(model=np.zeros_like(found.model), objective=float(losses.max()))

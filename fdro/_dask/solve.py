@@ -16,16 +16,22 @@ from scipy import linalg
 from fast.internal import Vector
 from fdro._core.arrays import Matrix
 from fdro._dask.bound import lower_bound
-from fdro._dask.start import first_plan, standing_for_all, with_safe_multipliers
+from fdro._dask.start import (
+    Found,
+    Start,
+    first_plan,
+    problem_of,
+    standing_for_all,
+    with_safe_multipliers,
+)
 from fdro._dask.surrogate import Expanded, Surrogate
 from fdro._dask.survey import Surveyed
 from fdro._dask.sweep import Report, Sums, Sweep
 from fdro._dask.table import Table
 from fdro._dask.terms import ETA, LAMBDA, Settings, Taylor, Terms
 from fdro._linear.dual import DualSums
-from fdro._linear.problem import LinearProblem, Progress, Status
+from fdro._linear.problem import Progress, Status
 from fdro._linear.stopping import allowed_gap, percentage_done, rounding_error
-from fdro._weights.size import Size
 
 # Shares of the gap that `tol` allows, which together leave room for Newton's own error.
 BARRIER_SHARE, KINK_SHARE = 0.05, 0.3
@@ -51,23 +57,14 @@ class Visit(NamedTuple):
 
 
 class ShardedNewton:
-    """After `run`, `best` is the answer and `bound` a proved lower bound on the optimum.
-
-    `problem` is the fit of the subsample, whose counts sum to 1. `storable` moves a point to the
-    nearest one whose model the estimator can hold exactly.
-    """
+    """`storable` moves a model to the nearest one that the estimator can hold exactly."""
 
     best: Visit
 
     def __init__(
-        self,
-        data: Surveyed,
-        problem: LinearProblem,
-        subsample: Table,
-        storable: Callable[[Vector], Vector],
-        size: Size,
-        tol: float,
+        self, data: Surveyed, start: Start, storable: Callable[[Vector], Vector], tol: float
     ) -> None:
+        problem, subsample = start.problem, start.rows
         self._blocks, self._read, self._problem = data.blocks, data.read, problem
         self._subsample, self._storable, self._tol = subsample, storable, tol
         self._gram = problem.design.gram(subsample.counts)
@@ -79,9 +76,24 @@ class ShardedNewton:
         self._held_back = False  # whether the cubic term is why it expects no more
         self._converged = False
         self.bound, self.passes = 0.0, 0  # no loss is negative
-        self._plan, self._expected = first_plan(problem, size, subsample, BARRIER_SHARE * tol)
+        self._plan, self._expected = first_plan(start, BARRIER_SHARE * tol), start.fit.objective
 
-    def run(self, max_passes: int, progress: Progress | None = None) -> Status:
+    def run(self, max_passes: int, progress: Progress) -> Found:
+        status = self._iterate(max_passes, progress)
+        best = self.best
+        model, separated = best.point[:ETA], best.sums.separated
+        return Found(
+            model,
+            best.objective,
+            self.bound,
+            best.rounding,
+            self.held,
+            self.passes,
+            status,
+            separated,
+        )
+
+    def _iterate(self, max_passes: int, progress: Progress) -> Status:
         idle, gap = 0, math.inf
         while self.passes < max_passes and idle < PATIENCE:
             visit = self._visit()
@@ -90,9 +102,7 @@ class ShardedNewton:
             if not solved:
                 self._plan_after(visit)
                 solved = self._converged
-            if progress is not None:
-                done = percentage_done(gap, self.best.objective, self._tol)
-                progress(100 if solved else done, 100)
+            progress(100 if solved else percentage_done(gap, self.best.objective, self._tol), 100)
             if solved:
                 return "solved"
             hopeful = self._held_back or self._promise > self.best.rounding
@@ -109,7 +119,8 @@ class ShardedNewton:
 
     def _visit(self) -> Visit:
         """One pass, at the point that was planned."""
-        surrogate, point = self._plan.surrogate, self._storable(self._plan.point)
+        surrogate, point = self._plan
+        point = np.append(self._storable(point[:ETA]), point[ETA:])
         settings, held = surrogate.settings, self.held
         sweep = Sweep(self._read, settings, point, self._base and self._base.point, held.ids)
         others = self._blocks.reduce(sweep, Report.merge)
@@ -169,10 +180,10 @@ class ShardedNewton:
     def _start_again(self, visit: Visit) -> None:
         rows = standing_for_all(self._subsample, self.held)
         if self.passes <= FRESH_STARTS:
-            accuracy = BARRIER_SHARE * self._tol
-            self._plan, self._expected = first_plan(
-                self._problem, visit.settings.size, rows, accuracy
-            )
+            size = visit.settings.size
+            start = Start.of(problem_of(rows, self._problem, size), rows, size)
+            self._plan = first_plan(start, BARRIER_SHARE * self._tol)
+            self._expected = start.fit.objective
             return
         point = with_safe_multipliers(visit.settings, rows, visit.point[:ETA], self._scale)
         self._plan = self._plan._replace(point=point)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,39 @@ from fdro._dask.surrogate import Expanded, Plan, Surrogate
 from fdro._dask.table import Table
 from fdro._dask.terms import Settings, Terms
 from fdro._linear.design import Design
-from fdro._linear.problem import LinearProblem
+from fdro._linear.problem import LinearProblem, Solution, Status
 from fdro._linear.solvers.newton.solve import solve_newton
 from fdro._weights.rows import checked_rows
 from fdro._weights.size import Size
 
 TOL, STEPS = 1e-3, 100  # a subsample is no nearer than this to the whole sample anyway
 FIRST_WIDTH = 0.01  # of the hinge's margin, or of the mean absolute residual
+
+
+class Start(NamedTuple):
+    """A rough fit of rows that stand for all. Their counts sum to 1."""
+
+    problem: LinearProblem
+    rows: Table
+    size: Size
+    fit: Solution
+
+    @classmethod
+    def of(cls, problem: LinearProblem, rows: Table, size: Size) -> "Start":
+        return cls(problem, rows, size, solve_newton(problem, tol=TOL, max_iter=STEPS))
+
+
+class Found(NamedTuple):
+    """Where the passes ended."""
+
+    model: Vector
+    objective: float  # an upper bound
+    bound: float  # a lower bound on the optimum
+    rounding: float
+    held: Table
+    passes: int
+    status: Status
+    separated: bool = False  # whether a classifier is known to get every row strictly right
 
 
 def standing_for_all(subsample: Table, held: Table) -> Table:
@@ -36,18 +63,17 @@ def problem_of(rows: Table, like: LinearProblem, size: Size) -> LinearProblem:
     )
 
 
-def first_plan(like: LinearProblem, size: Size, rows: Table, accuracy: float) -> tuple[Plan, float]:
-    """The minimiser of F for these rows, and their objective."""
-    problem = problem_of(rows, like, size)
-    fit = solve_newton(problem, tol=TOL, max_iter=STEPS)
+def first_plan(start: Start, accuracy: float) -> Plan:
+    """The minimiser of F for the rows of the start."""
+    problem, rows, size, fit = start
     scale = problem.gap_scale(fit.objective)
     losses = problem.loss.values(problem.residuals(fit.coef, fit.intercept))
     usual = max(float(rows.counts @ losses), accuracy * scale) if problem.loss.regression else 1.0
     settings = Settings(type(problem.loss), problem.design.fit_intercept, size, FIRST_WIDTH * usual)
     model = problem.design.join(fit.coef, fit.intercept)[0]
-    start = with_safe_multipliers(settings, rows, model, scale)
-    nothing = Expanded.linear(start, np.zeros(start.size))
-    return Surrogate(problem, settings, rows, nothing).minimised(accuracy, scale), fit.objective
+    point = with_safe_multipliers(settings, rows, model, scale)
+    nothing = Expanded.linear(point, np.zeros(point.size))
+    return Surrogate(problem, settings, rows, nothing).minimised(accuracy, scale)
 
 
 def with_safe_multipliers(settings: Settings, rows: Table, model: Vector, scale: float) -> Vector:

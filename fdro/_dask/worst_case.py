@@ -17,8 +17,9 @@ from fdro._core.arrays import Matrix
 from fdro._dask.histogram import bounded_risks, worst_cases_of
 from fdro._dask.survey import Surveyed
 from fdro._dask.table import Reader, Table
-from fdro._dask.terms import Settings
 from fdro._linear.design import Design
+from fdro._linear.losses import Loss
+from fdro._weights.size import Size
 
 
 class ShardedWorstCase(NamedTuple):
@@ -31,7 +32,8 @@ class Losses:
     """A reader whose y is the model's loss, less an `origin` that saves the digits of near ties."""
 
     read: Reader
-    settings: Settings
+    loss: type[Loss]
+    fit_intercept: bool
     model: Matrix
     origin: float = 0.0
 
@@ -39,19 +41,20 @@ class Losses:
         return self.of(self.read(*block))
 
     def of(self, table: Table) -> Table:
-        loss = self.settings.loss(table.y)
-        scores = Design(table.X, self.settings.fit_intercept).scores(self.model)
+        loss = self.loss(table.y)
+        scores = Design(table.X, self.fit_intercept).scores(self.model)
         with np.errstate(under="ignore"):
             losses = loss.values(scores - loss.target) - self.origin
         return table._replace(X=np.empty((losses.size, 0)), y=losses)
 
 
-def sharded_worst_case(data: Surveyed, losses: Losses, known: Table) -> ShardedWorstCase:
+def sharded_worst_case(
+    data: Surveyed, losses: Losses, size: Size, known: Table
+) -> ShardedWorstCase:
     """One pass or two. The `known` rows stand for all at first, and the counts sum to 1."""
     blocks, lengths = data.blocks, data.survey.lengths
     losses = replace(losses, origin=float(losses.of(known).y.min()))
-    worst_cases = partial(worst_cases_of, [losses.settings.size])
-    bounds = bounded_risks(blocks, losses, losses.of(known), worst_cases)
+    bounds = bounded_risks(blocks, losses, losses.of(known), partial(worst_cases_of, [size]))
     parts = blocks.map(partial(_weights_of_block, losses, bounds.ends, bounds.ratios[0]))
     arrays = [da.from_delayed(part, (n,), float) for part, n in zip(parts, lengths, strict=True)]
     return ShardedWorstCase(losses.origin + float(bounds.upper[0]), da.concatenate(arrays))

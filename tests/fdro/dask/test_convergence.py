@@ -5,10 +5,18 @@ import os
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from fdro import RobustClassifier, RobustRegressor
-from tests.sharded_data import assert_certified, estimator, generated, rows, sharded
+from tests.sharded_data import (
+    assert_certified,
+    assert_true_to_its_model,
+    estimator,
+    generated,
+    rows,
+    sharded,
+)
 
 dask = pytest.importorskip("dask")
 
@@ -66,6 +74,34 @@ def test_a_ball_so_large_that_the_best_model_is_zero(small_subsample, loss):
     with pytest.warns(UserWarning, match="the best model is constant"):
         model = RobustClassifier(loss, radius=5).fit(sharded(X, 1000), y)
     assert_certified(model, X, y)
+
+
+@pytest.mark.parametrize("seed", [2145, 2185])
+def test_separable_classes_with_huge_features_take_a_few_passes(seed):
+    model, X, y, counts = generated(seed, 24_000)
+    model.fit(sharded(X), y, counts)
+    in_memory = clone(model).fit(X, y, counts)
+    assert model.n_iter_ <= 4
+    for fit in (model, in_memory):
+        assert fit.gap_ <= 1e-6 * fit.objective_
+    assert_allclose(model.objective_, in_memory.objective_, rtol=1e-6)
+    assert_true_to_its_model(model, X, y, counts)
+
+
+@pytest.mark.parametrize("mislabelled", [3, 200])
+@pytest.mark.parametrize("size", [{"radius": 0.01}, {"temperature": 5.0, "k": 1}], ids=str)
+def test_classes_that_only_the_subsample_separates(small_subsample, size, mislabelled):
+    X, _ = rows("hinge", 4000)
+    y, drawn = X[:, 0] > 0, surveyed_ids(X)
+    y[np.setdiff1d(np.arange(4000), drawn)[:mislabelled]] ^= True
+    model = RobustClassifier("hinge", **size).fit(sharded(1e3 * X, 4000), y)
+    assert_certified(model, 1e3 * X, y)
+
+
+def surveyed_ids(X):
+    from fdro._dask.intervals import ShardedSample
+
+    return ShardedSample("X", sharded(X[:, 0], len(X)), None).surveyed().survey.subsample.ids
 
 
 def test_taking_out_the_stiff_rows_leaves_a_convex_rest():
