@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fast._core.compile import kernel
+from fast._core.lean import lean_kernel
 
 Vector = NDArray[np.float64]
 Seed = int | np.random.SeedSequence | np.random.Generator | None
@@ -81,7 +81,7 @@ def real_vector(name: str, values: ArrayLike) -> Vector:
     return np.ascontiguousarray(array, dtype=np.float64)
 
 
-@kernel
+@lean_kernel
 def _all_finite(vector: Vector) -> bool:
     # NumPy's call overhead alone would cost more than a minibatch's whole answer.
     finite = True

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fast._core.divergence import box_cox, f_of_log
-from fast._core.subroutine import subroutine
+from fast._core.lean import subroutine
 from fast._search.elementary import LEAST_BASE
 
 LARGEST_LOG_T = 700.0  # exp overflows soon after

@@ -7,10 +7,9 @@ right to about two ulps.
 
 import math
 
-import numpy as np
-
 from fast._core.checks import Vector
-from fast._core.subroutine import subroutine_with
+from fast._core.instructions import bits_of, float_of
+from fast._core.lean import subroutine_with
 
 # log 2 in two parts. The first ends in zeros, so that its product with an exponent is exact.
 LOG_2_HIGH = 11629080 / 2**24
@@ -20,9 +19,7 @@ LEAST_EXPONENT, LARGEST_EXPONENT = -708.0, 709.0  # between these, exp is a norm
 ROUNDER = 1.5 * 2.0**52
 MANTISSA_BITS, EXPONENT_BIAS = 52, 1023
 MANTISSA = 2**MANTISSA_BITS - 1
-BITS_OF_1, BITS_OF_ROOT_HALF, BITS_OF_ROUNDER = (
-    np.array([1.0, math.sqrt(0.5), ROUNDER]).view(np.int64).tolist()
-)
+BITS_OF_1, BITS_OF_ROOT_HALF, BITS_OF_ROUNDER = map(bits_of, (1.0, math.sqrt(0.5), ROUNDER))
 # For |r| <= log(2) / 2, the first term of exp(r) that is left out is below 5e-18.
 E2, E3, E4, E5, E6, E7, E8, E9, E10, E11, E12, E13 = (1 / math.factorial(j) for j in range(2, 14))
 # For |s| <= 0.172, the first term of atanh(s) / s that is left out is below 3e-17.
@@ -42,8 +39,8 @@ def exponentials(y: Vector, out: Vector, size: int, a: float, less: float) -> No
         shifted = bounded * (1 / math.log(2)) + ROUNDER
         m = shifted - ROUNDER
         r = (bounded - m * LOG_2_HIGH) - m * LOG_2_LOW
-        biased = np.float64(shifted).view(np.int64) + (EXPONENT_BIAS - BITS_OF_ROUNDER)
-        two_to_m = np.int64(biased << MANTISSA_BITS).view(np.float64)
+        biased = bits_of(shifted) + (EXPONENT_BIAS - BITS_OF_ROUNDER)
+        two_to_m = float_of(biased << MANTISSA_BITS)
         r2 = r * r  # Estrin's scheme, whose multiplications can overlap
         r4 = r2 * r2
         low = E2 + E3 * r + (E4 + E5 * r) * r2
@@ -61,10 +58,10 @@ def logarithms(y: Vector, out: Vector, size: int, a: float, plus: float) -> None
     for i in range(size):
         v = max(plus + y[i], LEAST_BASE)
         # v = 2^m w with w between sqrt(1/2) and sqrt(2), and log w = 2 atanh((w - 1) / (w + 1)).
-        bits = np.float64(v).view(np.int64) + (BITS_OF_1 - BITS_OF_ROOT_HALF)
-        m = np.int64((bits >> MANTISSA_BITS) + BITS_OF_ROUNDER).view(np.float64)
+        bits = bits_of(v) + (BITS_OF_1 - BITS_OF_ROOT_HALF)
+        m = float_of((bits >> MANTISSA_BITS) + BITS_OF_ROUNDER)
         m -= ROUNDER + EXPONENT_BIAS
-        w = np.int64((bits & MANTISSA) + BITS_OF_ROOT_HALF).view(np.float64)
+        w = float_of((bits & MANTISSA) + BITS_OF_ROOT_HALF)
         # Near 1, y itself has the digits of w - 1 that were lost in forming v.
         excess = y[i] if plus == 1 and m == 0 else w - 1
         s = excess / (2 + excess)

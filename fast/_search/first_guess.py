@@ -7,7 +7,7 @@ import numpy as np
 
 from fast._core.checks import Vector
 from fast._core.divergence import box_cox
-from fast._core.subroutine import subroutine, subroutine_with
+from fast._core.lean import subroutine, subroutine_with
 from fast._search.curve import Curve, Position, log_g
 from fast._search.sweep import RUN
 

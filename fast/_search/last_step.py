@@ -23,7 +23,7 @@ import math
 from typing import NamedTuple
 
 from fast._core.checks import Vector
-from fast._core.subroutine import subroutine
+from fast._core.lean import subroutine
 from fast._search.curve import Curve, Line, log_g
 from fast._search.order import neighbours
 from fast._search.path import EDGE_MATTERS_FROM_K

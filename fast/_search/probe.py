@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fast._core.divergence import f_of_log
-from fast._core.subroutine import subroutine
+from fast._core.lean import subroutine
 from fast._search.curve import Curve, Line, Position
 from fast._search.sweep import Means
 

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fast._core.checks import Vector
-from fast._core.compile import kernel_with
-from fast._core.subroutine import subroutine
+from fast._core.lean import lean_kernel, subroutine
 from fast._search.curve import Position, curve_of, line_at
 from fast._search.first_guess import first_guess
 from fast._search.last_step import EPSILON, TOLERANCE, is_vertex, step_errors
@@ -54,7 +53,7 @@ class Bracket(NamedTuple):
     step_before: float
 
 
-@kernel_with(_nrt=False, no_cfunc_wrapper=True)
+@lean_kernel
 def find_root(
     z: Vector,
     counts: Vector,
@@ -78,7 +77,10 @@ def find_root(
     If the answer is certain, it is written to `weights`. With no probes, the start is returned.
     """
     curve = curve_of(n, rho, k, floor, capped, top, origin, width, anchor_is_lowest)
-    position = first_guess(curve, z, counts) if math.isnan(start[0]) else Position(*start)
+    anchor, log_t, log_q_top = start
+    position = Position(anchor, log_t, log_q_top)
+    if math.isnan(anchor):
+        position = first_guess(curve, z, counts)
     log_t = min(max(position.log_t, least_log_t), curve.largest_log_t)
     position = Position(position.anchor, log_t, position.log_q_top)
     bracket = Bracket(-math.inf, math.inf, 2.0, math.inf, math.inf)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fast._core.checks import Vector
 from fast._core.divergence import NEGLIGIBLE_POWER
-from fast._core.subroutine import subroutine, subroutine_with
+from fast._core.lean import subroutine, subroutine_with
 from fast._search.curve import SMALL_DIVISOR, Curve, Line
 from fast._search.elementary import LEAST_BASE, exponentials, logarithms
 

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from fast._core.checks import Vector
 from fast._core.compile import kernel
-from fast._core.prefetch import prefetch
+from fast._core.instructions import prefetch
 
 Tree = NDArray[Any]  # of NODE records
 

@@ -7,7 +7,15 @@ import numpy as np
 from fast._core.checks import Ball, Vector
 from fast._trees.lazy.engine import LazyEngine
 from fast._trees.lazy.sampler import LOOSEST_ENVELOPE, build_tree, cover, propose
-from fast._trees.lazy.state import SMALLEST_T, State, States, inline_kernel, must_refuse, state_type
+from fast._trees.lazy.state import (
+    SMALLEST_T,
+    State,
+    States,
+    inline_kernel,
+    inline_subroutine,
+    must_refuse,
+    state_type,
+)
 
 LARGEST_SQUARES = 1e200  # of q - 1; with SMALLEST_T, this keeps the squares of e finite
 LARGEST_FALL = 32.0  # A running sum keeps the rounding errors of its peak, however far it falls.
@@ -34,7 +42,7 @@ def try_draw(
     return (i if level < weight else -1), weight
 
 
-@inline_kernel
+@inline_subroutine
 def _shrinkage(others: float, z: float, rho: float, delta: float) -> float:
     """1 - alpha: the largest s <= 1 with s^2 others + max(s z, delta - 1)^2 <= 2 rho."""
     squares = others + z * z

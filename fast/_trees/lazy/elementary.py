@@ -5,12 +5,12 @@ Most arguments are small. There seven Taylor terms are exact to rounding, and qu
 
 import math
 
-from fast._trees.lazy.state import inline_kernel
+from fast._trees.lazy.state import inline_subroutine
 
 SMALL = 2.0**-8  # The first term left out is below SMALL^7 / 8 = 2^-59.
 
 
-@inline_kernel
+@inline_subroutine
 def log1p_over(x: float, a: float) -> float:
     """log(1 + a x) / a, and its limit at a = 0."""
     y = a * x
@@ -21,7 +21,7 @@ def log1p_over(x: float, a: float) -> float:
     return x + x * y * ((-1 / 2 + y * (1 / 3)) + square * rest)
 
 
-@inline_kernel
+@inline_subroutine
 def expm1_over(x: float, a: float) -> float:
     """(exp(a x) - 1) / a, and its limit at a = 0."""
     y = a * x
@@ -32,6 +32,6 @@ def expm1_over(x: float, a: float) -> float:
     return x + x * y * ((1 / 2 + y * (1 / 6)) + square * rest)
 
 
-@inline_kernel
+@inline_subroutine
 def exp(x: float) -> float:
     return math.exp(x) if abs(x) > SMALL else 1 + expm1_over(x, 1.0)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fast._core.checks import Vector
-from fast._trees.lazy.state import lean_kernel
+from fast._trees.lazy.state import lean_kernel, subroutine
 
 Indices = NDArray[np.intp]
 
@@ -16,7 +16,7 @@ def heapify(heap: Indices, size: int, keys: Vector) -> None:
         _sift_down(heap, size, keys, place, heap[place])
 
 
-@lean_kernel
+@subroutine
 def push(heap: Indices, size: int, keys: Vector, entry: int) -> int:
     """Add an entry, and return the new size."""
     place = size
@@ -27,14 +27,14 @@ def push(heap: Indices, size: int, keys: Vector, entry: int) -> int:
     return size + 1
 
 
-@lean_kernel
+@subroutine
 def pop(heap: Indices, size: int, keys: Vector) -> int:
     """Remove `heap[0]`, which has the least key, and return the new size."""
     _sift_down(heap, size - 1, keys, 0, heap[size - 1])
     return size - 1
 
 
-@lean_kernel
+@subroutine
 def _sift_down(heap: Indices, size: int, keys: Vector, place: int, entry: int) -> None:
     while 2 * place + 1 < size:
         child = 2 * place + 1

@@ -14,7 +14,7 @@ import numpy as np
 from fast._core.checks import Vector
 from fast._trees.lazy import near_floor
 from fast._trees.lazy.elementary import exp, log1p_over
-from fast._trees.lazy.state import State, inline_kernel
+from fast._trees.lazy.state import State, inline_kernel, inline_subroutine
 
 TERMS = 18
 REACH = 0.125  # The largest |h| sensitivity. The series' relative error is then below 2^-53.
@@ -42,7 +42,7 @@ class Point(NamedTuple):
     scale: float
 
 
-@inline_kernel
+@inline_subroutine
 def add(state: State, e: float, u: float, w: float) -> None:
     """Add a coordinate to the moments. With u and w negated, take it out."""
     v = e / (1 + (state.k - 1) * e)
@@ -72,7 +72,7 @@ def expand(state: State, t: float) -> Expansion:
     return Expansion(state.sum_w / state.n + h * area, slope, bend)
 
 
-@inline_kernel
+@inline_subroutine
 def _renyi(k: float, w: float, t_slope: float, mean: float, log_mean: float) -> float:
     """log(mean q^k) / (k (k - 1)) on the simplex set, in the form that is smooth near this k."""
     if k < 0.5:
@@ -80,7 +80,7 @@ def _renyi(k: float, w: float, t_slope: float, mean: float, log_mean: float) -> 
     return (log1p_over(t_slope / mean, k - 1) - log_mean) / k
 
 
-@inline_kernel
+@inline_subroutine
 def solve(state: State, cells: Vector, t: float, limit: float) -> Point:
     """The largest t with its scale at most `state.scale` and its divergence at most `limit`.
 

@@ -13,7 +13,7 @@ import math
 from typing import NamedTuple
 
 from fast._core.checks import Vector
-from fast._trees.lazy.state import State, inline_kernel, lean_kernel
+from fast._trees.lazy.state import State, inline_subroutine, lean_kernel, subroutine
 
 # The columns of the series engine's `cells`, which has a row for each coordinate.
 E, U, W = 0, 1, 2  # e, u = g(e) and w = (u^k - 1) / k
@@ -33,13 +33,13 @@ class Listed(NamedTuple):
     largest_weight: float
 
 
-@inline_kernel
+@inline_subroutine
 def is_listed(cells: Vector, i: int) -> bool:
     listed: bool = cells.shape[1] == COLUMNS and cells[i, ANCHOR] > 0
     return listed
 
 
-@inline_kernel
+@inline_subroutine
 def power_at(state: State, cells: Vector, i: int, t: float) -> float:
     """q^(k - 1) of a listed coordinate."""
     power: float = cells[i, POWER] + (state.k - 1) * cells[i, E] * (t - cells[i, ANCHOR])
@@ -53,14 +53,14 @@ def weight_at(state: State, cells: Vector, i: int, t: float) -> float:
     return u if t == cells[i, ANCHOR] else math.pow(power_at(state, cells, i, t), 1 / (state.k - 1))
 
 
-@inline_kernel
+@inline_subroutine
 def add(state: State, cells: Vector, i: int, e: float, u: float, power: float, t: float) -> None:
     cells[i, E], cells[i, U], cells[i, POWER], cells[i, ANCHOR] = e, u, power, t
     cells[state.listed, LIST] = i
     state.listed += 1
 
 
-@inline_kernel
+@inline_subroutine
 def remove(state: State, cells: Vector, i: int) -> None:
     """Take i off the list. Its cell, and so its weight, stay as they are."""
     state.listed -= 1
@@ -70,7 +70,7 @@ def remove(state: State, cells: Vector, i: int) -> None:
             break
 
 
-@lean_kernel
+@subroutine
 def expand(state: State, cells: Vector, t: float) -> Listed:
     w = slope = bend = sensitivity = largest = 0.0
     for place in range(state.listed):

@@ -8,7 +8,7 @@ tree. Most weights have no excess, so most steps never touch the tree.
 import numpy as np
 
 from fast._core.checks import Vector
-from fast._trees.lazy.state import State, inline_kernel, lean_kernel
+from fast._trees.lazy.state import State, inline_subroutine, lean_kernel
 
 # The engine rebuilds once the envelope is this many times the mean weight. Less would mean more
 # rebuilds, and more would mean more rejections.
@@ -33,7 +33,7 @@ def _add_up(tree: Vector) -> None:
         tree[node] = tree[2 * node] + tree[2 * node + 1]
 
 
-@inline_kernel
+@inline_subroutine
 def cover(state: State, tree: Vector, i: int, old_u: float, u: float) -> None:
     """Fit the envelope of coordinate i to a new u."""
     state.top = max(state.top, min(u, state.cap))
@@ -47,13 +47,13 @@ def cover(state: State, tree: Vector, i: int, old_u: float, u: float) -> None:
             tree[node] = total
 
 
-@inline_kernel
+@inline_subroutine
 def envelope_parts(state: State, tree: Vector) -> tuple[float, float]:
     """The mean heights of the envelope's uniform part and of its excesses."""
     return state.offset + state.factor * state.top, state.factor * tree[1] / state.n
 
 
-@inline_kernel
+@inline_subroutine
 def propose(state: State, tree: Vector, first: float, second: float) -> tuple[int, float]:
     """A uniform point under the envelope, as an index and a level, from two draws in [0, 1).
 

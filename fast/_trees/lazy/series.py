@@ -16,9 +16,11 @@ from fast._trees.lazy.state import (
     State,
     States,
     inline_kernel,
+    inline_subroutine,
     lean_kernel,
     must_refuse,
     state_type,
+    subroutine,
 )
 
 MOST_SENSITIVE = 16384.0  # It multiplies the rounding error of t, which must stay below 1e-11.
@@ -46,7 +48,7 @@ STATE = state_type(
 )
 
 
-@inline_kernel
+@inline_subroutine
 def _unnormalised_weight(state: State, cells: Vector, i: int) -> float:
     """g(t e_i)."""
     if is_listed(cells, i):
@@ -74,14 +76,14 @@ def try_draw(
     return (i if level < weight else -1), weight
 
 
-@inline_kernel
+@inline_subroutine
 def _sensitivity(e: float, k: float) -> float:
     """max(1, |k - 1|) |v|, which is infinite from the pole or the zero of g onwards."""
     base = 1 + (k - 1) * e
     return max(1.0, abs(k - 1)) * abs(e) / base if 0 < base < 1e200 else math.inf
 
 
-@inline_kernel
+@inline_subroutine
 def _belongs_on_list(state: State, e: float) -> bool:
     if state.listed >= state.most_listed or e >= 0:
         return False
@@ -103,7 +105,7 @@ def _admit_all(state: State, cells: Vector) -> bool:
     return True
 
 
-@inline_kernel
+@inline_subroutine
 def _admit(state: State, e: float) -> tuple[float, float]:
     """Add a new coordinate to the moments, and return its u and w; u = 0 if it cannot be held."""
     k = state.k
@@ -119,7 +121,7 @@ def _admit(state: State, e: float) -> tuple[float, float]:
     return u, w
 
 
-@inline_kernel
+@inline_subroutine
 def _meet_floor(state: State, cells: Vector, e: float) -> tuple[float, float]:
     """For a coordinate that is below the floor at the present t: its e, and a t that floors it.
 
@@ -135,7 +137,7 @@ def _meet_floor(state: State, cells: Vector, e: float) -> tuple[float, float]:
     return (state.floor_e / t, t) if t > t_floor else (e, t_floor)
 
 
-@lean_kernel
+@subroutine
 def _step(state: State, cells: Vector, tree: Vector, i: int, increment: float) -> bool:
     """A refused step leaves the moments spoilt, but the cells, and so the weights, as they were."""
     a, t, was_listed = state.k - 1, state.t, is_listed(cells, i)

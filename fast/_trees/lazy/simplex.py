@@ -29,8 +29,10 @@ from fast._trees.lazy.state import (
     State,
     States,
     inline_kernel,
+    inline_subroutine,
     lean_kernel,
     state_type,
+    subroutine,
 )
 
 # No weight is above n. An increment of over this many times n could lift the threshold so far that
@@ -56,7 +58,7 @@ class Moments(NamedTuple):
     scatter: float
 
 
-@inline_kernel
+@inline_subroutine
 def _group_of(links: Indices, i: int) -> int:
     """Union-find's "find", with path halving."""
     parent, group = links[PARENT], links[JOINED, i]
@@ -66,7 +68,7 @@ def _group_of(links: Indices, i: int) -> int:
     return int(group)
 
 
-@inline_kernel
+@inline_subroutine
 def _merge(links: Indices, one: int, other: int) -> int:
     """Union-find's "union", by size. Returns the group that holds both."""
     large, small = (one, other) if links[SIZE, one] >= links[SIZE, other] else (other, one)
@@ -75,7 +77,7 @@ def _merge(links: Indices, one: int, other: int) -> int:
     return large
 
 
-@inline_kernel
+@inline_subroutine
 def _with(moments: Moments, e: float, copies: int) -> Moments:
     """Welford's update for copies of one e. A negative number of copies takes them out."""
     size = moments.size + copies
@@ -86,7 +88,7 @@ def _with(moments: Moments, e: float, copies: int) -> Moments:
     return Moments(size, moments.mean + distance * share, max(scatter, 0.0))
 
 
-@inline_kernel
+@inline_subroutine
 def _largest_t(state: State, support: Moments) -> float:
     """The largest t, up to the present one, that the ball allows on this support; -1 if none."""
     room = 2 * state.rho - state.n * (state.n - support.size) / support.size
@@ -96,7 +98,7 @@ def _largest_t(state: State, support: Moments) -> float:
     return t if t * t * support.scatter <= room else math.sqrt(room) / math.sqrt(support.scatter)
 
 
-@lean_kernel
+@subroutine
 def _project(state: State, e: Vector, links: Indices, others: Moments, new: int) -> None:
     """Merge the groups that fall to zero, lowest first, and then fit t and the threshold.
 

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from fast._core.compile import kernel_with
+from fast._core.lean import lean_kernel_with, subroutine_with
 
-# Counting references to the arrays would cost more than a step, and no kernel here allocates.
 # "contract" allows fused multiply-adds, and nothing else of fastmath.
-OPTIONS = {"_nrt": False, "fastmath": {"contract"}, "no_cfunc_wrapper": True}
-lean_kernel = kernel_with(**OPTIONS)
-inline_kernel = kernel_with(**OPTIONS, forceinline=True)
+OPTIONS = {"fastmath": {"contract"}}
+lean_kernel = lean_kernel_with(**OPTIONS)
+inline_kernel = lean_kernel_with(**OPTIONS, forceinline=True)
+subroutine = subroutine_with(**OPTIONS)
+inline_subroutine = subroutine_with(**OPTIONS, forceinline=True)
 
 # An increment over t stays below 1e140 within these two limits, so its square is finite.
 LARGEST_INCREMENT = 1e90
@@ -45,7 +46,7 @@ def state_type(*own_fields: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype((np.record, [*SHARED_FIELDS, *own_fields]), align=True)
 
 
-@inline_kernel
+@inline_subroutine
 def must_refuse(state: State, increment: float) -> bool:
     return bool(
         state.stale or state.age >= state.lifetime or not abs(increment) < LARGEST_INCREMENT

@@ -12,9 +12,16 @@ import pytest
 pytestmark = pytest.mark.heavy
 
 USED_BY = {
-    "numba.core.cgutils:voidptr_t": "fast/_core/prefetch.py",
-    "numba.core.cgutils:int32_t": "fast/_core/prefetch.py",
-    "numba.core.cgutils:get_or_insert_function": "fast/_core/prefetch.py",
+    "numba.core.cgutils:voidptr_t": "fast/_core/instructions.py",
+    "numba.core.cgutils:int32_t": "fast/_core/instructions.py",
+    "numba.core.cgutils:get_or_insert_function": "fast/_core/instructions.py",
+    "numba.core.compiler:Compiler.compile_extra": "fast/_core/compile.py",
+    "numba.core.compiler:Flags.copy": "fast/_core/lean.py",
+    "numba.core.codegen:JITCodeLibrary._optimize_final_module": "fast/_core/lean.py",
+    "numba.core.codegen:JITCodeLibrary._finalize_final_module": "fast/_core/lean.py",
+    "numba.core.codegen:JITCodeLibrary._finalized": "fast/_core/lean.py",
+    "numba.core.base:BaseContext.call_internal": "fast/_core/lean.py",
+    "numba.core.base:BaseContext.add_linking_libs": "fast/_core/lean.py",
     "numba.core.serialize:dumps": "fast/_core/cache.py",
     "numba.core.caching:IndexDataCacheFile.load": "fast/_core/cache.py",
     "numba.core.caching:IndexDataCacheFile.save": "fast/_core/cache.py",
@@ -39,8 +46,8 @@ def test_reference_counting_can_still_be_switched_off():
         return compiled.overloads[compiled.signatures[0]].target_context.enable_nrt
 
     advice = (
-        f"numba {numba.__version__} no longer honours _nrt=False. Remove it from the options of "
-        "the lazy engine's kernels; they stay right, but each step becomes slower."
+        f"numba {numba.__version__} no longer honours _nrt=False. Remove it from "
+        "fast/_core/lean.py; the kernels stay right, but each call becomes slower."
     )
     try:
         switched_off = counts_references() and not counts_references(_nrt=False)

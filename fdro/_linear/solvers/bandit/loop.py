@@ -7,11 +7,10 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from fast.internal import Vector
-from fast.internal.lazy import inline_kernel, lean_kernel, prefetch
+from fast.internal.lazy import inline_subroutine, lean_kernel, prefetch, subroutine
 from fdro._linear.solvers.bandit.row_losses import ROW_LOSSES
 from fdro._linear.solvers.bandit.rows import Rows
 
@@ -62,7 +61,7 @@ class Model(NamedTuple):
 @functools.cache
 def compiled_loop(loss: str, engine: ModuleType) -> Callable[..., int]:
     """The loop with the loss of this name, and the kernels of this engine, compiled into it."""
-    loss_and_slope = register_jitable(ROW_LOSSES[loss].value_and_slope)
+    loss_and_slope = inline_subroutine(ROW_LOSSES[loss].value_and_slope)
 
     def play(
         states: NDArray[Any],
@@ -109,7 +108,7 @@ def compiled_loop(loss: str, engine: ModuleType) -> Callable[..., int]:
     return lean_kernel(play)
 
 
-@inline_kernel
+@inline_subroutine
 def _score(run: Run, model: Model, rows: Rows, i: int) -> tuple[float, float]:
     """Row i's score, and its squared norm."""
     score, squares = run.b, run.bias
@@ -119,7 +118,7 @@ def _score(run: Run, model: Model, rows: Rows, i: int) -> tuple[float, float]:
     return score, squares
 
 
-@inline_kernel
+@inline_subroutine
 def _descend(
     run: Run, model: Model, rows: Rows, i: int, slope: float, squares: float, total: float
 ) -> None:
@@ -137,7 +136,7 @@ def _descend(
         _apply_penalty(run, model)
 
 
-@lean_kernel
+@subroutine
 def _apply_penalty(run: Run, model: Model) -> None:
     """The proximal step of a whole block's penalty, within the norm ball; then join the average."""
     w, weights = model.w, model.penalty_weights
@@ -162,7 +161,7 @@ def _apply_penalty(run: Run, model: Model) -> None:
     run.summed += 1
 
 
-@inline_kernel
+@inline_subroutine
 def _increment(run: Run, state: State, loss: float, weight: float) -> float:
     """The importance-weighted, shifted loss times the step size; and the shift's own step."""
     excess = loss - run.shift
@@ -181,7 +180,7 @@ def _increment(run: Run, state: State, loss: float, weight: float) -> float:
     return increment
 
 
-@inline_kernel
+@inline_subroutine
 def _look_ahead(cells: Vector, rows: Rows, draws: Vector, now: int) -> None:
     """Most pairs pick the row that their first number names, so its memory is asked for early."""
     n = rows.y.size
