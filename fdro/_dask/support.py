@@ -22,7 +22,8 @@ from fdro._dask.table import Ranked, Reader, Table
 from fdro._linear.certificate import evaluate
 from fdro._linear.design import Design
 from fdro._linear.losses import Hinge
-from fdro._linear.problem import Progress
+from fdro._linear.problem import LinearProblem, Progress, Solution
+from fdro._linear.solvers.newton.hard_margin import SLACK
 from fdro._linear.solvers.newton.solve import solve_newton
 
 MOST_PASSES = 8  # two or three are usual, and each adds to the rows that the driver holds
@@ -46,7 +47,7 @@ def fit_support_vectors(
         return 0
     problem, held, bound, passes = like, subsample.take(slice(0)), None, 0
     while passes < min(max_passes, MOST_PASSES):
-        model = storable(like.design.join(fit.coef, fit.intercept)[0])
+        model = storable(_clear_of_the_kink(problem, fit, tol))
         nearest = data.blocks.reduce(
             partial(_least_margins, data.read, model, like.design.fit_intercept, held.ids),
             partial(Ranked.merge, count=sweep.HARDEST),
@@ -67,6 +68,14 @@ def fit_support_vectors(
             break
         bound = fit.bound.value if np.isin(support, held.ids).all() else None
     return passes
+
+
+def _clear_of_the_kink(problem: LinearProblem, fit: Solution, tol: float) -> Vector:
+    """A separating model is lengthened, so that no margin of 1 is rounded into a loss."""
+    model: Vector = problem.design.join(fit.coef, fit.intercept)[0]
+    if not problem.is_separated_by(fit):
+        return model
+    return model * min(1 + SLACK * tol, (problem.max_norm or math.inf) / np.linalg.norm(fit.coef))
 
 
 def _least_margins(

@@ -76,7 +76,7 @@ def test_a_ball_so_large_that_the_best_model_is_zero(small_subsample, loss):
     assert_certified(model, X, y)
 
 
-@pytest.mark.parametrize("seed", [2145, 2185])
+@pytest.mark.parametrize("seed", [2125, 2145, 2185])
 def test_separable_classes_with_huge_features_take_a_few_passes(seed):
     model, X, y, counts = generated(seed, 24_000)
     model.fit(sharded(X), y, counts)
