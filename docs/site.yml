@@ -61,6 +61,7 @@ nav:
   - Explanation:
       - mathematics.md
       - lazy-engine.md
+      - solvers.md
       - The proofs: report.html
       - errata.md
   - Measurements:
