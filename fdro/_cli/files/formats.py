@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fdro._cli.files import numbers
 from fdro._cli.files.cells import Cells
 from fdro._cli.files.csv_sheet import CsvSheet
-from fdro._cli.files.files import listed, read_utf8, reason
+from fdro._cli.files.files import listed, quoted, read_utf8, reason
 from fdro._cli.files.layout import HEAD
 from fdro._cli.files.options import CsvOptions
 from fdro._cli.files.sheet import Expected, Rows, Sheet, are_finite_numbers, texts_of
@@ -46,9 +47,23 @@ def _worksheet(path: str, options: CsvOptions, expected: Expected) -> bytes:
     name = options.sheet or (filled[0] if len(filled) == 1 else expected.options.sheet)
     if name not in filled:
         raise ValueError(f"{path}: give --sheet to choose among {listed(filled) or 'no sheets'}")
+    if not expected.decimal_marks:
+        _refuse_doubtful_commas(path, book[name], options)
     cells = book[name].map(_spelt, mark=_decimal_mark(options, expected))
     text: str = cells.to_csv(index=False, header=False, lineterminator="\n")
     return text.replace("\r", "").encode()
+
+
+def _refuse_doubtful_commas(path: str, cells: pd.DataFrame, options: CsvOptions) -> None:
+    """Only cells of text can decide a text such as 1,500: a stored number has no decimal mark."""
+    texts = [cell for cell in pd.unique(cells.to_numpy().ravel()) if isinstance(cell, str)]
+    readings = {text: numbers.readings([text.strip()], options) for text in texts}
+    doubtful = [text for text, found in readings.items() if "," in text and len(found) == 2]
+    if doubtful and not numbers.marks_shown(readings.values()):
+        raise ValueError(
+            f"{path}: the comma in the text {quoted(doubtful[0])} may be a decimal comma or may "
+            "group thousands: give --decimal . or --decimal ,"
+        )
 
 
 def _decimal_mark(options: CsvOptions, expected: Expected) -> str:

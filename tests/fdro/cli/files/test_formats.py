@@ -83,6 +83,15 @@ def test_a_number_in_a_workbook_is_never_regrouped(cli):
         assert cli.json(f"interval f.xlsx --column v {options}")["mean"] == (25.461 + 1.125) / 2
 
 
+def test_a_stored_number_does_not_decide_a_comma_in_a_text(cli):
+    pd.DataFrame({"v": ["1,500", "2,500"], "w": [0.5, 0.25]}).to_excel("f.xlsx", index=False)
+    assert "'1,500'" in cli.refusal("interval f.xlsx --column v")
+    assert cli.json("interval f.xlsx --column v --decimal ,")["mean"] == 2
+    assert cli.json("interval f.xlsx --column v --decimal .")["mean"] == 2000
+    pd.DataFrame({"v": ["1,500", "2,500"], "w": ["0.5", "0.25"]}).to_excel("f.xlsx", index=False)
+    assert cli.json("interval f.xlsx --column v")["mean"] == 2000
+
+
 @pytest.mark.parametrize("training", ["f.xlsx --decimal ,", "f.xlsx --thousands .", "f"])
 def test_a_workbook_is_predicted_with_the_decimal_mark_of_its_fit(cli, training):
     frame = pd.DataFrame({"x": ["1,500", "2,250", "4,125"], "y": [1.5, 2.25, 4.125]})
