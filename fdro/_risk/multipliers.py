@@ -25,8 +25,7 @@ class Multipliers(NamedTuple):
 
 def multipliers(weight_set: WeightSet, losses: Vector) -> Multipliers:
     if isinstance(weight_set, Grouped):
-        sums, shares = (np.bincount(weight_set.groups, weight_set.uniform * x) for x in (losses, 1))
-        return multipliers(weight_set.between, sums / shares)
+        return multipliers(weight_set.between, weight_set.averaging @ losses)
     depths, uniform = losses.max() - losses, weight_set.uniform
     weights = weight_set.worst_case(losses)
     kept = weights > 0

@@ -50,13 +50,13 @@ class Grouped(WeightSet):
         return self._spread(self.between.feasible(self._masses(weights)))
 
     def proximal_step(self, centre: Vector, losses: Vector, nu: float, guess: float) -> Proximal:
-        step = self.between.proximal_step(self._masses(centre), self._averaging @ losses, nu, guess)
+        step = self.between.proximal_step(self._masses(centre), self.averaging @ losses, nu, guess)
         return step._replace(weights=self._spread(step.masses))
 
     def jacobian(self, step: Proximal, nu: float) -> Jacobian:
         diagonal, normals, _ = self.between.jacobian(step, nu)
         moving = np.flatnonzero(diagonal)
-        pooling = self._averaging[moving]
+        pooling = self.averaging[moving]
         pooling.data *= np.repeat(np.sqrt(diagonal[moving]), np.diff(pooling.indptr))
         return Jacobian(np.zeros(self.rows), self._spread(normals), pooling)
 
@@ -80,7 +80,7 @@ class Grouped(WeightSet):
         return 2 * (means + self._masses(self._within * (halves - means[self.groups])))
 
     @cached_property
-    def _averaging(self) -> sparse.csr_array:
+    def averaging(self) -> sparse.csr_array:
         """The matrix that takes the rows' losses to the groups' means."""
         index = np.int32 if self.rows < 2**31 else np.int64  # SciPy would widen X's to match
         places = (self.groups.astype(index), np.arange(self.rows, dtype=index))

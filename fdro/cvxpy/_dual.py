@@ -9,7 +9,6 @@ from scipy import sparse
 
 import fast
 from fast.internal import Vector
-from fdro._core.arrays import Indices
 from fdro._weights import DivergenceBall, Grouped, Penalised, WeightSet, WorstShare
 from fdro.cvxpy._cones import Bound, box_cox_perspective
 
@@ -26,12 +25,10 @@ class Dual(NamedTuple):
 
     @classmethod
     def of(cls, weight_set: WeightSet) -> "Dual":
-        rows: Indices = np.arange(weight_set.rows)
-        groups, between = rows, weight_set
+        means, between = sparse.eye_array(weight_set.rows, format="csr"), weight_set
         if isinstance(weight_set, Grouped):
-            groups, between = weight_set.groups, weight_set.between
+            means, between = weight_set.averaging, weight_set.between
         uniform = between.uniform
-        means = sparse.csr_array((weight_set.uniform / uniform[groups], (groups, rows)))
         if weight_set.is_point:
             return cls(means, uniform, share=1.0)
         if isinstance(between, Penalised):
