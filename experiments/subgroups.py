@@ -57,12 +57,14 @@ def adult(train_file: str, test_file: str) -> list[list[object]]:
 
 
 def boosted(X: Vector, y: Vector, radius: float) -> Any:
-    """Fictitious play: refit against the average of the worst cases so far."""
-    model, weights = HistGradientBoostingRegressor(random_state=0), np.full(y.size, 1 / y.size)
-    for played in range(1, REFITS + 1 if radius else 1):
-        losses = (model.fit(X, y, sample_weight=y.size * weights).predict(X) - y) ** 2
-        weights += (robust_weights(losses, radius=radius) - weights) / (played + 1)
-    return model.fit(X, y, sample_weight=y.size * weights)
+    """Refit against the average of the worst cases so far, and keep the fit of least risk."""
+    weights, fits, risks = np.ones(y.size), [], []
+    for count in range(1, 2 + (REFITS if radius else 0)):
+        fits.append(HistGradientBoostingRegressor(random_state=0).fit(X, y, sample_weight=weights))
+        losses = (fits[-1].predict(X) - y) ** 2
+        risks.append(robust_risk(losses, radius=radius))
+        weights += (y.size * robust_weights(losses, radius=radius) - weights) / (count + 1)
+    return fits[np.argmin(risks)]
 
 
 def diamonds(file: str) -> list[list[object]]:
