@@ -1,10 +1,10 @@
 """Mutation testing with the compiler off: `python -m tests.mutants --help`.
 
 mutmut's operators are applied to the body and the defaults of every function and method. A mutant
-runs in a fork of one pytest session, against the tests that reach its line, and is killed when one
-fails or takes far too long. No file is changed. mutmut's own runner is not used: it skips
-decorated functions, starts pytest anew for each mutant, and times out by the wall clock, so that a
-busy machine kills mutants.
+runs in a fork of one pytest session, against those tests of its folder that reach its line, and is
+killed when one fails or takes far too long. No file is changed. mutmut's own runner is not used: it
+skips decorated functions, starts pytest anew for each mutant, and times out by the wall clock, so
+that a busy machine kills mutants.
 """
 
 import __future__
@@ -30,7 +30,15 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 from mutmut.mutation.mutators import mutation_operators
 
 ROOT = Path(__file__).resolve().parents[1]
-TESTED = {"fast": "tests/fast", "fdro/_linear": "tests/fdro/linear"}
+# Nearly every test reaches the search, and each survivor would have to run them all.
+TESTED_BY = {
+    "fast/_algorithm1": ("tests/fast/algorithm1", "tests/fast/trees"),
+    "fast/_bisection": ("tests/fast/bisection",),
+    "fast/_core": ("tests/fast",),
+    "fast/_search": ("tests/fast/search",),
+    "fast/_trees": ("tests/fast/algorithm1", "tests/fast/trees"),
+    "fdro/_linear": ("tests/fdro/linear",),
+}
 PYTEST_OPTIONS = [
     *("-m", "not heavy", "-o", "addopts=", "--import-mode=importlib", "--assert=plain"),
     *("-pno:terminal", "-pno:cacheprovider", "-pno:benchmark", "-pno:xdist"),
@@ -63,20 +71,27 @@ class Mutant(NamedTuple):
         module = sys.modules[module_name(self.path)]
         exec(code, vars(module))
         mutated = vars(module.Holder)[self.function.name.value]
-        original = self.original()
+        found = self.decorated()
+        if hasattr(found, "cache_clear"):  # or it would give the answers of the original
+            found.cache_clear()
+        # A property, a cached property, or anything that sets __wrapped__.
+        original = inspect.unwrap(getattr(found, "fget", getattr(found, "func", found)))
         for part in ("__code__", "__defaults__", "__kwdefaults__"):
             setattr(original, part, getattr(mutated, part))
 
-    def original(self):
+    def decorated(self):
         found = sys.modules[module_name(self.path)]
         for part in self.name.split("."):
             found = inspect.getattr_static(found, part)
-        # A property, a cached property, or anything that sets __wrapped__.
-        return inspect.unwrap(getattr(found, "fget", getattr(found, "func", found)))
+        return found
 
 
 def module_name(path):
     return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+def folders_testing(path):
+    return TESTED_BY["/".join(path.relative_to(ROOT).parts[:2])]
 
 
 def functions_in(block, prefix=""):
@@ -165,8 +180,10 @@ class Session:
                 tracer.switch_context(str(test))
                 self.run(test)
         for path in paths:
+            folders = folders_testing(Path(path))
+            own = {i for i, test in enumerate(self.tests) if test.nodeid.startswith(folders)}
             for line, tests in tracer.get_data().contexts_by_lineno(path).items():
-                self.reaching[Path(path), line] = set(map(int, tests))
+                self.reaching[Path(path), line] = own.intersection(map(int, tests))
         for test in sorted(set().union(*self.reaching.values())):
             start = time.process_time()
             self.run(test)
@@ -211,6 +228,9 @@ class Session:
 def print_scores(mutants, survivors):
     tried, alive = (Counter(module_name(m.path) for m in ms) for ms in (mutants, survivors))
     rows = [(name, tried[name], alive[name]) for name in sorted(tried)]
+    for package in sorted({name.partition(".")[0] for name in tried}):
+        names = [name for name in tried if name.startswith(package)]
+        rows.append((f"all in {package}", sum(map(tried.get, names)), sum(alive[n] for n in names)))
     print("| Module | Mutants | Survivors | Killed |\n| --- | --- | --- | --- |")
     for name, count, left in [*rows, ("all", len(mutants), len(survivors))]:
         print(f"| {name} | {count} | {left} | {1 - left / count:.1%} |")
@@ -221,14 +241,12 @@ def main():
     parser = argparse.ArgumentParser(description="Print the mutants that no test kills.")
     parser.add_argument("paths", nargs="*", type=Path, help="files to mutate; default: all")
     parser.add_argument("--functions", nargs="+", help="only these, as in remove or RiskTree.risk")
-    parser.add_argument(
-        "--tests", nargs="+", default=[str(ROOT / tests) for tests in TESTED.values()]
-    )
+    parser.add_argument("--tests", nargs="+", help="only these test files, or tests in them")
     parser.add_argument("--sample", type=int, metavar="N", help="try only N mutants, at random")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    every_path = sorted(path for folder in TESTED for path in (ROOT / folder).rglob("*.py"))
+    every_path = sorted(path for folder in TESTED_BY for path in (ROOT / folder).rglob("*.py"))
     paths = [path.resolve() for path in options.paths] or every_path
     mutants = [mutant for path in paths for mutant in mutants_of(path)]
     mutants = [m for m in mutants if not options.functions or m.name in options.functions]
@@ -240,8 +258,10 @@ def main():
         parser.error("there is nothing to mutate")
 
     os.environ.update(NUMBA_DISABLE_JIT="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    folders = {str(ROOT / folder) for mutant in mutants for folder in folders_testing(mutant.path)}
+    tests = options.tests or sorted(f for f in folders if str(Path(f).parent) not in folders)
     session = Session(mutants)
-    if status := pytest.main([*options.tests, *PYTEST_OPTIONS], plugins=[session]):
+    if status := pytest.main([*tests, *PYTEST_OPTIONS], plugins=[session]):
         sys.exit(session.stopped_because or f"pytest stopped: {status!r}")
     print_scores(mutants, session.survivors)
 

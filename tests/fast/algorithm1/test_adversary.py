@@ -34,6 +34,13 @@ def test_it_starts_uniform_and_takes_mirror_steps(options):
     assert adversary.weights() == pytest.approx(expected, rel=1e-12)
     assert adversary.weight(2) == pytest.approx(expected[2], rel=1e-12)
     assert adversary.total() == pytest.approx(expected.sum(), rel=1e-12)
+
+
+@pytest.mark.heavy  # Without the compiler, a kernel returns NumPy's numbers.
+@every_engine
+def test_it_returns_plain_numbers(options):
+    adversary = Adversary(4, rho=0.01, **options)
+    adversary.update(np.int32(2), np.float32(0.25))
     returned = adversary.sample(), adversary.weight(0), adversary.total()
     assert [type(value) for value in returned] == [int, float, float]
 

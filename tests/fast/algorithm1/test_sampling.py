@@ -15,6 +15,7 @@ from fast._trees.lazy.sampler import propose
 from tests.lattice import LATTICE, Scripted
 
 ALMOST_ONE = 1 - 2.0**-53
+COARSE_LATTICE = (np.arange(1597)[:, None] * [1, 987] + 0.5) / 1597 % 1
 # Increments that leave heavy weights, light ones and a shared scale that has moved.
 UNEVEN = [(1, 1e3), (6, 3.0), (0, -0.3), (6, 0.003), (3, 0.05), (2, -0.2), (1, 0.002)]
 CASES = {
@@ -37,18 +38,24 @@ def always(draw):
 
 
 @pytest.mark.parametrize(("engine", "k", "delta", "rho", "increments"), CASES.values(), ids=CASES)
-def test_each_index_is_drawn_with_its_weight(engine, k, delta, rho, increments):
-    adversary = Adversary(7, rho=rho, k=k, delta=delta, engine=engine, seed=Scripted(LATTICE))
+@pytest.mark.parametrize(
+    ("draws", "miscount"),
+    [(COARSE_LATTICE, 4), pytest.param(LATTICE, 10, marks=pytest.mark.heavy)],
+    ids=["coarse", "fine"],
+)
+def test_each_index_is_drawn_with_its_weight(engine, k, delta, rho, increments, draws, miscount):
+    adversary = Adversary(7, rho=rho, k=k, delta=delta, engine=engine, seed=Scripted(draws))
     for i, increment in increments:
         adversary.update(i, increment * 7.0 ** (1 - k))
     shares = adversary.weights() / adversary.total()
     counts = np.bincount(list(iter(adversary.sample, None)), minlength=7)
     assert np.ptp(shares) > 0.1
-    assert counts.sum() > len(LATTICE) / 8  # Most of the envelope may be waste, but not all.
-    assert counts == pytest.approx(shares * counts.sum(), abs=10)
+    assert counts.sum() > len(draws) / 8  # Most of the envelope may be waste, but not all.
+    assert counts == pytest.approx(shares * counts.sum(), abs=miscount)
     assert not counts[shares == 0].any()
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("k", "delta"), [(0.0, None), (2.0, None), (2.0, 0.1), (3.0, 0.01)])
 def test_a_deep_tree_after_a_long_run(k, delta):
     n, rng = 1025, np.random.default_rng(0)

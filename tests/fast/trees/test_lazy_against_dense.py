@@ -350,12 +350,20 @@ def bandit_run(n, ball, size, shift, steps):
     return lazy, revived
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("rho", "shift"), [(30.0, 1.0), (30.0, 0.5), (1e4, 1.0), (200.0, 0.8)])
 def test_zeros_come_and_go_on_the_simplex_without_a_dense_step(rho, shift):
     lazy, revived = bandit_run(100, Ball(rho, 2.0, None), 0.4, shift, 1500)
     assert revived > 50
     assert lazy.dense_steps == 0
     assert lazy.rebuilds <= 12
+
+
+@pytest.mark.parametrize(("rho", "shift"), [(4.0, 1.0), (1e4, 1.0), (20.0, 0.8)])
+def test_zeros_come_and_go_among_a_few_weights(rho, shift):
+    lazy, revived = bandit_run(12, Ball(rho, 2.0, None), 0.6, shift, 150)
+    assert revived > 5
+    assert lazy.dense_steps == 0
 
 
 def test_a_weight_that_reaches_zero_is_exactly_zero():
@@ -369,6 +377,7 @@ def test_a_ball_that_just_touches_a_corner_or_is_extreme(rho):
     run_both(2, Ball(rho, 2.0, None), [(0, -5.0), (1, 0.1), (0, 0.3), (1, -1e80), (0, 1e80)])
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("k", "delta"), [(-1, 0.3), (0, 0.3), (1, 0.3), (1.5, None), (3, None)])
 def test_the_series_serves_the_other_set_too(k, delta):
     lazy, _ = bandit_run(60, Ball(0.3, float(k), delta), 0.1, 0.5 if delta is None else 0.7, 300)
@@ -376,6 +385,14 @@ def test_the_series_serves_the_other_set_too(k, delta):
     assert lazy.dense_steps == 0
 
 
+@pytest.mark.parametrize(("k", "delta"), [(-1, 0.3), (0, 0.3), (1, 0.3), (1.5, None), (3, None)])
+def test_the_series_serves_a_few_weights_of_the_other_set(k, delta):
+    lazy, _ = bandit_run(12, Ball(0.05, float(k), delta), 0.04, 0.5 if delta is None else 0.7, 80)
+    assert divergence(lazy.weights(), k=k) > 0.045
+    assert lazy.dense_steps == 0
+
+
+@pytest.mark.heavy
 @pytest.mark.parametrize(("k", "delta"), [(3.0, 1e-3), (3.0, 1e-6), (5.0, 0.01), (10.0, 0.01)])
 @pytest.mark.parametrize("rho", [1.0, 100.0], ids=["binding", "slack"])
 def test_weights_on_a_low_floor_do_not_make_steps_dense(k, delta, rho):
@@ -393,3 +410,18 @@ def test_weights_on_a_low_floor_do_not_make_steps_dense(k, delta, rho):
         assert distance(lazy.weights(), dense.weights()) < 1e-9
     assert (lazy.weight(1) > 2 * delta / n) == (rho == 1)
     assert lazy.dense_steps <= 5  # of 505: the few where t leaps, or cannot resolve a weight
+
+
+@pytest.mark.parametrize(("k", "delta"), [(3.0, 1e-3), (5.0, 0.01)])
+@pytest.mark.parametrize("rho", [1.0, 100.0], ids=["binding", "slack"])
+def test_a_few_weights_reach_a_low_floor_and_leave_it(k, delta, rho):
+    n = 24
+    lazy, dense = lazy_engine(n, Ball(rho, k, delta)), DenseEngine(n, Ball(rho, k, delta))
+    falls = [(0, -9.0), (1, -9.0), (0, -0.1), (2, -9.0), (5, 0.001), (0, 0.05), (2, -0.1)]
+    for i, increment in falls + [(4 + step % 20, 0.1) for step in range(60)]:
+        for engine in lazy, dense:
+            engine.update(i, increment * n ** (1 - k))
+        assert distance(lazy.weights(), dense.weights()) < 1e-9
+        assert lazy.total() == pytest.approx(dense.total(), rel=1e-9)
+    assert (lazy.weight(1) > 2 * delta / n) == (rho == 1)
+    assert lazy.dense_steps <= 5

@@ -40,6 +40,7 @@ def test_correlated_features_of_any_scale_take_few_products_with_several_classes
     assert products < 120
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("skew", [0, 1], ids=["even", "Zipf"])
 def test_wide_sparse_data_take_few_products_however_the_columns_are_used(skew):
     rng = np.random.default_rng(0)
@@ -51,6 +52,7 @@ def test_wide_sparse_data_take_few_products_however_the_columns_are_used(skew):
     assert products < 35 * model.n_iter_
 
 
+@pytest.mark.heavy
 def test_conjugate_gradients_give_way_where_they_are_slow():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 600)) * np.logspace(-3, 0, 600) @ rng.normal(size=(600, 600))
