@@ -70,7 +70,7 @@ class Mutant(NamedTuple):
         code = compile(source, self.path, "exec", __future__.annotations.compiler_flag)
         module = sys.modules[module_name(self.path)]
         exec(code, vars(module))
-        mutated = vars(module.Holder)[self.function.name.value]
+        mutated = inspect.unwrap(vars(module.Holder)[self.function.name.value])
         found = self.decorated()
         if hasattr(found, "cache_clear"):  # or it would give the answers of the original
             found.cache_clear()
