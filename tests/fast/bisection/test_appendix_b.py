@@ -104,7 +104,8 @@ def test_the_dictionary_from_the_multipliers_to_s_and_t(k):
     z = np.log(n * W) if k == 1 else ((n * W) ** (k - 1) - 1) / (k - 1)
     if k == 1:
         found = b2_kullback_leibler(W, rho, tol)
-        u = np.exp(z / (1 + found.lam))
+        u, p = np.exp(z / (1 + found.lam)), found.weights
+        assert np.log(p / W) + found.lam * (1 + np.log(n * p)) == pytest.approx(found.eta)
     else:
         found = b1_power(W, rho, k, tol) if k else b3_empirical_likelihood(W, rho, tol)
         t = n ** (1 - k) / (W.max() ** (k - 1) + (k - 1) * found.eta)

@@ -425,3 +425,13 @@ def test_a_few_weights_reach_a_low_floor_and_leave_it(k, delta, rho):
         assert lazy.total() == pytest.approx(dense.total(), rel=1e-9)
     assert (lazy.weight(1) > 2 * delta / n) == (rho == 1)
     assert lazy.dense_steps <= 5
+
+
+def test_a_weight_is_lifted_off_the_floor_where_an_ulp_of_t_moves_it():
+    ball = Ball(1.001 * divergence([0.1], k=10), 10.0, 0.1)
+    lazy, dense = lazy_engine(8, ball), DenseEngine(8, ball)
+    for i, increment in [(0, -9.0)] + [(1 + step % 7, 0.002) for step in range(21)]:
+        for engine in lazy, dense:
+            engine.update(i, increment / lazy.increment_per_gain)
+        assert distance(lazy.weights(), dense.weights()) < 1e-9
+    assert lazy.weight(0) > 1.001 * 0.1 / 8
