@@ -18,6 +18,7 @@ def test_every_product_is_that_of_the_full_matrix(fit_intercept, form):
     assert_allclose(design.column_sums(weights), weights @ full)
     assert_allclose(design.column_squares(weights), weights @ full**2)
     assert_allclose(design.gram(weights[0]), full.T * weights[0] @ full)
+    assert_allclose(design.gram_times(weights[0], model[0]), design.gram(weights[0]) @ model[0])
     pooling = sparse.random_array((7, rows), density=0.01, format="csr", rng=rng)
     pooled = np.hstack([pooling @ (row[:, None] * full) for row in weights])
     assert_allclose(design.pooled_gram(pooling, weights), pooled.T @ pooled)

@@ -3,8 +3,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fdro._linear.losses import LOSSES as CLASSES
-from fdro._linear.losses import loss_named
-from tests.linear_problems import LOSSES, small_problem
+from fdro._linear.losses import Absolute, loss_named
+from fdro._linear.solvers.newton.solve import solve_newton
+from tests.linear_problems import LOSSES, problem_of, small_problem
 
 every_loss = pytest.mark.parametrize("name", LOSSES)
 
@@ -125,3 +126,15 @@ def test_wrong_chances_that_rounding_takes_past_1_have_a_finite_conjugate():
 def test_an_unknown_loss_is_an_error():
     with pytest.raises(ValueError, match=r"loss must be 'log_loss' or .* not 'cubic'"):
         loss_named("cubic")
+
+
+def test_a_loss_that_is_defined_later_is_fitted_by_name(monkeypatch):
+    monkeypatch.setattr("fdro._linear.losses.LOSSES", dict(CLASSES))
+
+    class UpperQuartile(Absolute):
+        name, low, high = "upper_quartile", -0.75, 0.25
+
+    y = np.arange(10.0) ** 2
+    problem = problem_of(np.zeros((10, 1)), y, "upper_quartile", rho=0.0)
+    assert isinstance(problem.loss, UpperQuartile)
+    assert solve_newton(problem, tol=1e-9, max_iter=50).intercept == pytest.approx([49])
