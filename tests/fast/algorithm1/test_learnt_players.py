@@ -38,6 +38,12 @@ def test_on_the_relaxed_set_it_finds_the_worst_case_of_the_shifted_losses(rho, s
     assert found == pytest.approx(expected, abs=0.06 * np.ptp(expected))
 
 
+@pytest.mark.parametrize("shift", [-7.0, 9.0])
+def test_on_the_relaxed_set_equal_losses_move_all_weights_alike(shift):
+    found = against([7.0] * 4, rho=0.1, delta=0.1, shift=shift, steps=100)
+    assert found == pytest.approx(worst_case([7 - shift] * 4, rho=0.1, delta=0.1), abs=0.01)
+
+
 @pytest.mark.parametrize("k", [-1, 0, 0.5, 1, 2])
 def test_one_large_loss_cannot_make_its_item_dominate(k):
     losses, weights = iter([0.0] * 99 + [1e9]), []

@@ -31,6 +31,14 @@ def test_the_gap_is_near_the_true_error_and_warns_only_short_of_three_digits(los
     assert (bandit_shortfall(problem, proved) is None) == (error < 1e-3 * model.objective)
 
 
+def test_a_model_that_is_exact_to_rounding_does_not_warn():
+    problem = small_problem("absolute_error", alpha=0.0, max_norm=9.0)
+    problem = changed(problem, y=problem.design.X @ [1.3, -2] + 3)
+    proved = with_gap(problem, evaluate(problem, [1.3, -2], 3 + 2e-15))
+    assert proved.gap > 1e-15
+    assert bandit_shortfall(problem, proved) is None
+
+
 def test_the_warning_gives_the_gap_and_advises_only_a_run_that_is_longer_but_feasible():
     problem = small_problem("log_loss")
     model, _ = off_the_optimum(problem, 0.1)

@@ -135,6 +135,19 @@ def test_the_adversary_alone_finds_the_worst_case(k, rho, batch):
     assert found.min() > 0  # or that row would never be drawn again
 
 
+@pytest.mark.parametrize("k", [1.0, 3.0])
+def test_a_batch_of_short_steps_moves_the_weights_as_the_single_steps_do(k):
+    single, batched = (Game(small_problem("absolute_error", k=k), 0) for _ in range(2))
+    batched.batch, batched.engine.state.stale = 40, True
+    for game in single, batched:
+        game.run.step_p = 1e-6
+        game.advance(40)
+    assert (single.engine.dense_steps, batched.engine.dense_steps) == (0, 1)
+    moves = [24 * game.engine.weights() - 1 for game in (single, batched)]
+    assert np.ptp(moves[0]) > 1e-6
+    assert_allclose(*moves, atol=0.1 * np.ptp(moves[0]))
+
+
 @pytest.mark.parametrize("k", [0.0, 1.5, 2.0])
 def test_together_they_go_most_of_the_way_from_the_plain_fit_to_the_robust_one(k):
     x = np.array([-2, -1.5, -1, -0.8, -0.4, 0.3, 1, 1.4, 2.2, 0.9])
@@ -161,9 +174,9 @@ def steps_after(problem, measured, intercept=0.0):
     schedule = Schedule(game, problem.loss, 1000)
     game.draws[:, 0] = np.arange(len(game.draws)) % game.n / game.n + 1e-9
     game.run.b, game.run.shift_rate = intercept, 0.0
-    for stage in (1, 2):
+    for steps in (game.n, game.n + measured):
         game.run.step_x, game.run.step_p = 0.0, 1e-12
-        game.advance(stage * measured)
+        game.advance(steps)
         schedule.begin_stage(1.0)
     return game.run.step_x, game.run.step_p
 

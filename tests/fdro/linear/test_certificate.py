@@ -7,6 +7,7 @@ from scipy import sparse
 
 from fdro._linear.certificate import evaluate, lower_bound, proved_by_own_slopes
 from fdro._linear.products import compensated_product
+from fdro._linear.solvers.by_reference import solve_by_reference
 from fdro._linear.solvers.newton.solve import solve_newton
 from tests.linear_problems import LOSSES, changed, problem_of, small_problem
 
@@ -76,6 +77,18 @@ def test_a_solution_carries_the_weights_and_slopes_that_prove_its_gap(loss):
     again = lower_bound(problem, best.bound.weights, best.bound.slopes)
     assert again.value == pytest.approx(best.objective - best.gap, rel=1e-13)
     assert_allclose(best.bound.slopes @ best.bound.weights, 0, atol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("loss", "options"),
+    [("hinge", {"max_norm": 0.3, "fit_intercept": False}), ("squared_error", {"k": 1.0})],
+)
+def test_the_answer_of_cvxpy_is_certified(loss, options):
+    problem = small_problem(loss, **options)
+    found, best = solve_by_reference(problem), solve_newton(problem, tol=1e-10, max_iter=100)
+    assert -best.gap <= found.objective - best.objective <= found.gap < 1e-5
+    assert np.linalg.norm(found.coef) <= (problem.max_norm or np.inf) * (1 + 1e-15)
+    assert found.n_iter > 0
 
 
 def test_weights_outside_the_ball_are_drawn_towards_its_centre():

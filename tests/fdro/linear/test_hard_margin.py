@@ -32,6 +32,7 @@ def test_it_is_found_and_proved_to_its_own_scale(alpha, tol, options):
     assert found.objective - found.gap <= optimum <= found.objective * (1 + 1e-15)
     assert found.gap <= allowed_gap(problem, tol, found.objective, found.rounding)
     assert found.gap <= (tol + 1e-9) * optimum
+    assert found.rounding <= 1e-9 * optimum  # It excuses a gap, so it must not be inflated.
     assert_allclose([*found.coef[0], *found.intercept], [*COEF, -1 - COEF.sum()], atol=0.02)
     assert found.n_iter - 1 <= len(calls) <= found.n_iter
 
@@ -48,6 +49,7 @@ def test_it_keeps_to_max_iter_and_its_gap_still_holds(max_iter):
     problem = problem_of(X, Y, "hinge", rho=1.0, alpha=1e-30)
     found = solve_newton(problem, tol=1e-12, max_iter=max_iter)
     assert found.objective - found.gap <= 1e-30 / 2 * COEF @ COEF
+    assert found.rounding <= 1e-9 * found.objective
     if found.status != "solved":
         assert (found.status, found.n_iter) == ("out of iterations", max_iter)
     else:
