@@ -46,6 +46,7 @@ class LeanCompiler(Compiler):
         # numba would compile its own `min` and `max` afresh for each set of options.
         names = function.__globals__ | {"min": _min, "max": _max}
         twin = FunctionType(function.__code__, names, closure=function.__closure__)
+        twin.__qualname__ = function.__qualname__  # which names the machine code
         return super().compile_extra(twin)
 
 

@@ -45,3 +45,13 @@ def test_the_garbage_collector_is_left_as_it_was_even_if_compiling_fails(collect
         assert gc.isenabled() == collecting
     finally:
         gc.enable()
+
+
+def test_closures_that_are_named_apart_get_machine_code_that_is_named_apart():
+    def add(value):
+        return value + 1
+
+    add.__qualname__ = "add_one"
+    kernel = compiled(add)
+    assert kernel(1) == 2
+    assert "add_one" in kernel.inspect_llvm(kernel.signatures[0])
