@@ -8,9 +8,11 @@ machine code without checking that it is whole.
 import functools
 import hashlib
 import pickle
+import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,23 @@ def source_digest(package: str) -> bytes:
         for path in sorted(Path(folder).rglob("[!.]*.py")):  # editors hide lock files with a dot
             digest.update(path.read_bytes())
     return digest.digest()
+
+
+@contextmanager
+def ctrl_c_delayed() -> Iterator[None]:
+    """Deliver Ctrl-C when the block has ended. Only the main thread can be interrupted."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    pressed = []
+    signal.signal(signal.SIGINT, lambda *arguments: pressed.append(arguments))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            handler(*pressed[0])
 
 
 class CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
@@ -60,6 +79,8 @@ class SourceCache(FunctionCache):  # type: ignore[misc]
             self.cache_path, self._prefix, self._impl.locator.get_source_stamp()
         )
 
+    # Here numba fills its tables of operations. Interrupted, it loses one until Python restarts.
+    @ctrl_c_delayed()
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
             return super().load_overload(sig, target_context)

@@ -1,13 +1,16 @@
 """The disk cache of compiled kernels is used when it is valid, and harmless when it is not."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from numba.core.caching import FunctionCache
 
 from fast._core.cache import CheckedFiles
+from fast._core.compile import kernel
 
 pytestmark = pytest.mark.heavy
 
@@ -89,3 +92,19 @@ def test_a_full_disk_neither_fails_nor_revives_old_code(demo):
     limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (4096, 4096))"
     assert call(demo, before=limit) == (2, "compiled")
     assert call(demo) == (2, "compiled")
+
+
+def test_ctrl_c_waits_until_numba_has_loaded_a_kernel(monkeypatch, request):
+    # A shell starts a background job with Ctrl-C ignored.
+    loaded, earlier = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
+
+    def load(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        loaded.append(True)
+
+    monkeypatch.setattr(FunctionCache, "load_overload", load)
+    with pytest.raises(KeyboardInterrupt):
+        kernel(lambda: 1)()
+    assert loaded
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
