@@ -114,8 +114,12 @@ def fit_on_small_workers(shape, settings):
 
 @pytest.mark.parametrize(
     ("shape", "settings"),
-    [((160_000, 600, 20_000), {}), ((2_000_000, 40, 125_000), {"share": 0.5})],
-    ids=["wide", "gathered"],
+    [
+        ((160_000, 600, 20_000), {}),
+        ((96_000, 1000, 12_000), {}),
+        ((2_000_000, 40, 125_000), {"share": 0.5}),
+    ],
+    ids=["wide", "widest", "gathered"],
 )
 def test_small_workers_are_enough(figure, shape, settings):
     gap, peak = in_a_new_process(fit_on_small_workers, shape, settings)
