@@ -66,3 +66,9 @@ def test_chi_square_on_one_row_and_on_thousands(size, counted, delta):
         assert_found(losses, np.maximum(1 + losses, 0), counts, 2, delta)
     else:
         assert fast.worst_case(losses, rho=1, sample_weight=counts) == pytest.approx([1])
+
+
+@pytest.mark.parametrize("gap", [1e-270, 1e-278, 1e-280])
+def test_a_ball_that_holds_the_vertex_separates_the_nearest_of_ties(gap):
+    found = fast.worst_case([gap, 0.0, -1.0], rho=100.0, k=0.5)
+    assert found == pytest.approx([1, 0, 0], abs=1e-12)

@@ -47,6 +47,7 @@ def test_the_conjugate_meets_the_loss_at_its_slope(name, spread):
     slopes = loss.slopes(residuals)
     tangents = (slopes * (residuals + loss.target)).sum(axis=0) - loss.conjugate(slopes)
     assert_allclose(tangents, loss.values(residuals), rtol=1e-12, atol=1e-13)
+    assert_allclose(loss.tangents(residuals, slopes), tangents, rtol=1e-12, atol=1e-13)
 
 
 @every_loss

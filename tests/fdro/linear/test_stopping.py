@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from fdro._linear.conditioning import solve_conditioned
+from fdro._linear.shortfall import warn_of_shortfall
 from fdro._linear.solvers.newton.solve import solve_newton
 from tests.linear_problems import BINARY, REGRESSION, changed, problem_of, sample, small_problem
 
@@ -83,3 +85,16 @@ def test_without_a_proof_tol_still_bounds_the_error(loss, tol):
     problem = small_problem(loss, alpha=0.0)
     best = solved(changed(problem, max_norm=99.0), tol=1e-10)
     assert solved(problem, tol).objective <= best.objective * (1 + tol)
+
+
+@pytest.mark.parametrize(("offset", "level"), [(0.0, 40.0), (1e6 / 3, 0.0), (1e6 / 3, 1e9 / 7)])
+@pytest.mark.parametrize("loss", REGRESSION)
+def test_an_exact_fit_whose_error_is_the_rounding_of_its_intercept_does_not_warn(
+    loss, offset, level
+):
+    X, _ = sample(loss)
+    X += offset
+    problem = problem_of(X, X @ [1.3, -2] + level, loss, rho=1.0, alpha=0.0, max_norm=9.0)
+    found = solve_conditioned(problem, solved)
+    warn_of_shortfall(problem, found, 1e-6)
+    assert found.coef[0] == pytest.approx([1.3, -2], abs=1e-6)
