@@ -4,6 +4,9 @@ Rows without a loss are all alike to the worst case, so the subsample can stand 
 memory is the fit of all the rows once two things hold. Its bound gives a slope to held rows only,
 so it bounds the optimum. And no other row has a loss, so its objective is the true one. Until then
 each pass brings back the rows with the least margins, as in a cutting-plane method.
+
+Repeated rows can put most of the sample on the margin, and too many to hold. The bound then still
+holds if no row's multiplier exceeds its own share of the sample, as those shares are in every set.
 """
 
 import math
@@ -45,6 +48,7 @@ def fit_support_vectors(
     share = subsample.counts @ (like.loss.values(like.residuals(fit.coef, fit.intercept)) > 0)
     if not (like.is_separated_by(fit) or share * data.survey.rows < sweep.HARDEST):
         return 0
+    drawn = data.survey.subsample.counts.sum() / data.survey.total  # at most the subsample's share
     problem, held, bound, passes = like, subsample.take(slice(0)), None, 0
     while passes < min(max_passes, MOST_PASSES):
         model = storable(_clear_of_the_kink(problem, fit, tol))
@@ -64,9 +68,11 @@ def fit_support_vectors(
         fit = solve_newton(problem, tol=tol / 2, max_iter=STEPS)
         assert fit.bound is not None  # the problem is certifiable
         support = rows.ids[fit.bound.slopes[0] != 0]
-        if fit.status != "solved" or support.size >= sweep.HARDEST:
+        shares = np.append(drawn * subsample.without(held.ids).counts, held.counts)  # of `rows`
+        is_faint = np.all(fit.bound.weights * np.abs(fit.bound.slopes[0]) <= shares)
+        if fit.status != "solved" or (support.size >= sweep.HARDEST and not is_faint):
             break
-        bound = fit.bound.value if np.isin(support, held.ids).all() else None
+        bound = fit.bound.value if is_faint or np.isin(support, held.ids).all() else None
     return passes
 
 

@@ -88,6 +88,16 @@ def test_separable_classes_with_huge_features_take_a_few_passes(seed):
     assert_true_to_its_model(model, X, y, counts)
 
 
+@pytest.mark.parametrize("size", [{"radius": 0.1, "k": -1}, {"temperature": 1.0, "k": 3}], ids=str)
+@pytest.mark.parametrize(("scale", "alpha"), [(1, 1e-4), (1e4, 1e-9)])
+def test_separable_classes_whose_rows_all_lie_on_the_margin(small_subsample, size, scale, alpha):
+    X = scale * np.random.default_rng(0).choice([-1.0, 1.0], size=(4000, 3))
+    model = RobustClassifier("hinge", alpha=alpha, **size).fit(sharded(X, 1500), X[:, 0] > 0)
+    optimum = alpha / 2 / scale**2
+    assert model.objective_ - model.gap_ <= optimum <= model.objective_ <= (1 + 1e-6) * optimum
+    assert model.n_iter_ <= 4
+
+
 @pytest.mark.parametrize("mislabelled", [3, 200])
 @pytest.mark.parametrize("size", [{"radius": 0.01}, {"temperature": 5.0, "k": 1}], ids=str)
 def test_classes_that_only_the_subsample_separates(small_subsample, size, mislabelled):
