@@ -14,8 +14,9 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.core import flatten, get_dependencies
 from dask.dataframe.multi import merge_chunk
-from dask.task_spec import Task
+from dask.task_spec import Alias, Task
 
 from fdro._core.arrays import is_dask
 
@@ -27,6 +28,7 @@ UNORDERED_SHUFFLE = re.compile(
     "zpartd-|shuffle-transfer-|hash-join-transfer-|group-.*shuffle-|inter-broadcastjoin-"
 )
 FILES_READ_TOGETHER = re.compile("-fused-[0-9a-f]{32}")
+GROUPBY = re.compile(r"dask\..*groupby")  # the modules of its functions
 PERSIST = "call persist() on the whole DataFrame or array, and take the columns from the result"
 
 
@@ -84,6 +86,55 @@ def require_fixed_order(name: str, collection: Any) -> None:
             "drop_duplicates), which may put its rows in another order each time that it is "
             f"computed: {PERSIST}"
         )
+    if _is_ordered_by_parquet_partitions(graph, collection.__dask_keys__()):
+        raise ValueError(
+            f"{name} comes from a groupby or an interleaved concat of Parquet files, so the order "
+            f"of its rows depends on which columns are read: {PERSIST}"
+        )
+
+
+def _is_ordered_by_parquet_partitions(graph: Mapping[Any, Any], outputs: list[Any]) -> bool:
+    """The fewer columns Dask reads, the more Parquet files it puts in one partition.
+
+    A groupby lists its groups partition by partition. That does not matter if they are merged back
+    into the files' own rows, so the rows are traced from the outputs to where they get their order.
+    """
+    tasks = list(_tasks(graph))
+    reads = {task.key for task in tasks if "read_parquet" in str(task.key) and not _is_fused(task)}
+    if not reads:
+        return False
+    if any("stackpartitioninterleaved-" in str(key) for key in graph):
+        return True
+    groupbys = {
+        task.key for task in tasks if GROUPBY.match(str(getattr(task.func, "__module__", "")))
+    }
+    reached: set[Any] = set()
+    sources, newest = _sources_of_order(graph), set(flatten(outputs))
+    while newest := newest - reached:
+        reached |= newest
+        newest = {source for key in newest - groupbys for source in sources[key]}
+    return bool(reached & groupbys) and not reached & reads
+
+
+def _sources_of_order(graph: Mapping[Any, Any]) -> defaultdict[Any, set[Any]]:
+    """The inputs of each task, fused or not. A merge takes its order from one side only."""
+    sources: defaultdict[Any, set[Any]] = defaultdict(set)
+    for key, task in graph.items():
+        if _is_fused(task):
+            sources[key].add(task.args[1])
+            for inner, inputs in _sources_of_order(task.args[0]).items():
+                sources[inner] |= inputs
+        elif getattr(task, "func", None) is merge_chunk:
+            sources[key].add(task.args[task.kwargs["how"] == "right"].key)
+        else:
+            is_node = isinstance(task, Task | Alias)  # and not a tuple, the older form of a task
+            sources[key] |= task.dependencies if is_node else get_dependencies(graph, key)
+    return sources
+
+
+def _is_fused(task: Any) -> bool:
+    """The arguments of such a task are a graph, and the key of its result."""
+    return isinstance(task, Task) and len(task.args) > 2 and isinstance(task.args[0], dict)
 
 
 def _merges_into_one_partition(graph: Mapping[Any, Any]) -> bool:
@@ -108,7 +159,7 @@ def _tasks(graph: Mapping[Any, Any]) -> Iterator[Task]:
     for task in graph.values():
         if isinstance(task, Task):
             yield task
-            if task.args and isinstance(task.args[0], dict):
+            if _is_fused(task):
                 yield from _tasks(task.args[0])
 
 

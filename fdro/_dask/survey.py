@@ -147,10 +147,13 @@ def checksum(table: Table) -> int:
     rows = hashed(table.y) + table.counts.view(np.uint64)
     if X.shape[1]:
         factors = hashed(np.arange(X.shape[1])) | np.uint64(1)  # odd, so that no bit is lost
+        # The bytes are reversed, or two changes of sign in a row would cancel in the top bit.
         if sparse.issparse(X):
-            bits = sparse.csr_array((X.data.view(np.uint64), X.indices, X.indptr), X.shape)
+            bits = sparse.csr_array(
+                (X.data.view(np.uint64).byteswap(), X.indices, X.indptr), X.shape
+            )
             rows += bits @ factors
         else:
-            rows += np.einsum("ij,j->i", X.view(np.uint64), factors)
+            rows += np.einsum("ij,j->i", X.view(">u8"), factors)
         rows += table.ids.view(np.uint64)
     return int(hashed(rows).sum())

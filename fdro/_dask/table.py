@@ -146,7 +146,8 @@ def check_length(name: str, column: Any, rows: int) -> None:
         raise ValueError(
             f"{name} must have one entry for each of the block's {rows} rows, not shape "
             f"{np.shape(column)}. So that all are cut into the same blocks, take the features, "
-            "the target and the weights from one DataFrame, after any filter"
+            "the target and the weights from one DataFrame, after any filter, and pass them as "
+            "columns, not as arrays"
         )
 
 

@@ -125,6 +125,40 @@ def test_an_order_that_depends_on_the_partitions_is_refused(table, fitted, files
     )
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame.groupby("b").mean().reset_index(),
+        lambda frame: frame.groupby("b").agg({"a": "max", "y": "max"}).reset_index(),
+        lambda frame: frame.groupby("b").first().reset_index().repartition(npartitions=2),
+        lambda frame: (
+            frame.groupby("b")[["a"]]
+            .mean()
+            .reset_index()
+            .merge(frame[["b", "y"]].repartition(npartitions=1), on="b", how="left")
+        ),
+        lambda frame: dd.concat([frame, frame[frame.a > 0]], interleave_partitions=True),
+    ],
+    ids=["mean", "agg", "first", "merged", "interleaved"],
+)
+def test_an_order_that_depends_on_the_columns_read_is_refused(fitted, files, change):
+    frame = change(dd.read_parquet(files, calculate_divisions=True))
+    for X in (frame[FEATURES], frame[FEATURES].values):
+        with pytest.raises(ValueError, match=r"which columns are read.* persist\(\)"):
+            RobustRegressor().fit(X, frame.y.values)
+    frame = frame.persist()
+    assert fitted.score(frame[FEATURES], frame.y.values) > 0.99
+
+
+def test_a_groupby_that_is_merged_back_is_accepted(fitted, files):
+    frame = dd.read_parquet(files)
+    means = frame.groupby("key").b.mean().rename("mean").reset_index()
+    frame = frame.merge(means, on="key")
+    frame = frame.assign(b=frame.b - frame["mean"] / 100)
+    assert fitted.score(frame[FEATURES], frame.y) > 0.99
+    assert fitted.score(frame[FEATURES], frame.y.values) > 0.99
+
+
 def test_an_array_from_a_merge_whose_files_are_read_as_one_partition(table, tmp_path):
     wide = table.assign(**{f"unused{column}": 0.0 for column in range(30)})
     dd.from_pandas(wide, npartitions=2).to_parquet(tmp_path)
@@ -222,11 +256,12 @@ def test_rows_that_change_from_pass_to_pass(table, fitted, change):
     assert SCORER(LinearRegression().fit(table[FEATURES], table.y), X, y, frame["count"]) > -0.02
 
 
-def test_weights_refuse_rows_that_have_changed_since_the_fit(table):
+@pytest.mark.parametrize("factors", [[2, 1], [-1, -1]], ids=["an entry", "two signs"])
+def test_weights_refuse_rows_that_have_changed_since_the_fit(table, factors):
     X = table[FEATURES].to_numpy().copy()
     blocks = da.from_delayed(dask.delayed(lambda: X)(), X.shape, float)
     model = RobustRegressor().fit(blocks, table.y)
-    X[5, 0] += 1
+    X[5] *= factors
     with pytest.raises(ValueError, match="other rows"):
         model.weights_.compute()
 
