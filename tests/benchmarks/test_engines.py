@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fast import Adversary, mirror_step
-from fast._core.prefetch import prefetch
+from fast._core.instructions import prefetch
 from fast._trees.lazy import chi_square, series
 from tests.benchmarks.charts import Mark
 
