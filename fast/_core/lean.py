@@ -7,6 +7,7 @@ from Python, it is a plain function.
 
 import functools
 from collections.abc import Callable
+from copy import copy
 from types import FunctionType
 from typing import Any
 
@@ -35,6 +36,11 @@ PASSES = (
 
 
 class LeanCompiler(Compiler):
+    def __init__(self, typing: Any, *others: Any) -> None:
+        super().__init__(typing, *others)
+        self.state.typingctx = copy(typing)
+        self.state.typingctx.resolve_function_type = _signature_of_call
+
     def define_pipelines(self) -> list[PassManager]:
         pipeline = PassManager("lean")
         for step in PASSES:
@@ -60,13 +66,14 @@ class Translation(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class SharedFlags(compiler.Flags):  # type: ignore[misc]
-    """Options that equal only themselves. numba compares them for every operator that it types."""
+def _signature_of_call(callee: Any, arguments: Any, keywords: Any) -> Any:
+    """numba would search all the meanings of an operator again wherever it occurs."""
+    return _remembered_signature(callee, *arguments, **dict(keywords))
 
-    __hash__, __eq__ = object.__hash__, object.__eq__
 
-    def copy(self) -> "SharedFlags":
-        return self
+@functools.cache
+def _remembered_signature(callee: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    return cpu_target.typing_context.resolve_function_type(callee, arguments, keywords)
 
 
 def lean_kernel_with(**options: Any) -> Callable[[Function], Function]:
@@ -76,7 +83,7 @@ def lean_kernel_with(**options: Any) -> Callable[[Function], Function]:
 
 def subroutine_with(**options: Any) -> Callable[[Function], Function]:
     """A decorator that lets kernels call a function. It takes the options of `numba.njit`."""
-    flags = cpu_target.options.parse_as_flags(SharedFlags(), OPTIONS | LEAN | options)
+    flags = cpu_target.options.parse_as_flags(compiler.Flags(), OPTIONS | LEAN | options)
     flags.no_compile = flags.no_cpython_wrapper = True
 
     def decorate(function: Function) -> Function:

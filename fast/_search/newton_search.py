@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from fast._core.lean import lean_kernel
 from fast._search.coordinates import Coordinates, coordinates
 from fast._search.curve import Position
 from fast._search.first_guess import LARGEST_CORRECTION
@@ -27,6 +28,8 @@ MAX_PROBES = 100  # bisection alone would narrow the whole range of log t to an 
 PROBES_FROM_A_GUESS, PROBES_FROM_A_START = 10, 3
 SMALL_RADIUS = 1e-3  # rho / n; above it, the first guess is seldom worth its two passes
 STEEP_SLOPE = 1e3  # of q against x; a floor that keeps the slope below this hides the edge
+
+_neighbours = lean_kernel(neighbours)
 
 
 def newton_search(path: Path) -> Solution | None:
@@ -87,7 +90,7 @@ def _start_from_compressed(path: Path, rows: Coordinates) -> Position | None:
             break
         to_edge = math.exp(-start.log_t) / power
         edge = start.anchor - to_edge
-        below, above = neighbours(rows.z, start.anchor, -to_edge)
+        below, above = _neighbours(rows.z, start.anchor, -to_edge)
         widest_bin = 2 * (above - below)  # the quadrature is exact for two rows
         if steep:
             lowest = min(above, rows.origin) if delta else above

@@ -30,7 +30,7 @@ def extent(z: Vector) -> tuple[float, float]:
     return _unordered(least), _unordered(greatest)
 
 
-@lean_kernel
+@subroutine
 def neighbours(z: Vector, anchor: float, offset: float) -> Neighbours:
     """The largest z below anchor + offset, and the least that is not. The sum is never rounded."""
     below, above = MINUS_INFINITY, INFINITY

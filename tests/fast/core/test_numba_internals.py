@@ -16,7 +16,7 @@ USED_BY = {
     "numba.core.cgutils:int32_t": "fast/_core/instructions.py",
     "numba.core.cgutils:get_or_insert_function": "fast/_core/instructions.py",
     "numba.core.compiler:Compiler.compile_extra": "fast/_core/compile.py",
-    "numba.core.compiler:Flags.copy": "fast/_core/lean.py",
+    "numba.core.typing.context:Context.resolve_function_type": "fast/_core/lean.py",
     "numba.core.codegen:JITCodeLibrary._optimize_final_module": "fast/_core/lean.py",
     "numba.core.codegen:JITCodeLibrary._finalize_final_module": "fast/_core/lean.py",
     "numba.core.codegen:JITCodeLibrary._finalized": "fast/_core/lean.py",
