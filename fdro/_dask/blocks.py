@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from dask.core import flatten, get_dependencies
 from dask.dataframe.multi import merge_chunk
-from dask.task_spec import Alias, Task
+from dask.task_spec import Task
 
 from fdro._core.arrays import is_dask
 
@@ -127,7 +127,7 @@ def _sources_of_order(graph: Mapping[Any, Any]) -> defaultdict[Any, set[Any]]:
         elif getattr(task, "func", None) is merge_chunk:
             sources[key].add(task.args[task.kwargs["how"] == "right"].key)
         else:
-            is_node = isinstance(task, Task | Alias)  # and not a tuple, the older form of a task
+            is_node = hasattr(task, "dependencies")  # a tuple, the older form of a task, has not
             sources[key] |= task.dependencies if is_node else get_dependencies(graph, key)
     return sources
 
