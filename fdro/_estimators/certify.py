@@ -28,6 +28,7 @@ from fdro._risk.multipliers import Multipliers, multipliers
 from fdro._weights.size import Size
 
 FORMAT = 1  # docs/certificates.md defines it
+SAME_OBJECTIVE = 1e-4  # relative; a fit on Dask, or of float32 data, is far nearer
 TIGHT = 1e-8  # the relative gap to which the problem is solved, so that the gap is the model's own
 LARGEST_COEF = 1e100  # times the largest feature that a fit takes, its square is still finite
 ROUNDED_NORM = 1e-9  # a norm that exceeds max_norm by a smaller share is taken for rounding
@@ -120,11 +121,12 @@ def certify(
         raise ValueError("intercept goes with coef: give both, or neither")
     with np.errstate(under="ignore"):
         problem, rows, targets = model._problem(X, y, sample_weight, sample_group)
+        reported = getattr(model, "objective_", None) if coef is None else None
         if coef is None:
             coef, intercept = _fitted_model(model, X, targets.get("classes_"))
         coef, intercept = _feasible_model(problem, coef, intercept)
         problem = conditioned(problem)
-        upper, best_multipliers = _upper_bound(problem, coef, intercept)
+        upper, best_multipliers = _upper_bound(problem, coef, intercept, reported)
         bound = _lower_bound(problem, float(model.tol))
     witness = {
         "format": FORMAT,
@@ -180,9 +182,12 @@ def _feasible_model(problem: LinearProblem, coef: Any, intercept: Any) -> tuple[
 
 
 def _upper_bound(
-    problem: LinearProblem, coef: Matrix, intercept: Vector
+    problem: LinearProblem, coef: Matrix, intercept: Vector, reported: float | None
 ) -> tuple[float, Multipliers]:
-    """The objective with room for its rounding. The problem is conditioned, and the model not."""
+    """The objective with room for its rounding. The problem is conditioned, and the model not.
+
+    `reported` is the objective that the model's own fit found.
+    """
     intercept = np.array(
         shifted_intercept(coef, intercept, np.asarray(problem.offsets), problem.level)
     )
@@ -190,7 +195,14 @@ def _upper_bound(
     losses = problem.loss.values(problem.residuals(coef, intercept))
     risk, weights = problem.weight_set.risk(losses)
     rounding = rounding_error_at(problem, problem.design.join(coef, intercept), weights)
-    return risk + problem.penalty(coef) + rounding, multipliers(problem.weight_set, losses)
+    objective = risk + problem.penalty(coef)
+    if reported is not None and abs(objective - reported) > SAME_OBJECTIVE * reported + rounding:
+        warn(
+            f"the model's objective is {objective:.4g} here, but was {reported:.4g} in its fit, so "
+            "this certifies another problem: give the fit's X, y, sample_weight and sample_group "
+            "or, if you mean another problem, give coef and intercept"
+        )
+    return objective + rounding, multipliers(problem.weight_set, losses)
 
 
 def _lower_bound(problem: LinearProblem, tol: float) -> LowerBound:

@@ -127,3 +127,12 @@ def test_the_model_must_be_ours_and_match_the_data():
     named = case._replace(X=pd.DataFrame(case.X, columns=["a", "b"]))
     with pytest.raises(ValueError, match="feature names"):
         named._replace(X=named.X[["b", "a"]]).certify(named.fitted())
+
+
+def test_a_fit_that_is_certified_without_its_groups_gets_a_warning():
+    X, y, groups = np.arange(6.0)[:, None], [0, 1, 2, 3, 4, 9], [0, 0, 0, 0, 0, 1]
+    model = fdro.RobustRegressor().fit(X, y, sample_group=groups)
+    assert fdro.certify(model, X, y, sample_group=groups).gap < 1e-5
+    with pytest.warns(UserWarning, match="another problem"):
+        found = fdro.certify(model, X, y)
+    assert fdro.certify(model, X, y, coef=model.coef_, intercept=model.intercept_).gap == found.gap
