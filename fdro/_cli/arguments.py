@@ -134,7 +134,8 @@ def add_verify(parser: Parser) -> None:
 
 def add_csv(parser: Parser) -> None:
     add = parser.add_argument_group("gaps").add_argument
-    add("--drop-missing", action="store_true", help="drop the rows with a gap where it matters")
+    dropping = "drop the rows with a gap where it matters; predict gives them an empty prediction"
+    add("--drop-missing", action="store_true", help=dropping)
     marks: dict[str, Any] = {"metavar": "TEXT", "action": "append", "default": []}
     add("--missing", **marks, help="an unusual mark for a gap, such as -999")
 
