@@ -70,7 +70,9 @@ def _bisect(
     if function != "worst_case":
         z = [_f_slope(n * p / c, k) for p, c in zip(z, counts, strict=True)]
     if function == "mirror_step":
-        z = [x + n ** (k - 1) * gain for x, gain in zip(z, columns[1], strict=True)]
+        # On the simplex set a common offset changes nothing, but a huge one would round z away.
+        offset = max(columns[1]) if delta is None else 0
+        z = [x + n ** (k - 1) * (gain - offset) for x, gain in zip(z, columns[1], strict=True)]
     below_top = [x - max(z) for x in z]
 
     def point(t: Real) -> tuple[list[Real], Real]:

@@ -32,6 +32,13 @@ def test_every_answer_is_feasible_even_where_numpy_is_told_to_raise(call):
     assert np.array_equal(before, call.arguments)
 
 
+def test_a_huge_gain_for_every_row_moves_neither_the_answer_nor_the_oracle():
+    arguments = np.array([0.3, 0.7]), np.full(2, 1e70)
+    call = Call("mirror_step", arguments, {"rho": 1.0, "k": 1.0, "delta": None})
+    assert exact(call.function, arguments, **call.options) == pytest.approx([0.3, 0.7])
+    assert call.on(fast) == pytest.approx([0.3, 0.7])
+
+
 @pytest.mark.heavy
 @given(hostile_calls(largest_size=5, mass_decades=6))
 def test_every_answer_is_exact(call):
