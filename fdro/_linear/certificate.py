@@ -19,6 +19,8 @@ from fast.internal import Vector
 from fdro._linear.dual import DualSums
 from fdro._linear.problem import LinearProblem, LowerBound, Solution
 
+NEARLY_FEASIBLE = 1e-8  # of a weight; a sharp smoothing magnifies its rounding up to about this
+
 
 def evaluate(problem: LinearProblem, coef: ArrayLike, intercept: ArrayLike) -> Solution:
     """The model with its exact objective and its worst case, and nothing proved about it yet."""
@@ -36,8 +38,11 @@ def lower_bound(problem: LinearProblem, weights: Vector, slopes: ArrayLike) -> L
     """
     if not problem.certifiable:
         return None
-    loss, weights = problem.loss, problem.weight_set.feasible(weights)
-    slopes = loss.admissible(np.array(slopes, float, ndmin=2))
+    loss, given, weights = problem.loss, weights, problem.weight_set.feasible(weights)
+    # The terms of the gradient cancel only if each product of a weight and a slope is kept.
+    is_rounding = np.abs(given - weights) < NEARLY_FEASIBLE * weights
+    kept = np.divide(given, weights, out=np.ones_like(weights), where=is_rounding)
+    slopes = loss.admissible(np.array(slopes, float, ndmin=2) * kept)
     if problem.design.fit_intercept:
         slopes = loss.balanced(slopes, weights)
     sums = DualSums.of(problem.design, loss, weights, slopes)

@@ -44,6 +44,22 @@ def test_unscaled_problems_are_certified_for_every_set(loss, data):
     )
 
 
+def test_a_max_norm_far_above_the_model_is_proved_at_a_sharp_smoothing():
+    rng = np.random.default_rng(2167)
+    X, y = sample("squared_error", rows=40, features=2, seed=2167)
+    X, y = X.round() * 10 ** rng.uniform(-2, 4, 2), y * 10 ** rng.uniform(-3, 3)
+    settings = {"k": -10.0, "rho": 20.0, "alpha": 0.0, "max_norm": 2.0, "fit_intercept": False}
+    certified(problem_of(X, y, "squared_error", **settings), tol=1e-6)
+
+
+def test_steps_still_descend_when_the_multiplier_of_max_norm_is_lost_in_rounding():
+    rng = np.random.default_rng(427)
+    X, y = sample("multinomial", rows=8, features=10, seed=427)
+    X, counts = sparse.csr_array(X.round() * 10 ** rng.uniform(-2, 4, 10)), rng.integers(1, 5, 8)
+    settings = {"rho": 0.0, "alpha": 0.0, "max_norm": 2.0, "sample_weight": counts / counts.mean()}
+    certified(problem_of(X, y, "multinomial", **settings), tol=1e-6)
+
+
 @every_loss
 @pytest.mark.parametrize(
     "settings",

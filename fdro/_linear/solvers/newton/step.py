@@ -86,6 +86,7 @@ def step_in_ball(
     That is Newton's method on 1 / |coef| = 1 / radius in the multiplier, from the one given.
     `solver_with(m)` divides by the Hessian with m added to the `penalised` part of its diagonal.
     """
+    inside = None
     for probe in range(PROBES):
         solve = solver_with(multiplier)
         step = solve(-gradient - multiplier * penalised * model)
@@ -93,6 +94,8 @@ def step_in_ball(
         norm = float(np.linalg.norm(coef))
         if norm == 0 or (multiplier == 0 and norm <= radius):
             return StepInBall(step, 0.0)
+        if norm <= radius:
+            inside = StepInBall(step, multiplier)
         retreat = solve(coef)  # how the step shrinks as the multiplier grows
         rate = float(np.vdot(coef, retreat))
         change = (norm / radius - 1) * norm**2 / rate
@@ -103,7 +106,8 @@ def step_in_ball(
                 return StepInBall(step - change * retreat, multiplier + change)
         # Without a ridge the system may be singular, so 0 is tried only after some small values.
         multiplier = max(multiplier / 30 if probe < 3 else 0.0, multiplier + change)
-    return StepInBall(step - coef * max(0.0, 1 - radius / norm), multiplier)
+    # The multiplier is lost in rounding. A step that is pulled back into the ball may not descend.
+    return inside or StepInBall(step - coef * max(0.0, 1 - radius / norm), multiplier)
 
 
 def line_search(
