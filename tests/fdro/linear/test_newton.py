@@ -52,6 +52,13 @@ def test_a_max_norm_far_above_the_model_is_proved_at_a_sharp_smoothing():
     certified(problem_of(X, y, "squared_error", **settings), tol=1e-6)
 
 
+@pytest.mark.parametrize("rounded", [False, True])
+def test_the_curvature_of_classes_that_are_almost_certain_is_not_lost(rounded):
+    X, y = sample("multinomial", rows=8, features=10, seed=1153)
+    X = (X.round() if rounded else X) * 10 ** np.random.default_rng(1153).uniform(-2, 4, 10)
+    certified(problem_of(X, y, "multinomial", rho=1.92, alpha=0.0, max_norm=2.0), 1e-6, max_iter=60)
+
+
 def test_steps_still_descend_when_the_multiplier_of_max_norm_is_lost_in_rounding():
     rng = np.random.default_rng(427)
     X, y = sample("multinomial", rows=8, features=10, seed=427)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import linalg
 
 from fast.internal import Vector
-from fdro._core.arrays import Matrix
+from fdro._core.arrays import Indices, Matrix
 from fdro._linear.design import Design
 from fdro._linear.solvers.newton.smoothing import Iterate
 from fdro._weights.base import Jacobian
@@ -54,7 +54,9 @@ class Hessian:
         """How the weights and the slopes change, to first order, with this change of scores."""
         losses = np.einsum("ci,ci->i", self.rows.slopes, scores)
         if self.rows.coupled:
-            scores = scores - np.einsum("ci,ci->i", self.rows.curvature, scores)
+            # Less their mean under the chances, in a form that is exact when one chance is near 1.
+            scores = scores - np.take_along_axis(scores, self._true_classes, axis=0)
+            scores -= losses
         return Duals(self.jacobian.times(losses), self.rows.curvature * scores)
 
     def times(self, direction: Matrix, added: Vector) -> Matrix:
@@ -76,10 +78,8 @@ class Hessian:
     @cached_property
     def own_curvatures(self) -> Matrix:
         """Each row's second derivative in each output, but for the Jacobian's normals."""
-        slopes, curvature = self.rows.slopes, self.rows.curvature
-        if self.rows.coupled:
-            curvature = curvature * (1 - curvature)
-        return np.asarray(self.weights * curvature + self.jacobian.own_terms() * slopes**2)
+        from_weights = self.jacobian.own_terms() * self.rows.slopes**2
+        return np.asarray(self.weights * self._loss_curvatures + from_weights)
 
     @cached_property
     def formed(self) -> Formed:
@@ -97,8 +97,21 @@ class Hessian:
     def _row_weights(self, a: int, b: int) -> Vector:
         """Each row's second derivative in outputs a and b, if the Jacobian were its diagonal."""
         slopes, curvature = self.rows.slopes, self.rows.curvature
-        second = curvature[a] * ((a == b) - curvature[b]) if self.rows.coupled else curvature[a]
+        second = self._loss_curvatures[a] if a == b else -curvature[a] * curvature[b]
         return np.asarray(self.weights * second + self.jacobian.diagonal * slopes[a] * slopes[b])
+
+    @cached_property
+    def _loss_curvatures(self) -> Matrix:
+        """Each loss's second derivative in each output."""
+        slopes, curvature = self.rows.slopes, self.rows.curvature
+        if not self.rows.coupled:
+            return curvature
+        # The true class's slope has the digits of 1 - chance that the subtraction would lose.
+        return np.asarray(curvature * np.where(slopes < 0, -slopes, 1 - curvature))
+
+    @cached_property
+    def _true_classes(self) -> Indices:
+        return np.asarray(np.argmax(self.rows.curvature - self.rows.slopes, axis=0, keepdims=True))
 
     @cached_property
     def _normal_columns(self) -> Matrix:
