@@ -94,7 +94,7 @@ def ranges(rng, *terms):
 
 def careless(rng, whole):
     """The term after a rewriting that ignores signs, poles and guards."""
-    return rng.choice(
+    rewrite = rng.choice(
         [
             lambda: sympy.expand(whole, force=True),
             lambda: sympy.logcombine(whole, force=True),
@@ -103,7 +103,11 @@ def careless(rng, whole):
             lambda: whole.xreplace({x: y}),
             lambda: rng.choice([sympy.S.Zero, sympy.S.One]),
         ]
-    )()
+    )
+    try:
+        return rewrite()
+    except ValueError:  # SymPy's maximum of a complex number
+        return whole
 
 
 def by_algebra(rng):
@@ -118,8 +122,11 @@ def by_taylor(rng):
     function = term(rng, rng.choice([1, 1, 2]), (x, x, -x, x + 1, x + y))
     centre, order = rng.choice([Rational(0), Rational(1), Rational(1), y]), rng.choice([1, 2, 2])
     smooth = function.replace(Guard, lambda condition, inner: inner)
-    slope = smooth.diff(x).xreplace({x: centre}) * rng.choice([order - 1] * 3 + [HALF])
-    tangent = smooth.xreplace({x: centre}) + slope * (x - centre)
+    try:
+        slope = smooth.diff(x).xreplace({x: centre}) * rng.choice([order - 1] * 3 + [HALF])
+        tangent = smooth.xreplace({x: centre}) + slope * (x - centre)
+    except ValueError:  # SymPy's maximum of a complex number
+        raise Refused from None
     if tangent.has(sympy.zoo, sympy.nan, sympy.I):
         raise Refused
     given = rng.choice([ranges(rng, function), [x > 0, y > 0], [Ne(x, 0), y > 0]])
