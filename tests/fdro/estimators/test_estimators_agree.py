@@ -1,5 +1,7 @@
 """The solvers against each other, and against scikit-learn where the ball is a point."""
 
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import SVC, SVR
 
 from fdro import RobustClassifier, RobustRegressor
+from fdro.testing._exact import exact
 from reference import SolverFailure
 from tests.linear_problems import (
     BINARY,
@@ -37,6 +40,14 @@ def fitted(problem, **settings):
     return estimator(**settings).fit(*data)
 
 
+def in_full(problem, model):
+    """The objective by the 60-digit oracle, since the search can miss its thirteenth digit."""
+    coef, intercept = np.atleast_2d(model.coef_), np.atleast_1d(model.intercept_)
+    losses = problem.loss.values(problem.residuals(coef, intercept))
+    weights = exact("worst_case", [losses], delta=None, **problem.weight_set.definition())
+    return math.fsum(weights * losses) + problem.penalty(coef)
+
+
 @pytest.mark.parametrize("other_sets", [False, True], ids=["balls", "shares and groups"])
 @pytest.mark.filterwarnings("ignore:after 20 epochs")
 @pytest.mark.parametrize("loss", LOSSES)
@@ -57,9 +68,9 @@ def test_the_solvers_agree_and_no_gap_is_below_the_true_error(loss, other_sets):
         assert reference.gap_ < 1e-5
         if loss != "multinomial" and problem.weight_set.counts is None and not other_sets:
             models.append(fitted(problem, solver="bandit", max_iter=20, random_state=0))
-        best = min(model.objective_ for model in models)
-        for model in models:
-            assert model.objective_ - best <= model.gap_ + 1e-15
+        best = min(models, key=lambda model: model.objective_)
+        proved = max(model.objective_ - model.gap_ for model in models) - 1e-15
+        assert proved <= best.objective_ or (not other_sets and proved <= in_full(problem, best))
 
     check()
     assert np.mean(solved) >= 0.85
